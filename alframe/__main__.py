@@ -1,0 +1,3 @@
+from alframe.cli import main
+
+main()

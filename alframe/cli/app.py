@@ -1,0 +1,61 @@
+"""What all commands share: the application, its exit codes and its output."""
+
+from __future__ import annotations
+
+import enum
+import json
+from typing import Annotated, Any
+
+import typer
+
+from alframe.result import Result, Status
+
+
+class Exit(enum.IntEnum):
+    OK = 0
+    FAILED = 1  # the oracle, the journal, a plugin or a check failed
+    MISTAKE = 2  # a bad argument or file
+    UNFINISHED = 3  # the run ended short of its goal
+    REFUTED = 4
+    INTERRUPTED = 130
+
+
+app = typer.Typer(
+    name="alframe",
+    help="Find a yes/no boundary with few questions, and prove how wrong the answer can be.",
+    epilog="Exit codes: 0 success, 1 something failed, 2 a bad argument or file, "
+    "3 the run ended short of its goal, 4 the run was refuted, 130 interrupted.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+
+
+def emit(as_json: bool, data: Any, text: str) -> None:
+    typer.echo(json.dumps(data, indent=1, allow_nan=False) if as_json else text)
+
+
+def result_data(result: Result) -> dict[str, Any]:
+    return {
+        "status": str(result.status),
+        "reason": result.reason,
+        "n_labels": result.n_labels,
+        "n_audited": result.n_audited,
+        "error_bound": result.error_bound,
+        "assumptions": result.assumptions,
+        "rule": result.classifier.rule,
+        "conflict": [{"point": point.tolist(), "label": label} for point, label in result.conflict],
+    }
+
+
+def exit_code(result: Result, has_goal: bool = True) -> Exit:
+    """Spending `max_labels` is a success where it was the only stop."""
+    if result.status is Status.REFUTED:
+        return Exit.REFUTED
+    finished = result.status is Status.CERTIFIED or not (
+        has_goal or result.status is Status.RUNNING
+    )
+    return Exit.OK if finished else Exit.UNFINISHED

@@ -1,0 +1,53 @@
+"""Directions and angles, accurate at every scale."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+EPS = math.ulp(1.0)
+
+
+def length(vector: Array) -> float:
+    return math.sqrt(vector.dot(vector))
+
+
+def unit(vectors: Array) -> Array:
+    """Scale along the last axis to length one, without overflow. Zero stays zero."""
+    squares = np.einsum("...i,...i->...", vectors, vectors)
+    if squares.size == 1 and 1e-200 < (square := squares.item()) < 1e200:
+        return vectors / math.sqrt(square)
+    if not np.all((squares > 1e-200) & (squares < 1e200)):
+        largest = np.abs(vectors).max(axis=-1, keepdims=True)
+        vectors = vectors / np.where(largest > 0, largest, 1)
+        squares = np.maximum(np.einsum("...i,...i->...", vectors, vectors), 1)
+    scaled: Array = vectors / np.sqrt(squares)[..., None]
+    return scaled
+
+
+def angle(a: Array, b: Array) -> float:
+    """The angle between two unit vectors. Unlike arccos it resolves angles near zero."""
+    return 2 * math.atan2(length(a - b), length(a + b))
+
+
+def random_directions(count: int, size: int, rng: np.random.Generator) -> Array:
+    """Rows drawn uniformly from the unit sphere in `size` coordinates."""
+    return unit(rng.standard_normal((count, size)))
+
+
+def random_frame(size: int, rng: np.random.Generator) -> Array:
+    """A uniformly random orthogonal matrix."""
+    # scipy.stats.ortho_group does this too, but importing it takes longer than most runs.
+    orthogonal, triangular = np.linalg.qr(rng.standard_normal((size, size)))
+    return np.ascontiguousarray((orthogonal * np.copysign(1, np.diag(triangular))).T)
+
+
+def sphere_volume(dim: int) -> float:
+    """The surface measure of the unit sphere S^dim."""
+    half = (dim + 1) / 2
+    return 2 * math.exp(half * math.log(math.pi) - math.lgamma(half))

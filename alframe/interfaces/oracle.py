@@ -1,0 +1,50 @@
+"""The black box, and the question put to it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import attrs
+
+from alframe.geometry import Array
+from alframe.interfaces.manifold import Manifold
+
+
+@attrs.frozen(eq=False)
+class Query:
+    """One question: is the answer yes at `point`?"""
+
+    id: int
+    point: Array
+    manifold: Manifold = attrs.field(repr=False)
+    factor: int | None = attrs.field(default=None, repr=False)
+    """With `per_factor=True`, the one factor whose label is wanted."""
+
+    @property
+    def index(self) -> int | None:
+        """The point's position among the rows of a finite manifold."""
+        return self.manifold.index(self.point)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """The point by name."""
+        return self.manifold.values(self.point)
+
+
+class Oracle(ABC):
+    """Answers yes or no at a point. A failure is an exception, never an answer."""
+
+    per_factor: ClassVar[bool] = False
+    """Whether `answer` honours `query.factor`."""
+
+    parallel: ClassVar[bool] = True
+    """Whether several threads may ask at once."""
+
+    @abstractmethod
+    def __call__(self, point: Array) -> bool:
+        """The label of a point."""
+
+    def answer(self, query: Query) -> bool:
+        """What `learn` calls. Override it to read more of the query than its point."""
+        return self(query.point.copy())

@@ -1,0 +1,76 @@
+"""Checks for options and answers, shared by the core and by plugins."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import numbers
+import reprlib
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from alframe.errors import AnswerError, ArgumentError
+from alframe.geometry import Array
+
+MAX_DIM = 4096
+
+Validator: TypeAlias = Callable[[Any, Any, Any], None]
+
+
+def require_whole(name: str, value: Any, low: int, high: float = math.inf) -> None:
+    is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if not (is_whole and low <= value <= high):
+        span = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
+        raise ArgumentError(f"{name} must be a whole number {span}, not {value!r}")
+
+
+def require_number(name: str, value: Any, low: float, below: float = math.inf) -> None:
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (is_number and low <= value < below):
+        span = "" if below == math.inf else f" and below {below:g}"
+        raise ArgumentError(f"{name} must be a number of at least {low:g}{span}, not {value!r}")
+
+
+def whole(low: int, high: float = math.inf) -> Validator:
+    """An attrs validator for a whole number from `low` to `high`."""
+    return lambda _, field, value: require_whole(field.name, value, low, high)
+
+
+def number(low: float, below: float = math.inf) -> Validator:
+    """An attrs validator for a finite number with `low <= value < below`."""
+    return lambda _, field, value: require_number(field.name, value, low, below)
+
+
+def numeric(name: str, value: Any) -> Array:
+    """A read-only float64 copy of finite numbers."""
+    try:
+        if np.iscomplexobj(value):
+            raise TypeError("they are complex")
+        array = np.array(value, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ArgumentError(f"{name} must hold real numbers: {error}") from None
+    if not np.isfinite(array).all():
+        raise ArgumentError(f"{name} holds NaN or an infinite value")
+    array.flags.writeable = False
+    return array
+
+
+def as_label(answer: Any) -> bool:
+    """Accept a bool, 0 or 1. Truthiness is not enough: "no" and 0.7 are both true."""
+    if answer is True or answer is False:
+        return answer
+    if isinstance(answer, np.ndarray | np.generic) and answer.size == 1:
+        answer = answer.item()
+    if isinstance(answer, numbers.Real) and answer in (0, 1):
+        return bool(answer)
+    raise AnswerError(f"an answer must be True, False, 1 or 0, not {reprlib.repr(answer)}")
+
+
+def unknown(what: str, name: object, valid: Iterable[str]) -> ArgumentError:
+    """The error for a name that does not exist, with the nearest that do."""
+    choices = sorted(valid)
+    nearest = difflib.get_close_matches(str(name).lower(), choices)
+    hint = f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
+    return ArgumentError(f"unknown {what} {name!r}.{hint} Valid: {', '.join(choices) or 'none'}")

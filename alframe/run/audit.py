@@ -1,0 +1,89 @@
+"""Questions whose answers are supposedly proven.
+
+Any answer to a bisecting question fits some classifier, so a wrong answer or a curved boundary
+never shows there. It shows first just outside the undecided band.
+"""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from alframe.geometry import Array, random_directions, unit
+from alframe.interfaces import Reach
+from alframe.run.evidence import Evidence
+from alframe.run.ledger import Question, Role
+from alframe.run.proposals import AUDIT, stream, with_part
+
+ATTEMPTS = 8
+SAMPLE = 256
+LADDER = 2.0 ** (np.arange(-208, 1)[:, None] / 4)  # shares of the way from the boundary outward
+
+
+def audit_question(evidence: Evidence, waiting: Sequence[Question], seed: int) -> Question | None:
+    """A new point with a proven label, near the band; None if nothing is proven."""
+    number = evidence.n_audited + len(waiting)
+    rng = stream(seed, AUDIT, evidence.n_cuts, number, evidence.skips_in_a_row)
+    certificate = evidence.cells_alone()
+    busy = {evidence.signature(question) for question in waiting}
+
+    def proven(point: Array) -> bool:
+        return bool(certificate.certain(point[None])[0])
+
+    for attempt in range(number, number + ATTEMPTS):
+        turn, factor = divmod(attempt, len(evidence.factors))
+        parts = _outward(evidence, factor, 1 - 2 * (turn % 2), rng)
+        points = _whole_points(evidence, factor, parts)
+        first = bisect.bisect(list(points), False, key=proven)
+        for point in _distinct(points[first:]):
+            question = Question(Role.AUDIT, point.copy())
+            signature = evidence.signature(question)
+            if signature not in evidence.seen and signature not in busy and proven(point):
+                return question
+    return None
+
+
+def _distinct(points: Array) -> Iterator[Array]:
+    return (next(group) for _, group in itertools.groupby(points, key=np.ndarray.tobytes))
+
+
+def _whole_points(evidence: Evidence, factor: int, parts: Array) -> Array:
+    """Complete the parts with positive ones, so that the answer tests this factor."""
+    points = np.tile(with_part(evidence, factor, parts[0]), (len(parts), 1))
+    for other, columns in enumerate(evidence.setup.manifold.split(points)):
+        manifold = evidence.factors[other]
+        if other == factor:
+            columns[:] = parts
+        elif manifold.whole_sphere:
+            columns[:] = manifold.from_sphere(evidence.cells[other].center[None])
+    return points
+
+
+def _outward(evidence: Evidence, factor: int, side: int, rng: np.random.Generator) -> Array:
+    """Points of one factor, in order from a random place on the boundary out to one side."""
+    manifold, normal = evidence.factors[factor], side * evidence.cells[factor].center
+    if manifold.reach is Reach.ANYWHERE:
+        start = random_directions(1, manifold.normal_size, rng)[0]
+        start, end = unit(start - (start @ normal) * normal), unit(normal + 1e-3 * start)
+        return manifold.from_sphere(unit(start + LADDER * (end - start)))
+    # The answered points hold both sides even where the boundary cuts off only a corner.
+    answered = [evidence.setup.manifold.split(a.point)[factor] for a in evidence.cuts[factor]]
+    points = np.vstack([manifold.sample(SAMPLE, rng), *answered], dtype=float)
+    directions = manifold.to_sphere(points)
+    margins = directions @ normal
+    inside, outside = np.flatnonzero(margins > 0), np.flatnonzero(margins <= 0)
+    if manifold.reach is Reach.FINITE or not (inside.size and outside.size):
+        ordered: Array = points[np.argsort(np.abs(margins))]
+        return ordered
+    a, b = (rng.choice(rows, p=_weights(margins[rows])) for rows in (inside, outside))
+    start = unit(directions[b] * margins[a] - directions[a] * margins[b])
+    return manifold.from_sphere(unit(start + LADDER * (directions[a] - start)))
+
+
+def _weights(margins: Array) -> Array:
+    """Favours points far from the boundary: most answered points lie within the band."""
+    weights: Array = np.abs(margins) + 1e-300
+    return weights / float(weights.sum())

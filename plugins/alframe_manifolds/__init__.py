@@ -1,0 +1,1 @@
+"""alframe's built-in manifolds. Each module with an entry point is a plugin of its own."""

@@ -1,0 +1,135 @@
+"""R^n as a chart of the sphere S^n."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+import alframe
+from alframe.geometry import EPS, Array, length, sphere_volume, unit
+from alframe.options import MAX_DIM, numeric, unknown, whole
+from alframe_manifolds.rules import linear_rule
+
+ALFRAME_API = 1
+
+CHARTS = ("gnomonic", "stereographic")
+NEAREST_TO_INFINITY = 1e-30  # far below rounding, so the point is finite and its label the same
+
+
+@attrs.frozen(eq=False)
+class Euclidean(alframe.Manifold):
+    """R^dim, in the units z = (x - center) / scale.
+
+    The gnomonic chart maps z to the direction of (z, 1): classifiers are half-spaces, and the
+    own measure is the multivariate Cauchy. The stereographic chart maps z to the direction of
+    (2z, |z|² - 1): classifiers are the balls that meet the unit sphere in opposite points.
+    """
+
+    dim: int = attrs.field(validator=whole(1, MAX_DIM))
+    chart: str = "gnomonic"
+    center: Any = 0.0
+    scale: Any = 1.0
+
+    def __attrs_post_init__(self) -> None:
+        if self.chart not in CHARTS:
+            raise unknown("chart", self.chart, CHARTS)
+        for name in ("center", "scale"):
+            values = numeric(name, getattr(self, name))
+            if values.shape not in ((), (self.dim,)):
+                raise alframe.ArgumentError(
+                    f"{name} must be one number or {self.dim}, not of shape {values.shape}"
+                )
+            object.__setattr__(self, name, np.broadcast_to(values, self.dim))
+        usable = (self.scale >= 1e-150) & (self.scale <= 1e150)
+        if not usable.all():
+            column = int(usable.argmin())
+            raise alframe.ArgumentError(
+                f"scale must be positive (from 1e-150 to 1e150), but is {self.scale[column]:g} "
+                f"in column {column}"
+            )
+
+    @property
+    def point_size(self) -> int:
+        return self.dim
+
+    @property
+    def normal_size(self) -> int:
+        return self.dim + 1
+
+    @property
+    def whole_sphere(self) -> bool:
+        return self.chart == "stereographic"
+
+    @property
+    def rounding(self) -> float:
+        # An oracle that works in the user's units adds terms as large as center/scale.
+        offset = length(self.center / self.scale)
+        return (self.dim + 17) * EPS / 2 * (1 + 2 * offset) * (2 if self.whole_sphere else 1)
+
+    def to_sphere(self, points: Array) -> Array:
+        lifted = np.ones((len(points), self.dim + 1))
+        lifted[:, :-1] = (points - self.center) / self.scale
+        directions = unit(lifted)
+        if not self.whole_sphere:
+            return directions
+        # Doubling the angle from the pole gives the stereographic map, and cannot overflow.
+        doubled = 2 * directions[:, -1:] * directions
+        doubled[:, -1] = 1 - doubled[:, -1]
+        return unit(doubled)
+
+    def from_sphere(self, directions: Array) -> Array:
+        flat, height = directions[:, :-1], directions[:, -1:]
+        if self.whole_sphere:
+            # Near the pole 1 - height cancels; |flat|² / (1 + height) is the same number.
+            flat = (
+                flat
+                + (np.abs(flat).max(axis=1, keepdims=True) < NEAREST_TO_INFINITY)
+                * NEAREST_TO_INFINITY
+            )
+            squares = (flat**2).sum(axis=1, keepdims=True)
+            divisor = np.where(height > 0, squares / (1 + np.abs(height)), 1 - height)
+        else:
+            divisor = np.copysign(np.maximum(np.abs(height), NEAREST_TO_INFINITY), height)
+        return np.asarray(self.center + self.scale * (flat / divisor))
+
+    def volume_form(self, points: Any) -> Array:
+        """The sphere's volume per unit volume of the user's coordinates."""
+        squares = (((self.points(points) - self.center) / self.scale) ** 2).sum(axis=1)
+        if self.whole_sphere:
+            logarithm = self.dim * (np.log(2) - np.log1p(squares))
+        else:
+            logarithm = -(self.dim + 1) / 2 * np.log1p(squares)
+        return np.asarray(np.exp(logarithm - np.log(self.scale).sum()))
+
+    def pdf(self, points: Array) -> Array:
+        covered = sphere_volume(self.dim) / (1 if self.whole_sphere else 2)
+        return self.volume_form(points) / covered
+
+    def parameters(self, normal: Array) -> dict[str, Any]:
+        """`coef_` and `intercept_`; or a ball's `center`, `radius` and positive `side`.
+
+        Where scales differ the ball is an ellipsoid, and `radius` holds its semi-axes.
+        """
+        flat, height = normal[:-1], float(normal[-1])
+        if self.whole_sphere and height:
+            radius = self.scale / abs(height)
+            return {
+                "center": self.center - self.scale * flat / height,
+                "radius": radius if np.ptp(radius) else float(radius[0]),
+                "side": "outside" if height > 0 else "inside",
+            }
+        coef = flat / self.scale
+        return {"coef_": coef, "intercept_": height - float(coef @ self.center)}
+
+    def rule(self, normal: Array) -> str:
+        terms = self.parameters(normal)
+        if "coef_" in terms:
+            return linear_rule(terms["coef_"], terms["intercept_"])
+        with np.printoptions(precision=6, threshold=8, linewidth=10_000):
+            radius = np.asarray(terms["radius"])
+            return f"{terms['side']} the ball with center {terms['center']} and radius {radius}"
+
+
+@alframe.hookimpl
+def alframe_components() -> dict[str, type]:
+    return {"euclidean": Euclidean}

@@ -1,0 +1,59 @@
+"""Planes through the origin (section 7 of the paper)."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+import alframe
+from alframe.geometry import Array, unit
+from alframe.options import MAX_DIM, whole
+from alframe_manifolds.rules import linear_rule
+
+ALFRAME_API = 1
+
+
+@attrs.frozen
+class LinearNoBias(alframe.Manifold):
+    """R^dim, where only a point's direction matters.
+
+    Its own measure is the standard Gaussian. By Proposition 10 the same bound holds for every
+    density that looks alike in all directions.
+    """
+
+    dim: int = attrs.field(validator=whole(2, MAX_DIM))
+
+    @property
+    def point_size(self) -> int:
+        return self.dim
+
+    @property
+    def normal_size(self) -> int:
+        return self.dim
+
+    @property
+    def whole_sphere(self) -> bool:
+        return True
+
+    def to_sphere(self, points: Array) -> Array:
+        return unit(points)
+
+    def from_sphere(self, directions: Array) -> Array:
+        return directions
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        return rng.standard_normal((count, self.dim))
+
+    def pdf(self, points: Array) -> Array:
+        return np.asarray(np.exp(-((points**2).sum(axis=1) + self.dim * np.log(2 * np.pi)) / 2))
+
+    def parameters(self, normal: Array) -> dict[str, Any]:
+        return {"coef_": normal, "intercept_": 0.0}
+
+    def rule(self, normal: Array) -> str:
+        return linear_rule(normal, 0.0)
+
+
+@alframe.hookimpl
+def alframe_components() -> dict[str, type]:
+    return {"linear-no-bias": LinearNoBias}
