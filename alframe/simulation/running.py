@@ -1,0 +1,128 @@
+"""`simulate`: checks an experiment, and spreads its trials over workers."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import secrets
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from alframe import registry
+from alframe.errors import ArgumentError
+from alframe.interfaces import Density, Manifold
+from alframe.options import require_number, require_whole
+from alframe.run.settings import Setup
+from alframe.simulation.curves import Simulation, summarise
+from alframe.simulation.trials import Experiment, Trial
+
+MAX_LABELS = 100_000
+MAX_TEST_NUMBERS = 50_000_000  # 400 MB in each worker
+MAX_WORKERS = 1024
+BATCH = 20  # trials in a task at most; each task draws the test points again
+NOT_FOR_TRIALS = {
+    "examples": "each trial has its own random target",
+    "journal": "the seed is enough to repeat a trial",
+    "audit": "each trial is compared with its known target instead",
+}
+
+
+def simulate(
+    space: Manifold | str | Mapping[str, Any],
+    *,
+    max_labels: int,
+    trials: int = 100,
+    density: Any = None,
+    test_points: int = 10_000,
+    every: int = 1,
+    flips: float | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    progress: bool = False,
+    **settings: Any,
+) -> Simulation:
+    """Learn `trials` random targets, and return the learning curves up to `max_labels`.
+
+    `density` may be a list: all are scored on the same runs, and `error` stops on the first.
+    The curves are read after `every` labels. The oracle flips each answer with probability
+    `flips`, by default the `noise` that the learner is told of. `workers` is joblib's `n_jobs`,
+    and `joblib.parallel_config` chooses the back end. Other settings are those of `Learner`.
+    """
+    require_whole("trials", trials, 1)
+    if workers is not None and workers != -1:
+        require_whole("workers", workers, 1, MAX_WORKERS)
+    experiment = prepare(space, density, max_labels, test_points, every, flips, seed, settings)
+    finished = _run(experiment, trials, workers)
+    if progress:
+        finished = _shown(finished, trials, experiment.manifold)
+    return summarise(finished, experiment.names, experiment.labels, experiment.seed)
+
+
+def prepare(
+    space: Any,
+    density: Any,
+    max_labels: int,
+    test_points: int,
+    every: int,
+    flips: float | None,
+    seed: int | None,
+    settings: Mapping[str, Any],
+) -> Experiment:
+    """Refuse what cannot work, before any worker starts."""
+    require_whole("max_labels", max_labels, 1, MAX_LABELS)
+    require_whole("test_points", test_points, 1)
+    require_whole("every", every, 1)
+    for name, reason in NOT_FOR_TRIALS.items():
+        if name in settings:
+            raise ArgumentError(f"simulate takes no {name}: {reason}")
+    manifold = registry.resolve("manifold", space)
+    chosen = density if isinstance(density, list | tuple) else [density]
+    if not chosen:
+        raise ArgumentError("density must name at least one density")
+    settings = {**settings, "max_labels": max_labels, "audit": 0}
+    setups = [Setup.build(manifold, {**settings, "density": d, "seed": seed}) for d in chosen]
+    most = MAX_TEST_NUMBERS // (len(setups) * (manifold.normal_size + 4))
+    if test_points > most:
+        raise ArgumentError(f"test_points can be at most {most:,} here, to fit a worker's memory")
+    first = setups[0]
+    flips = first.settings.noise if flips is None else flips
+    require_number("flips", flips, 0, 0.5)
+    return Experiment(
+        manifold=manifold,
+        densities=_named([setup.density for setup in setups]),
+        settings={**settings, "density": first.density, "version_space": first.version_space},
+        labels=np.array([*range(0, max_labels, every), max_labels]),
+        test_points=test_points,
+        flips=flips,
+        seed=secrets.randbits(32) if seed is None else int(seed),
+    )
+
+
+def _named(densities: list[Density]) -> dict[str, Density]:
+    named: dict[str, Density] = {}
+    for density in densities:
+        name = registry.name_of(density)
+        names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+        named[next(free for free in names if free not in named)] = density
+    return named
+
+
+def _run(experiment: Experiment, trials: int, workers: int | None) -> Iterator[Trial]:
+    import joblib
+
+    size = min(BATCH, math.ceil(trials / (2 * joblib.effective_n_jobs(workers))))
+    batches = (range(first, min(first + size, trials)) for first in range(0, trials, size))
+    parallel = joblib.Parallel(workers, return_as="generator", batch_size=1)
+    for batch in parallel(map(joblib.delayed(experiment.run), batches)):
+        yield from batch
+
+
+def _shown(finished: Iterator[Trial], total: int, manifold: Manifold) -> Iterator[Trial]:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import track
+
+    title = escape(f"{total:,} trials on {registry.name_of(manifold)}")
+    yield from track(finished, title, total, console=Console(stderr=True))
