@@ -1,0 +1,225 @@
+"""A table whose rows are the only points that can be asked (section 7 of the paper)."""
+
+import math
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import attrs
+import numpy as np
+
+import alframe
+from alframe.geometry import EPS, Array, length, unit
+from alframe.options import numeric
+from alframe_manifolds.pool_table import read_features, read_shown
+from alframe_manifolds.rules import linear_rule
+
+ALFRAME_API = 1
+
+BLOCK = 1 << 19  # numbers handled at once, so that no float64 copy of the table is made
+SHORTLIST = 256  # rows at the least angle to the boundary, whose doubt is then measured
+DOUBTFUL = 48  # of those, the rows offered
+RANDOM = 16  # offered besides, since a boundary that rests on few labels may be anywhere
+
+
+@attrs.frozen(eq=False, repr=False)
+class Pool(alframe.Manifold):
+    """The rows of a table, split by a plane; without `bias`, by a plane through the origin.
+
+    A row x maps to the direction of (z, 1), or of z without `bias`, for z = (x - center) / scale.
+    Both come from the rows unless they are given, so that units do not matter. The own measure
+    gives each row the same weight.
+
+    `columns` names an array's columns, or picks a DataFrame's. `show` is what a person sees in
+    place of the features: a list of a DataFrame's columns, or a mapping of names to columns.
+    """
+
+    rows: Any
+    bias: bool = True
+    columns: Any = None
+    _show: Any = None  # private, so that a journal neither stores it nor minds a change
+    center: Any = None
+    scale: Any = None
+    _offset: Array = attrs.field(init=False)
+    _units: Array = attrs.field(init=False)
+    _lengths: Array = attrs.field(init=False)
+    _order: Array = attrs.field(init=False)
+    _askable: Array = attrs.field(init=False)
+
+    def __attrs_post_init__(self) -> None:
+        def keep(**values: Any) -> None:
+            for name, value in values.items():
+                if isinstance(value, np.ndarray):
+                    value.flags.writeable = False
+                object.__setattr__(self, name, value)
+
+        if not isinstance(self.bias, bool | np.bool_):
+            raise alframe.ArgumentError(f"bias must be True or False, not {self.bias!r}")
+        rows, names = read_features(self.rows, self.columns, self._show)
+        shown = read_shown(self.rows, self._show, len(rows))
+        keep(rows=rows, bias=bool(self.bias), columns=names, _show=shown)
+        if not self.bias and (self.point_size < 2 or self.center is not None):
+            raise alframe.ArgumentError("bias=False needs two columns or more, and takes no center")
+        keep(center=self._per_column("center"), scale=self._per_column("scale"))
+        offset, units = self._standardisation()
+        keep(_offset=offset, _units=units)
+        lengths = [np.linalg.norm(self._lifted(block), axis=1) for block in self._blocks()]
+        keep(_lengths=np.concatenate(lengths), _order=np.argsort(_keys(rows), kind="stable"))
+        # Every plane through the origin says yes at the origin, so asking there tells nothing.
+        keep(_askable=self._first_of_their_kind() & (self._lengths > 0))
+
+    def _blocks(self, rows: Array | None = None) -> Iterator[Array]:
+        rows, step = self.rows if rows is None else rows, max(1, BLOCK // self.point_size)
+        return (rows[start : start + step] for start in range(0, len(rows), step))
+
+    def _per_column(self, option: str) -> Array | None:
+        if getattr(self, option) is None:
+            return None
+        values = numeric(option, getattr(self, option))
+        if values.shape not in ((), (self.point_size,)):
+            raise alframe.ArgumentError(
+                f"{option} must be one number or {self.point_size}, not of shape {values.shape}"
+            )
+        return np.broadcast_to(values, self.point_size)
+
+    def _standardisation(self) -> tuple[Array, Array]:
+        low, high = self.rows.min(axis=0).astype(float), self.rows.max(axis=0).astype(float)
+        peak = np.maximum(-low, high)
+        peak[peak == 0] = 1  # sums are taken in units of the peak, where they cannot overflow
+        offset = np.zeros(self.point_size) if self.center is None else self.center
+        if self.bias and self.center is None:
+            mean = sum((block / peak).sum(axis=0) for block in self._blocks()) / len(self.rows)
+            offset = np.where(low == high, low, mean * peak)
+        units = self.scale
+        if units is None:
+            squares = sum(((b / peak - offset / peak) ** 2).sum(axis=0) for b in self._blocks())
+            units = peak * np.where(squares > 0, np.sqrt(squares / len(self.rows)), 1)
+        usable = (units >= 1e-150) & (units <= 1e150)
+        if not usable.all():
+            column = int(usable.argmin())
+            raise alframe.ArgumentError(
+                f"the scale of column {repr(self.names[column]) if self.names else column} is "
+                f"{units[column]:g}, and must be from 1e-150 to 1e150"
+            )
+        return offset, units
+
+    def _first_of_their_kind(self) -> Array:
+        keys, first = _keys(self.rows), np.ones(len(self.rows), dtype=bool)
+        pairs = np.column_stack([self._order[:-1], self._order[1:]])
+        for earlier, later in (block.T for block in self._blocks(pairs)):
+            first[later] = keys[earlier] != keys[later]
+        return first
+
+    def _lifted(self, points: Array) -> Array:
+        lifted = np.ones((len(points), self.normal_size))
+        lifted[:, : self.point_size] = (points - self._offset) / self._units
+        return lifted
+
+    def _cosines(self, normal: Array) -> Array:
+        """Each row's absolute cosine to a normal, in one pass and the table's own precision."""
+        terms = self.parameters(normal)
+        size = np.abs(terms["coef_"]).max() or 1.0  # keeps the weights within float32
+        products = size * (self.rows @ (terms["coef_"] / size).astype(self.rows.dtype))
+        return np.asarray(np.abs(products + terms["intercept_"]) / (self._lengths + 1e-300))
+
+    @property
+    def point_size(self) -> int:
+        return int(self.rows.shape[1])
+
+    @property
+    def normal_size(self) -> int:
+        return self.point_size + self.bias
+
+    @property
+    def reach(self) -> alframe.Reach:
+        return alframe.Reach.FINITE
+
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        return None if self.columns is None else tuple(self.columns)
+
+    @property
+    def rounding(self) -> float:
+        # An oracle that works in the user's units adds terms as large as center/scale.
+        return (self.point_size + 17) * EPS / 2 * (1 + 2 * length(self._offset / self._units))
+
+    def to_sphere(self, points: Array) -> Array:
+        return unit(self._lifted(points))
+
+    def from_sphere(self, directions: Array) -> Array:
+        nearest = [self._cosines(direction).argmax() for direction in directions]
+        return np.asarray(self.rows[nearest], dtype=float)
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        return np.asarray(self.rows[rng.integers(len(self.rows), size=count)], dtype=float)
+
+    def bound(self, certificate: alframe.Certificate) -> float:
+        """The share of the rows whose label is not proven."""
+        return np.count_nonzero(~certificate.certain(self.rows)) / len(self.rows)
+
+    def offer(
+        self, normal: Array, spread: Array, rng: np.random.Generator, taken: Collection[int]
+    ) -> Array:
+        """The rows whose side is most in doubt, and a few at random."""
+        askable = self._askable.copy()
+        askable[np.fromiter(taken, dtype=int, count=len(taken))] = False
+        free = np.flatnonzero(askable)
+        if len(free) > DOUBTFUL + RANDOM:
+            near = free
+            if len(free) > SHORTLIST:
+                near = free[np.argpartition(self._cosines(normal)[free], SHORTLIST)[:SHORTLIST]]
+            directions = self.to_sphere(self.rows[near])
+            variances = np.einsum("ij,ij->i", directions @ spread, directions)
+            doubt = np.sqrt(np.abs(variances)) / (np.abs(directions @ normal) + EPS)
+            doubtful = near[np.argsort(-doubt)[:DOUBTFUL]]
+            free = np.union1d(doubtful, rng.choice(free, RANDOM))
+        return np.asarray(self.rows[free], dtype=float)
+
+    def index(self, point: Array) -> int | None:
+        """The position of the first row that equals the point."""
+        if np.shape(point) != (self.point_size,):
+            return None
+        with np.errstate(over="ignore"):
+            key = _keys(np.asarray(point, dtype=self.rows.dtype)[None] + 0.0)
+        place = _keys(self.rows).searchsorted(key, sorter=self._order)[0]
+        row = int(self._order[min(place, len(self.rows) - 1)])
+        return row if (self.rows[row] == point).all() else None
+
+    def values(self, point: Array) -> dict[str, Any]:
+        if not self._show or (row := self.index(point)) is None:
+            return super().values(point)
+        return {name: _plain(column[row]) for name, column in self._show.items()}
+
+    def parameters(self, normal: Array) -> dict[str, Any]:
+        coef = normal[: self.point_size] / self._units
+        intercept = float(normal[-1] - coef @ self._offset) if self.bias else 0.0
+        return {"coef_": coef, "intercept_": intercept}
+
+    def rule(self, normal: Array) -> str:
+        terms = self.parameters(normal)
+        return linear_rule(terms["coef_"], terms["intercept_"], self.names)
+
+    def portable(self) -> "Pool":
+        """The same map, with a single row that is none of the user's."""
+        center = self._offset if self.bias else None
+        return Pool([self._offset + self._units], self.bias, self.names, None, center, self._units)
+
+    def __repr__(self) -> str:
+        return f"Pool({len(self.rows):,} rows of {self.point_size:,} columns, bias={self.bias})"
+
+
+def _keys(rows: Array) -> Array:
+    """Each row as one string of bytes, which NumPy can sort and search without a copy."""
+    return rows.view(np.dtype((np.void, rows.shape[1] * rows.itemsize)))[:, 0]
+
+
+def _plain(value: Any) -> Any:
+    """What JSON can hold, since an oracle may pass it to another program."""
+    value = value.item() if isinstance(value, np.number | np.bool_) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+@alframe.hookimpl
+def alframe_components() -> dict[str, type]:
+    return {"pool": Pool}
