@@ -32,7 +32,7 @@ class Aspherical(alframe.Density):
     def sample(self, manifold: alframe.Manifold, count: int, rng: np.random.Generator) -> Array:
         require_suited(self, manifold)
         return np.hstack(
-            [f.from_sphere(_directions(count, f.normal_size, rng)) for f in manifold.factors]
+            [f.sample_along(_directions(count, f.normal_size, rng), rng) for f in manifold.factors]
         )
 
     def ratio(self, manifold: alframe.Manifold, points: Array) -> Array:

@@ -20,7 +20,7 @@ from alframe_densities.uniform import product_bound
 
 ALFRAME_API = 1
 
-MAX_KAPPA = 1e13  # beyond it a cosine no longer resolves the peak, and SciPy's sampler draws those
+MAX_KAPPA = 1e13  # SciPy's sampler draws cosines, which cannot resolve a narrower peak
 FLAT_KAPPA = 1e-8  # below it rounding in that sampler is larger than the distance from uniform
 SERIES_KAPPA = 1e7  # above it the asymptotic forms are as accurate as the series
 SERIES_ROUNDING = 1e-11
@@ -58,7 +58,9 @@ class VonMises(alframe.Density):
     def sample(self, manifold: alframe.Manifold, count: int, rng: np.random.Generator) -> Array:
         require_suited(self, manifold)
         pairs = zip(manifold.factors, self._axes(manifold), strict=True)
-        return np.hstack([f.from_sphere(self._directions(axis, count, rng)) for f, axis in pairs])
+        return np.hstack(
+            [f.sample_along(self._directions(axis, count, rng), rng) for f, axis in pairs]
+        )
 
     def ratio(self, manifold: alframe.Manifold, points: Array) -> Array:
         require_suited(self, manifold)
@@ -76,8 +78,7 @@ class VonMises(alframe.Density):
     def bound(self, certificate: alframe.Certificate) -> float:
         """Two classifiers differ at x where they do at -x, so a factor's bound ignores `peaks`."""
         factors = certificate.manifold.factors
-        if needs_every_direction(certificate.manifold):
-            require_suited(self, certificate.manifold)
+        require_suited(self, certificate.manifold)
         bounds = [
             _constants(self.kappa, factor.normal_size)[1] * radius / math.pi
             for factor, radius in zip(factors, certificate.radii, strict=True)
