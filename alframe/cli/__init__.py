@@ -3,7 +3,7 @@
 import json
 import sys
 
-from alframe.cli import authoring, demo, experiments, listing, studies  # noqa: F401
+from alframe.cli import authoring, demo, experiments, listing, reports, studies  # noqa: F401
 from alframe.cli.app import Exit, app
 from alframe.errors import AlframeError, ArgumentError, OracleError
 
