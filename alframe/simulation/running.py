@@ -16,12 +16,12 @@ from alframe.interfaces import Density, Manifold
 from alframe.options import require_number, require_whole
 from alframe.run.settings import Setup
 from alframe.simulation.curves import Simulation, summarise
-from alframe.simulation.trials import Experiment, Trial
+from alframe.simulation.trials import Experiment, Trial, one_thread
 
 MAX_LABELS = 100_000
 MAX_TEST_NUMBERS = 50_000_000  # 400 MB in each worker
 MAX_WORKERS = 1024
-BATCH = 20  # trials in a task at most; each task draws the test points again
+BATCH = 50  # trials in a task at most; each task draws the test points again
 NOT_FOR_TRIALS = {
     "examples": "each trial has its own random target",
     "journal": "the seed is enough to repeat a trial",
@@ -57,7 +57,8 @@ def simulate(
     finished = _run(experiment, trials, workers)
     if progress:
         finished = _shown(finished, trials, experiment.manifold)
-    return summarise(finished, experiment.names, experiment.labels, experiment.seed)
+    with one_thread():  # here too, or a worker thread that ends would lift the others' limit
+        return summarise(finished, experiment.names, experiment.labels, experiment.seed)
 
 
 def prepare(
@@ -112,7 +113,8 @@ def _named(densities: list[Density]) -> dict[str, Density]:
 def _run(experiment: Experiment, trials: int, workers: int | None) -> Iterator[Trial]:
     import joblib
 
-    size = min(BATCH, math.ceil(trials / (2 * joblib.effective_n_jobs(workers))))
+    shared_out = math.ceil(trials / (2 * max(joblib.effective_n_jobs(workers), 1)))
+    size = min(BATCH, shared_out, math.ceil(MAX_LABELS / len(experiment.labels)))
     batches = (range(first, min(first + size, trials)) for first in range(0, trials, size))
     parallel = joblib.Parallel(workers, return_as="generator", batch_size=1)
     for batch in parallel(map(joblib.delayed(experiment.run), batches)):

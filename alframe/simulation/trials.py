@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -47,8 +48,9 @@ class Experiment:
         return ["diameter", "radius", "angle", *scores]
 
     def run(self, numbers: range) -> list[Trial]:
-        tests = self.tests()
-        return [self.trial(number, tests) for number in numbers]
+        with one_thread():
+            tests = self.tests()
+            return [self.trial(number, tests) for number in numbers]
 
     def tests(self) -> list[list[Array]]:
         """Each density's test points. All trials share them."""
@@ -79,7 +81,7 @@ class Experiment:
             diameters, *bounds = np.transpose(claims)
             errors = [error_rates(test, truth, centers) for test in tests]
             segments.append([diameters, np.max(radii, 1), angles.max(axis=0), *bounds, *errors])
-            if learner.done and learner.n_labels <= self.labels[first + len(radii) - 1]:
+            if learner.done:
                 break
         curves = np.hstack(segments)
         # A run that ended early keeps its last values.
@@ -95,6 +97,16 @@ class Experiment:
         diameter = max(cell.diameter for cell in certificate.cells)
         bounds = [min(density.bound(certificate), 1.0) for density in self.densities.values()]
         return normals, certificate.radii, [diameter, *bounds]
+
+
+@contextlib.contextmanager
+def one_thread() -> Iterator[None]:
+    """BLAS rounds differently on several threads, and how many it has depends on the back end."""
+    import scipy.linalg  # noqa: F401  (it brings its own BLAS, which must be loaded to be limited)
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        yield
 
 
 def _advance(learner: Learner, oracle: Oracle, stops: Array) -> Iterator[None]:
