@@ -1,0 +1,80 @@
+"""The user's own rows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+import alframe
+from alframe.geometry import Array
+
+ALFRAME_API = 1
+
+NUMBERS_PER_CUT = 20_000  # about what a cut costs, in numbers of the table read
+MAX_STRIDE = 32
+
+
+def _frozen(rows: Any) -> Array | dict[str, Array]:
+    """A read-only copy: an array, or the columns of a table by name."""
+    if isinstance(rows, Mapping) or hasattr(rows, "columns"):
+        names = list(rows if isinstance(rows, Mapping) else rows.columns)
+        columns = {str(name): _copy(rows[name]) for name in names}
+        shapes = {column.shape for column in columns.values()}
+        if len(columns) < len(names) or [len(shape) for shape in shapes] != [1]:
+            raise alframe.ArgumentError("rows must have columns of one length and distinct names")
+        return columns
+    return _copy(rows)
+
+
+def _copy(values: Any) -> Array:
+    try:
+        array = np.array(values)
+    except ValueError as error:
+        raise alframe.ArgumentError(f"rows must be a table of numbers: {error}") from None
+    if not (array.ndim and array.size):
+        raise alframe.ArgumentError(f"rows must be a table with at least one row, not {values!r}")
+    array.flags.writeable = False
+    return array
+
+
+@attrs.frozen(eq=False)
+class Empirical(alframe.Density):
+    """Each row is equally likely. The bound is the share of rows whose label is not proven."""
+
+    rows: Any = attrs.field(converter=_frozen, repr=False)
+
+    def _points(self, manifold: alframe.Manifold) -> Array:
+        if isinstance(self.rows, dict) and not manifold.names:
+            return manifold.points(np.column_stack(list(self.rows.values())))
+        return manifold.points(self.rows)
+
+    def refusal(self, manifold: alframe.Manifold) -> str | None:
+        try:
+            points = self._points(manifold)
+        except alframe.ArgumentError as error:
+            return str(error)
+        outside = np.flatnonzero(~manifold.contains(points))
+        if not outside.size:
+            return None
+        return (
+            f"{outside.size:,} of its {len(points):,} rows lie outside the manifold, where nothing "
+            f"can be proven; the first is row {outside[0]}. Drop them or widen the limits"
+        )
+
+    def sample(self, manifold: alframe.Manifold, count: int, rng: np.random.Generator) -> Array:
+        points = self._points(manifold)
+        return np.asarray(points[rng.integers(len(points), size=count)], dtype=float)
+
+    def bound(self, certificate: alframe.Certificate) -> float:
+        return float(np.mean(~certificate.certain(self._points(certificate.manifold))))
+
+    @property
+    def stride(self) -> int:
+        columns = self.rows.values() if isinstance(self.rows, dict) else [self.rows]
+        return min(1 + int(sum(column.size for column in columns)) // NUMBERS_PER_CUT, MAX_STRIDE)
+
+
+@alframe.hookimpl
+def alframe_components() -> dict[str, type]:
+    return {"empirical": Empirical}
