@@ -18,6 +18,7 @@ from alframe.interfaces import Cell, Density, Manifold, Oracle, Query, Reach, Re
 from alframe.learner import Learner
 from alframe.registry import density, manifold, oracle, plugins, register, version_space
 from alframe.result import Result, Status
+from alframe.simulation import simulate
 
 __all__ = [
     "AlframeError",
@@ -49,5 +50,6 @@ __all__ = [
     "oracle",
     "plugins",
     "register",
+    "simulate",
     "version_space",
 ]

@@ -87,6 +87,7 @@ def _in_parallel(
                 if isinstance(failure, KeyboardInterrupt):
                     raise
                 failure = error
+                oracle.cancel()
             try:
                 take(query, future.result)
             except (Exception, KeyboardInterrupt) as error:

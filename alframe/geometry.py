@@ -19,9 +19,10 @@ def length(vector: Array) -> float:
 
 def unit(vectors: Array) -> Array:
     """Scale along the last axis to length one, without overflow. Zero stays zero."""
-    squares = np.einsum("...i,...i->...", vectors, vectors)
-    if squares.size == 1 and 1e-200 < (square := squares.item()) < 1e200:
+    is_single = vectors.size == vectors.shape[-1]
+    if is_single and 1e-200 < (square := float(np.vdot(vectors, vectors))) < 1e200:
         return vectors / math.sqrt(square)
+    squares = np.einsum("...i,...i->...", vectors, vectors)
     if not np.all((squares > 1e-200) & (squares < 1e200)):
         largest = np.abs(vectors).max(axis=-1, keepdims=True)
         vectors = vectors / np.where(largest > 0, largest, 1)

@@ -87,7 +87,7 @@ class Learner:
     @property
     def pending(self) -> list[Query]:
         """The queries that have been asked and await their answers."""
-        return [self._query(id) for id in self._ledger.open]
+        return [self.query(id) for id in self._ledger.open]
 
     def ask(self) -> Query:
         """The next query. It stays the same until it is told or skipped."""
@@ -95,7 +95,7 @@ class Learner:
             raise AlframeError("the run is done, so there is nothing to ask; see result()")
         if not self._ledger.open:
             self._open(self._upcoming())
-        return self._query(next(iter(self._ledger.open)))
+        return self.query(next(iter(self._ledger.open)))
 
     def ask_batch(self, k: int) -> list[Query]:
         """Up to `k` queries, the open ones first, that can be answered in any order."""
@@ -106,6 +106,17 @@ class Learner:
         while len(self._ledger.open) < k and (more := self._plan(k - len(self._ledger.open))):
             self._open(more)
         return self.pending[: int(min(k, plan.labels_left(self._evidence)))]
+
+    def query(self, id: int) -> Query:
+        """A query by its id, such as one that was asked before a restart."""
+        if id not in self._queries:
+            if id not in range(len(self._ledger.questions)):
+                raise ArgumentError(f"no query with the id {id!r} has been asked")
+            question = self._ledger.questions[id]
+            question.point.flags.writeable = False
+            factor = question.factor if self._setup.settings.per_factor else None
+            self._queries[id] = Query(id, question.point, self._setup.manifold, factor)
+        return self._queries[id]
 
     def tell(self, query: Query, label: Any, point: Any = None) -> None:
         """Give a query's answer. If another `point` was really tested, give that too."""
@@ -169,8 +180,11 @@ class Learner:
                 self._bound, self._reached = read_bound(self._evidence)
 
     def _is_due(self) -> bool:
-        evidence = self._evidence
-        return not evidence.conflict and (self._reached or evidence.n_cuts % self._stride == 0)
+        """Whether to read the bound: more often near the goal, where a late reading costs labels."""
+        evidence, stride, error = self._evidence, self._stride, self._setup.settings.error
+        if error and self._bound is not None and self._bound < 2 * error:
+            stride = 1 + stride // 8
+        return not evidence.conflict and (self._reached or evidence.n_cuts % stride == 0)
 
     def _answer(self, event: Event) -> None:
         self._record(event)
@@ -197,17 +211,9 @@ class Learner:
         return self._next
 
     def _open(self, questions: list[Question]) -> None:
-        first = len(self._ledger.questions)
-        self._record(*[Event("ask", id, question) for id, question in enumerate(questions, first)])
+        for question in questions:
+            self._record(Event("ask", len(self._ledger.questions), question))
         self._next = None
-
-    def _query(self, id: int) -> Query:
-        if id not in self._queries:
-            question = self._ledger.questions[id]
-            question.point.flags.writeable = False
-            factor = question.factor if self._setup.settings.per_factor else None
-            self._queries[id] = Query(id, question.point, self._setup.manifold, factor)
-        return self._queries[id]
 
     def _open_id(self, query: Query) -> int:
         if not isinstance(query, Query):

@@ -60,7 +60,10 @@ class Manifold(ABC):
 
     @property
     def whole_sphere(self) -> bool:
-        """Whether the own measure is uniform on the whole sphere, and not on half of it."""
+        """Whether the own measure is uniform on the whole sphere, and not on half of it.
+
+        If so, `from_sphere` keeps each direction's sign.
+        """
         return False
 
     @property
@@ -84,7 +87,11 @@ class Manifold(ABC):
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         """Points from the own measure. With `Reach.ANYWHERE` it is uniform, up to sign."""
-        return self.from_sphere(random_directions(count, self.normal_size, rng))
+        return self.sample_along(random_directions(count, self.normal_size, rng), rng)
+
+    def sample_along(self, directions: Array, rng: np.random.Generator) -> Array:
+        """Like `from_sphere`, but where many points share a direction, a random one of them."""
+        return self.from_sphere(directions)
 
     def pdf(self, points: Array) -> Array:
         """The density function of the own measure, in the points' coordinates. Optional."""
@@ -128,13 +135,13 @@ class Manifold(ABC):
         names = self.names or [f"x{i}" for i in range(self.point_size)]
         return dict(zip(names, point.tolist(), strict=True))
 
-    def parameters(self, normal: Array) -> dict[str, Any]:
+    def coefficients(self, normal: Array) -> dict[str, Any]:
         """A classifier in the user's terms. Each entry becomes an attribute of the classifier."""
         return {}
 
     def rule(self, normal: Array) -> str:
         """A classifier as a condition that a person can read."""
-        entries = self.parameters(normal) or {"normal": normal}
+        entries = self.coefficients(normal) or {"normal": normal}
         with np.printoptions(precision=6, threshold=8, linewidth=10_000):
             return ", ".join(f"{name} = {np.asarray(value)}" for name, value in entries.items())
 

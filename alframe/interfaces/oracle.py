@@ -48,3 +48,6 @@ class Oracle(ABC):
     def answer(self, query: Query) -> bool:
         """What `learn` calls. Override it to read more of the query than its point."""
         return self(query.point.copy())
+
+    def cancel(self) -> None:  # noqa: B027
+        """Give up the answers in progress. With workers, Ctrl-C calls this from another thread."""

@@ -86,6 +86,10 @@ class Cell(ABC):
         decided: Array = np.abs(directions @ self.center) > math.sin(self.radius) + margin
         return decided
 
+    def probability(self, directions: Array) -> Array | None:
+        """For a cell that is an estimate, each row's probability of yes."""
+        return None
+
 
 class VersionSpace(ABC):
     """A way to choose questions and to keep what their answers prove."""

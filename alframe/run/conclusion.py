@@ -53,7 +53,7 @@ def conclude(evidence: Evidence, ledger: Ledger, done: bool) -> Result:
         status=status,
         reason=reason,
         error_bound=bound,
-        assumptions=_assumptions(setup) if certificate else (),
+        assumptions=_assumptions(evidence) if certificate else (),
         n_labels=evidence.n_labels,
         n_audited=evidence.n_audited,
         classifier=evidence.classifier(),
@@ -64,9 +64,11 @@ def conclude(evidence: Evidence, ledger: Ledger, done: bool) -> Result:
     )
 
 
-def _assumptions(setup: Setup) -> tuple[str, ...]:
-    settings = setup.settings
-    slack = f"{settings.tolerance:g} rad" if settings.tolerance else "float64 rounding"
+def _assumptions(evidence: Evidence) -> tuple[str, ...]:
+    settings = evidence.setup.settings
+    slack = f"{max(evidence.slacks):.0e} rad (float64 rounding)"
+    if settings.tolerance:
+        slack = f"{settings.tolerance:g} rad"
     assumptions = ["the true boundary is one of this manifold's classifiers"]
     if settings.noise:
         assumptions.append(
@@ -77,7 +79,7 @@ def _assumptions(setup: Setup) -> tuple[str, ...]:
         )
     else:
         assumptions.append(f"every answer is right, except within {slack} of the boundary")
-    if settings.tolerance and setup.needs_positive:
+    if settings.tolerance and evidence.and_of_factors:
         assumptions.append("at most one part of the first positive point is within the tolerance")
     return tuple(assumptions)
 

@@ -10,6 +10,7 @@ import numpy as np
 from alframe.certificate import Ball, Certificate, point_key
 from alframe.classifier import Classifier
 from alframe.geometry import Array, length
+from alframe.interfaces import Reach
 from alframe.run.ledger import Answer, Question, Role
 from alframe.run.settings import Setup
 from alframe.run.votes import Votes
@@ -21,6 +22,8 @@ class Evidence:
     def __init__(self, setup: Setup, frames: Sequence[Array], answers: Iterable[Answer]) -> None:
         self.setup = setup
         self.factors = setup.manifold.factors
+        self.and_of_factors = len(self.factors) > 1 and not setup.settings.per_factor
+        self.finite = setup.manifold.reach is Reach.FINITE
         self.cells = tuple(setup.version_space.start(frame) for frame in frames)
         self.cuts: list[list[Answer]] = [[] for _ in frames]
         self.skipped: list[list[Array]] = [[] for _ in frames]
@@ -82,7 +85,7 @@ class Evidence:
 
     def _close(self, question: Question, key: bytes, skipped: bool = False) -> None:
         self.seen.add(self.signature(question, key))
-        if (row := self.setup.manifold.index(question.point)) is not None:
+        if self.finite and (row := self.setup.manifold.index(question.point)) is not None:
             self.taken_rows.add(row)
         self.n_searched += question.role is Role.SEARCH
         if self.votes:
@@ -105,7 +108,9 @@ class Evidence:
                 self.unused.append(answer)
                 self.check([answer])
         elif question.factor is not None and question.direction is not None:
-            self._cut(question.factor, answer, label, question.direction)
+            # After an undo, the positive point that this question was built on may be gone.
+            if not self.and_of_factors or question.factor in self._informed(answer.point, label):
+                self._cut(question.factor, answer, label, question.direction)
         elif strategy.takes_any_point and (factors := self._informed(answer.point, label)):
             for factor in factors:
                 self._cut(factor, answer, label, None)
@@ -171,7 +176,7 @@ class Evidence:
 
     def positive_is_doubtful(self) -> bool:
         """Whether a "no" for one factor may have come from another's part of the positive point."""
-        if not (self.tolerance and self.setup.needs_positive) or self.positive is None:
+        if not (self.tolerance and self.and_of_factors) or self.positive is None:
             return False
         certificate = Certificate(self.setup.manifold, self.cells, self.tolerance)
         return not (certificate.certain(self.positive[None])[0] and self._predict(self.positive))

@@ -39,7 +39,7 @@ class Event(NamedTuple):
     """One row of a journal."""
 
     kind: str  # ask, tell, skip, undo, example or bound
-    id: int | None = None
+    id: int = -1  # of the query
     question: Question | None = None
     point: Array | None = None
     label: bool | None = None
@@ -54,26 +54,26 @@ class Ledger:
         self.withdrawn: set[int] = set()  # no longer asked, but an answer is still welcome
 
     def apply(self, event: Event) -> None:
-        match event:
-            case Event("ask", int(id), Question() as question):
-                self.questions.append(question)
-                self.open[id] = question
-            case Event("tell" | "skip", int(id)):
-                question = self.questions[id]
-                point = question.point if event.point is None else event.point
-                self.answers.append(Answer(id, question, point, event.label))
-                self.open.pop(id, None)
-                self.withdrawn.discard(id)
-            case Event("example", _, Question() as question):
-                self.answers.append(Answer(-1, question, question.point, event.label))
-            case Event("bound"):
-                self.answers[-1].bound = event.bound
-            case Event("undo", int(id)):
-                self.answers = [answer for answer in self.answers if answer.id != id]
-                self.withdrawn.update(self.open)
-                self.open = {id: self.questions[id]}
-            case _:
-                raise ValueError(f"an event of kind {event.kind!r} is malformed")
+        kind, id, question, point, label, bound = event
+        if kind == "ask" and question and id == len(self.questions):
+            self.questions.append(question)
+            self.open[id] = question
+        elif kind in ("tell", "skip"):
+            question = self.questions[id]
+            point = question.point if point is None else point
+            self.answers.append(Answer(id, question, point, label))
+            self.open.pop(id, None)
+            self.withdrawn.discard(id)
+        elif kind == "bound":
+            self.answers[-1].bound = bound
+        elif kind == "example" and question:
+            self.answers.append(Answer(id, question, question.point, label))
+        elif kind == "undo":
+            self.answers = [answer for answer in self.answers if answer.id != id]
+            self.withdrawn.update(self.open)
+            self.open = {id: self.questions[id]}
+        else:
+            raise ValueError(f"an event of kind {kind!r} is malformed")
 
     def told(self) -> list[Answer]:
         """The oracle's answers and skips, without the examples."""

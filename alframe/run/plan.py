@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from alframe import registry
@@ -17,7 +18,7 @@ AUDIT_SHARE = 5  # with max_labels as the only stop, the audit may take one labe
 
 def labels_left(evidence: Evidence) -> float:
     limit = evidence.setup.settings.max_labels
-    return float("inf") if limit is None else limit - evidence.n_labels
+    return math.inf if limit is None else limit - evidence.n_labels
 
 
 def next_questions(
@@ -60,7 +61,7 @@ def _repeats(evidence: Evidence, waiting: Sequence[Question]) -> list[Question]:
     """The votes still open, then the examples that must be voted on before they are trusted."""
     assert evidence.votes
     questions = [tally.question for tally in evidence.votes.open.values()]
-    if evidence.setup.version_space.takes_any_point or evidence.setup.needs_positive:
+    if evidence.setup.version_space.takes_any_point or evidence.and_of_factors:
         hints = (Question(Role.CUT, point) for point in evidence.hints.values())
         questions += [hint for hint in hints if evidence.signature(hint) not in evidence.seen]
     unique = {evidence.signature(question): question for question in reversed(questions)}
@@ -69,7 +70,7 @@ def _repeats(evidence: Evidence, waiting: Sequence[Question]) -> list[Question]:
 
 
 def lacks_positive(evidence: Evidence) -> bool:
-    return evidence.setup.needs_positive and evidence.positive is None
+    return evidence.and_of_factors and evidence.positive is None
 
 
 def why_refuted(evidence: Evidence) -> str:

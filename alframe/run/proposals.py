@@ -8,7 +8,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from alframe.geometry import Array, random_directions
-from alframe.interfaces import Reach
 from alframe.run.evidence import Evidence
 from alframe.run.ledger import Question, Role
 
@@ -58,7 +57,7 @@ class FactorRequest:
     def offer(self, normal: Array, spread: Array) -> Array:
         evidence, manifold = self._evidence, self._evidence.factors[self._factor]
         taken: set[int] = set()
-        if manifold.reach is Reach.FINITE:
+        if evidence.finite:
             waiting = (manifold.index(question.point) for question in self._waiting)
             taken = evidence.taken_rows | {row for row in waiting if row is not None}
         parts = np.asarray(manifold.offer(normal, spread, self.rng, taken), dtype=float)

@@ -61,11 +61,6 @@ class Setup:
         density = _density(manifold, settings.density)
         return cls(manifold, density, _version_space(manifold, settings), settings)
 
-    @property
-    def needs_positive(self) -> bool:
-        """Whether an answer is the AND of several factors."""
-        return len(self.manifold.factors) > 1 and not self.settings.per_factor
-
     def point(self, value: Any, what: str) -> Array:
         """One point of the manifold, as the user gave it."""
         try:

@@ -105,7 +105,7 @@ class Euclidean(alframe.Manifold):
         covered = sphere_volume(self.dim) / (1 if self.whole_sphere else 2)
         return self.volume_form(points) / covered
 
-    def parameters(self, normal: Array) -> dict[str, Any]:
+    def coefficients(self, normal: Array) -> dict[str, Any]:
         """`coef_` and `intercept_`; or a ball's `center`, `radius` and positive `side`.
 
         Where scales differ the ball is an ellipsoid, and `radius` holds its semi-axes.
@@ -122,7 +122,7 @@ class Euclidean(alframe.Manifold):
         return {"coef_": coef, "intercept_": height - float(coef @ self.center)}
 
     def rule(self, normal: Array) -> str:
-        terms = self.parameters(normal)
+        terms = self.coefficients(normal)
         if "coef_" in terms:
             return linear_rule(terms["coef_"], terms["intercept_"])
         with np.printoptions(precision=6, threshold=8, linewidth=10_000):

@@ -41,13 +41,13 @@ class LinearNoBias(alframe.Manifold):
     def from_sphere(self, directions: Array) -> Array:
         return directions
 
-    def sample(self, count: int, rng: np.random.Generator) -> Array:
-        return rng.standard_normal((count, self.dim))
+    def sample_along(self, directions: Array, rng: np.random.Generator) -> Array:
+        return np.asarray(directions * np.sqrt(rng.chisquare(self.dim, (len(directions), 1))))
 
     def pdf(self, points: Array) -> Array:
         return np.asarray(np.exp(-((points**2).sum(axis=1) + self.dim * np.log(2 * np.pi)) / 2))
 
-    def parameters(self, normal: Array) -> dict[str, Any]:
+    def coefficients(self, normal: Array) -> dict[str, Any]:
         return {"coef_": normal, "intercept_": 0.0}
 
     def rule(self, normal: Array) -> str:

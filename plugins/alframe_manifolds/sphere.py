@@ -41,9 +41,9 @@ class Sphere(alframe.Manifold):
         return np.asarray(points.any(axis=1))
 
     def pdf(self, points: Array) -> Array:
-        return np.full(len(points), 1.0) / sphere_volume(self.dim)
+        return np.asarray(np.ones(len(points)) / sphere_volume(self.dim))
 
-    def parameters(self, normal: Array) -> dict[str, Any]:
+    def coefficients(self, normal: Array) -> dict[str, Any]:
         return {"coef_": normal, "intercept_": 0.0}
 
     def rule(self, normal: Array) -> str:

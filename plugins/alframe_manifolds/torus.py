@@ -41,11 +41,11 @@ class Circle(alframe.Manifold):
     def pdf(self, points: Array) -> Array:
         return np.full(len(points), 1 / math.tau)
 
-    def parameters(self, normal: Array) -> dict[str, Any]:
+    def coefficients(self, normal: Array) -> dict[str, Any]:
         return {"angle": math.atan2(normal[1], normal[0])}
 
     def rule(self, normal: Array) -> str:
-        return f"within pi/2 of {self.parameters(normal)['angle']:.6g}"
+        return f"within pi/2 of {self.coefficients(normal)['angle']:.6g}"
 
 
 @attrs.frozen(slots=False)

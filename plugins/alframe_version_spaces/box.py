@@ -120,9 +120,11 @@ class BoxCell(alframe.Cell):
             self._crown(axis, 1.0 if label else -1.0, slack)
             return
         contest = self.contests_left > 0 and abs(threshold) == 1
+        if contest and 0 not in (self.low[axis], self.high[axis]):
+            return  # without the axis's sign, this bound would not outlive a change of pivot
         if threshold:
             self.contests_left = self.contests_left - 1 if contest else 0
-        if contest and label == (threshold > 0) and 0 in (self.low[axis], self.high[axis]):
+        if contest and label == (threshold > 0):
             self._dethrone(axis, threshold, slack)
             return
         (self.low if label else self.high)[axis] = threshold

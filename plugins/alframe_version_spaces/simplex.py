@@ -11,7 +11,7 @@ from alframe.geometry import EPS, Array, length, unit
 
 ALFRAME_API = 1
 
-TIE = 1 - 1e-9  # squared edges this close in length count as equal
+TIE = 1e-6  # squared edges this close in length may count as equal
 FLAT = 0.4  # beyond this overhang, slack enlarges the simplex as fast as cuts shrink it
 
 
@@ -26,13 +26,16 @@ class SimplexCell(alframe.Cell):
     def __init__(self, frame: Array) -> None:
         size = len(frame)
         self.vertices, self.facets = frame.copy(), frame.copy()
-        self.heights, self.slacks = np.ones(size), np.zeros(size)
+        self.heights, self.slacks = [1.0] * size, [0.0] * size
+        self.flatness = 0.0  # the sum of slacks over heights
         self.unsigned = dict.fromkeys(range(size))  # axes whose sign is still to be asked
         self.chords = 2 * (1 - np.eye(size))  # squared
         self.longest = np.full(size, 2.0)  # at least each row's largest chord
-        self.youth = np.arange(size, 0, -1.0)  # higher for older vertices, and positive
+        self.favour = (
+            1 + TIE * np.arange(size, 0, -1) / size / 64
+        )  # a little higher for older vertices
         self.n_cuts = 0
-        self.stride = 1 + size * size // 800
+        self.stride = min(1 + size * size // 200, size)
         self._proposal: tuple[int, int, Array, float] | None = None
         self._measured: tuple[Array, float, float] | None = None
 
@@ -41,7 +44,7 @@ class SimplexCell(alframe.Cell):
             wanted = request.count + len(request.pending) + len(request.skipped)
             return [self.facets[i] for i, _ in zip(self.unsigned, range(wanted), strict=False)]
         if self._proposal is None:
-            if (self.slacks / self.heights).sum() > FLAT:
+            if self.flatness > FLAT:
                 return []
             self._proposal = self._bisector(*self._longest_edge())
         return [self._proposal[2]]
@@ -50,24 +53,19 @@ class SimplexCell(alframe.Cell):
         """Among ties, the one with the oldest ends: any other choice flattens the simplex."""
         longest = self.longest
         while True:
-            top = longest.argmax()
-            row = self.chords[top]
-            if (true_length := row[row.argmax()]) < longest[top]:
-                longest[top] = true_length
-                continue
-            threshold = true_length * TIE
-            a = int(((longest >= threshold) * self.youth).argmax())
+            a = int((longest * self.favour).argmax())
             row = self.chords[a]
-            b = int(((row >= threshold) * self.youth).argmax())
-            if row[b] >= threshold:
+            b = int((row * self.favour).argmax())
+            if row[b] >= longest[a] * (1 - TIE):
                 return a, b
-            longest[a] = row[row.argmax()]
+            longest[a] = row[b]
 
     def _bisector(self, a: int, b: int) -> tuple[int, int, Array, float]:
         """The plane through the edge's midpoint and every other vertex, and its height over a."""
-        normal = self.facets[a] / self.heights[a] - self.facets[b] / self.heights[b]
-        height = 1 / length(normal)
-        return a, b, normal * height, height
+        normal = self.facets[a] - self.facets[b] * (self.heights[a] / self.heights[b])
+        norm = length(normal)
+        normal /= norm
+        return a, b, normal, self.heights[a] / norm
 
     def cut(self, direction: Array, label: bool, slack: float) -> None:
         self._measured = None
@@ -105,22 +103,26 @@ class SimplexCell(alframe.Cell):
             del self.unsigned[axis]
             self.vertices[axis] = self.facets[axis] = direction if label else -direction
             self.slacks[axis] = slack
+            self.flatness += slack
 
     def _halve(self, kept: int, lost: int, facet: Array, height: float, slack: float) -> None:
         chords = self.chords
         edge = float(chords[kept, lost])
         total = self.vertices[kept] + self.vertices[lost]
         norm = length(total)
-        self.vertices[lost] = total / norm
-        self.facets[kept], self.heights[kept], self.slacks[kept] = facet, height, slack
-        self.heights[lost] /= norm
+        np.divide(total, norm, out=self.vertices[lost])
+        heights, slacks = self.heights, self.slacks
+        self.flatness += slack / height - slacks[kept] / heights[kept]
+        self.flatness += (norm - 1) * slacks[lost] / heights[lost]
+        self.facets[kept], heights[kept], slacks[kept] = facet, height, slack
+        heights[lost] /= norm
         row = (chords[kept] + chords[lost] - 2 * edge / (2 + norm)) / norm
         row[lost] = 0
         chords[lost] = chords[:, lost] = row
         np.maximum(self.longest, row, out=self.longest)
         self.longest[lost] = row[row.argmax()]
         self.n_cuts += 1
-        self.youth[lost] = 1 / (1 + self.n_cuts)
+        self.favour[lost] = 1 - TIE * self.n_cuts / len(row) / 64
         if self.n_cuts % (8 * len(row)) == 0:  # before rounding builds up
             self.chords = self._measure_chords()
             self.longest = self.chords.max(axis=1)
@@ -156,7 +158,7 @@ class SimplexCell(alframe.Cell):
             if not self.unsigned and heights.min() > 0:
                 np.fill_diagonal(sides, 0)
                 misses = float((np.abs(sides).max(axis=1) + rounding) @ (1 / heights))
-                slack = float((self.slacks - rounding) @ (1 / heights))
+                slack = float((np.array(self.slacks) - rounding) @ (1 / heights))
                 secant = 1 / math.cos(farthest)
                 if (room := 1 - misses * (1 + secant)) > 0:
                     overhang = (slack + misses * secant) / room

@@ -1,0 +1,111 @@
+"""The audit, votes, and the check by random sample."""
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.svm import SVC
+
+import alframe
+from tests.truth import Counted, answer, flipping, plane, true_error, unit_vector
+
+SPACE = alframe.manifold("sphere", dim=5)
+
+
+@pytest.mark.parametrize("strategy", ["box", "simplex", "polytope"])
+def test_audit_catches_one_wrong_answer(strategy):
+    normal, misled = unit_vector(6, 0), 0
+    for wrong in range(0, 30, 3):
+        settings = {"error": 1e-4, "seed": wrong, "version_space": strategy}
+        blind = alframe.learn(SPACE, Counted(plane(normal), wrong), audit=0, **settings)
+        if true_error(blind, normal) > 10 * blind.error_bound:
+            misled += 1
+            result = alframe.learn(SPACE, Counted(plane(normal), wrong), **settings)
+            assert (result.status, result.error_bound, result.radii) == ("refuted", None, None)
+            assert not result.certain(np.eye(6)).any()
+            ((point, label),) = result.conflict
+            assert result.classifier.predict(point)[0] != label == plane(normal)(point)
+            assert "curved" in result.reason and "posterior" in result.reason
+    assert misled >= 5
+
+
+@pytest.mark.parametrize("model", [SVC(), RandomForestClassifier(5, random_state=0)])
+def test_audit_refutes_curved_models(model):
+    X, y = make_classification(300, 10, random_state=0)
+    space = alframe.manifold("euclidean", dim=10, center=X.mean(0), scale=X.std(0))
+    oracle = alframe.oracle("estimator", estimator=model.fit(X, y))
+    assert alframe.learn(space, oracle, error=1e-3, seed=0).status == "refuted"
+
+
+def test_a_budget_alone_leaves_room_for_the_audit():
+    result = alframe.learn(SPACE, plane(unit_vector(6, 0)), max_labels=100, seed=0)
+    assert (result.status, result.n_labels, result.n_audited) == ("budget", 100, 20)
+
+
+def test_examples_test_the_bound_for_free():
+    normal = unit_vector(6, 0)
+    good, bad = (
+        alframe.learn(SPACE, plane(normal), error=1e-3, seed=0, audit=0, examples=[(normal, label)])
+        for label in (True, False)
+    )
+    assert (good.status, bad.status) == ("certified", "refuted")
+    assert good.n_labels == len(good.history) == len(good.history.pairs) - 1
+
+
+@pytest.mark.parametrize("strategy", ["box", "simplex", "polytope"])
+def test_votes_keep_the_bound_under_noise(strategy):
+    space, held = alframe.manifold("sphere", dim=2), {0.2: 0, 0: 0}
+    for seed in range(20):
+        normal = unit_vector(3, seed)
+        for noise in held:
+            oracle = Counted(flipping(plane(normal), 0.2, seed))
+            result = alframe.learn(
+                space, oracle, error=1e-2, seed=seed, noise=noise, version_space=strategy
+            )
+            assert result.n_labels == len(oracle.points)
+            if result.error_bound is not None:
+                held[noise] += true_error(result, normal) <= result.error_bound
+    assert held[0.2] >= 17 and held[0] <= 6
+
+
+def test_votes_in_batches_on_a_product_with_a_wrong_example():
+    space = alframe.manifold("torus", dim=3)
+    oracle = alframe.oracle("simulated", manifold=space, noise=0.1, seed=2)
+    opposite = [np.arctan2(-y, -x) for x, y in oracle.classifier.normals]
+    settings = {"noise": 0.1, "confidence": 0.999, "examples": [(opposite, True)]}
+    result = alframe.learn(space, oracle, error=1e-3, seed=0, workers=3, **settings)
+    points = np.random.default_rng(0).uniform(-np.pi, np.pi, (100_000, 3))
+    wrong = result.classifier.predict(points) != oracle.classifier.predict(points)
+    assert result.status == "certified"
+    assert wrong.mean() <= result.error_bound and not result.certain(points[wrong]).any()
+
+
+def test_all_votes_together_risk_no_more_than_allowed():
+    """Unanimous answers show each vote's lead, and a lead of k is wrong with chance 9^-k."""
+    learner = alframe.Learner(SPACE, error=1e-12, seed=0, noise=0.1, confidence=0.9, audit=0)
+    points = answer(learner, plane(unit_vector(6, 0))).history.points
+    leads = np.unique(points, axis=0, return_counts=True)[1]
+    assert 0.01 < (9.0**-leads).sum() <= 0.1
+
+
+def test_sample_check_is_the_exact_binomial_limit():
+    normal = unit_vector(6, 0)
+    result = alframe.learn(SPACE, plane(normal), max_labels=14, seed=0)
+    check = result.check(plane(normal), n=400, confidence=0.99, seed=1)
+    points, labels = zip(*check.pairs, strict=True)
+    assert check.mistakes == (result.classifier.predict(points) != labels).sum() > 0
+    assert binom.cdf(check.mistakes, 400, check.limit) == pytest.approx(0.01)
+    assert true_error(result, normal) <= check.limit
+    assert result.check(result.classifier.predict, n=300).limit == pytest.approx(
+        1 - 0.05 ** (1 / 300)
+    )
+
+
+def test_sample_check_counts_silence_as_a_mistake_and_keeps_labels():
+    normal = unit_vector(6, 0)
+    result = alframe.learn(SPACE, plane(normal), error=1e-9, seed=0)
+    assert result.check(Counted(plane(normal), fail=30, error=alframe.Quit), n=50).mistakes == 20
+    with pytest.raises(alframe.OracleError) as caught:
+        result.check(Counted(plane(normal), fail=30), n=50)
+    assert len(caught.value.pairs) == 30
