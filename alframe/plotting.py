@@ -24,6 +24,7 @@ __all__ = ["plot_boundary", "plot_curves", "plot_history"]
 
 YES, NO, UNDECIDED = "#0072b2", "#d55e00", "#f0e442"  # told apart by colour-blind readers too
 GRID = 400  # points along each axis
+MARGIN = 0.02  # of each axis, so that points at the limits show in full
 ANGLES = {"diameter": ("black", "-"), "radius": ("black", "--"), "angle": ("grey", "-")}
 
 
@@ -61,25 +62,27 @@ def plot_boundary(result: Result, ax: Axes | None = None) -> Axes:
     across = _spaced(*ax.get_xlim(), ax.get_xscale())
     up = _spaced(*ax.get_ylim(), ax.get_yscale())
     grid = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
-    with np.errstate(all="ignore"):  # the window may reach where the manifold has no points
-        margins = np.ma.masked_invalid(result.classifier.decision_function(grid))
-        undecided = ~result.certain(grid)
+    inside = manifold.contains(grid)
+    margins, undecided = np.full(len(grid), np.nan), np.zeros(len(grid))
+    margins[inside] = result.classifier.decision_function(grid[inside])
+    undecided[inside] = ~result.certain(grid[inside])
     margins = margins.reshape(GRID, GRID)
     ax.contourf(across, up, margins, levels=[-2, 0, 2], colors=[NO, YES], alpha=0.12)
     if result.error_bound is not None:
         ax.fill([], [], color=UNDECIDED, alpha=0.7, label="undecided")
-        band = undecided.reshape(GRID, GRID).astype(float)
+        band = undecided.reshape(GRID, GRID)
         ax.contourf(across, up, band, levels=[0.5, 2], colors=[UNDECIDED], alpha=0.7)
-    if margins.min() < 0 < margins.max():
+    if (margins < 0).any() and (margins > 0).any():
         ax.contour(across, up, margins, levels=[0], colors="black", linewidths=1)
-        ax.plot([], [], color="black", linewidth=1, label="boundary")
-    points, labels = result.history.points, result.history.labels
-    ax.scatter(*points[labels].T, s=18, color=YES, marker="o", label="yes", zorder=3)
-    ax.scatter(*points[~labels].T, s=22, color=NO, marker="x", label="no", zorder=3)
+        label = "estimate, not proven" if result.error_bound is None else "boundary"
+        ax.plot([], [], color="black", linewidth=1, label=label)
+    (x, y), yes = result.history.points.T, result.history.labels
+    ax.scatter(x[yes], y[yes], s=18, color=YES, marker="o", label="yes", zorder=3)
+    ax.scatter(x[~yes], y[~yes], s=22, color=NO, marker="x", label="no", zorder=3)
     names = manifold.names or ("x0", "x1")
     ax.set_xlabel(names[0], parse_math=False)
     ax.set_ylabel(names[1], parse_math=False)
-    ax.legend(loc="upper right", fontsize="small")
+    ax.legend(fontsize="small")
     return ax
 
 
@@ -100,7 +103,7 @@ def plot_curves(simulation: Simulation, ax: Axes | None = None, *, bounds: bool 
         ax.plot(simulation.labels, curve.mean / scale, style, color=color, label=label)
         low = np.maximum(curve.mean - curve.std, curve.min) / scale
         high = np.minimum(curve.mean + curve.std, curve.max) / scale
-        # As an artist the band leaves the limits alone; its lower edge may reach zero.
+        # The band must not set the limits: its lower edge may come close to zero.
         limits = ax.dataLim.frozen()
         ax.fill_between(simulation.labels, low, high, color=color, alpha=0.15, linewidth=0)
         ax.dataLim = limits
@@ -136,11 +139,17 @@ def _frame(result: Result, ax: Axes) -> None:
         if not getattr(ax, f"get_autoscale{name}_on")():
             continue
         low, high = float(shown[:, column].min()), float(shown[:, column].max())
-        if low == high:
-            low, high = low - max(abs(low), 1) / 2, high + max(abs(high), 1) / 2
-        elif manifold.reach is Reach.REGION and _is_logarithmic(own[:, column]):
-            ax.set(**{f"{name}scale": "log"})
-        ax.set(**{f"{name}lim": (low, high)})
+        if manifold.reach is Reach.REGION and _is_logarithmic(own[:, column]):
+            factor = (high / low) ** MARGIN
+            ax.set(**{f"{name}scale": "log", f"{name}lim": (low / factor, high * factor)})
+            if high < 1000 * low:  # powers of ten alone would be too few
+                axis = getattr(ax, f"{name}axis")
+                axis.get_major_locator().set_params(subs=(1, 2, 5))
+                axis.set_major_formatter("{x:g}")
+                axis.set_minor_formatter("")
+        else:
+            room = MARGIN * (high - low or abs(low) or 1)
+            ax.set(**{f"{name}lim": (low - room, high + room)})
 
 
 def _bulk(points: Array) -> Array:
@@ -162,7 +171,7 @@ def _nearest_of_each_label(result: Result, corners: Array) -> Array:
 
 def _is_logarithmic(values: Array) -> bool:
     """Whether the values are spread more evenly on a log scale."""
-    if values.min() <= 0:
+    if not 0 < values.min() < values.max():
         return False
     linear, logarithmic = (
         abs((v.mean() - v.min()) / np.ptp(v) - 0.5) for v in (values, np.log(values))

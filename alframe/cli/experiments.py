@@ -126,13 +126,14 @@ def reproduce(
 
     The exit code is 1 if a bound was ever false. Any other claim that fails is only reported.
     """
-    from alframe.reproduction.figures import figures
-
     if trials is None:
         trials = experiments.QUICK_TRIALS if quick else experiments.TRIALS
     elif quick:
         raise ArgumentError("give --quick or --trials, not both")
     require_whole("trials", trials, 2)
+    require_whole("seed", seed, 0)
+    from alframe.reproduction.figures import figures  # without matplotlib, fail before the trials
+
     out.mkdir(parents=True, exist_ok=True)
     results = {}
     with _cluster(dask):

@@ -61,7 +61,8 @@ def two_peaks(seed: int) -> Figure:
     points = registry.density("aspherical").sample(sphere, 5000, np.random.default_rng(seed))
     figure = _figure()
     flat = figure.add_subplot(121, xlim=(-3, 3), ylim=(-3, 3), aspect=1, title="in the plane")
-    flat.scatter(*plane.from_sphere(points).T, s=2, color=YES, linewidths=0)
+    x, y = plane.from_sphere(points).T
+    flat.scatter(x, y, s=2, color=YES, linewidths=0)
     solid: Any = figure.add_subplot(122, projection="3d", title="on the sphere")
     solid.scatter(*points.T, s=2, color=YES, linewidths=0)
     solid.view_init(elev=20, azim=-60)
@@ -95,8 +96,8 @@ def rounds_on_the_torus(seed: int) -> Figure:
     flat = figure.add_subplot(122, xlabel="s", ylabel="t")
     extent = (-math.pi, math.pi, -math.pi, math.pi)
     flat.imshow(surface.reshape(len(through), -1, 4), extent=extent, origin="lower")
-    flat.scatter(*sample.T, s=4, color=dots, linewidths=0)
-    star = flat.scatter(*target, s=30, color="black", label="true classifier")
+    flat.scatter(sample[:, 0], sample[:, 1], s=4, color=dots, linewidths=0)
+    star = flat.scatter(target[0], target[1], s=30, color="black", label="true classifier")
     patches = [Patch(color=color, label=name) for name, color in REGIONS.items()]
     figure.legend(handles=[*patches, star], loc="outside right center", fontsize="small")
 
@@ -132,8 +133,8 @@ def projected_torus(seed: int) -> Figure:
     figure = _figure(width=5)
     ax = figure.add_subplot(xlim=(-4, 4), ylim=(-4, 4), aspect=1)
     yes = truth.predict(points)
-    ax.scatter(*points[yes].T, s=4, color=YES, linewidths=0, label="yes")
-    ax.scatter(*points[~yes].T, s=4, color=NO, linewidths=0, label="no")
+    ax.scatter(points[yes, 0], points[yes, 1], s=4, color=YES, linewidths=0, label="yes")
+    ax.scatter(points[~yes, 0], points[~yes, 1], s=4, color=NO, linewidths=0, label="no")
     side = truth.factors[0]
     corner, width = side.center[0] - side.radius, 2 * side.radius
     ax.add_patch(Rectangle((corner, corner), width, width, fill=False, label="classifier"))

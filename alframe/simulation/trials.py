@@ -138,5 +138,4 @@ def draw_target(factor: Manifold, rng: np.random.Generator) -> Array:
         return normal
     share = rng.uniform(0.1, 0.9)
     between = unit(share * directions[0] + (1 - share) * directions[other])
-    across = normal - (normal @ between) * between
-    return unit(across) if factor.normal_size > 1 else normal
+    return unit(normal - (normal @ between) * between)
