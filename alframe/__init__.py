@@ -15,6 +15,7 @@ from alframe.errors import (
 )
 from alframe.hookspecs import hookimpl
 from alframe.interfaces import Cell, Density, Manifold, Oracle, Query, Reach, Request, VersionSpace
+from alframe.journal import Journal
 from alframe.learner import Learner
 from alframe.registry import density, manifold, oracle, plugins, register, version_space
 from alframe.result import Result, Status
@@ -28,6 +29,7 @@ __all__ = [
     "Certificate",
     "Classifier",
     "Density",
+    "Journal",
     "JournalError",
     "Learner",
     "Manifold",

@@ -22,6 +22,9 @@ FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"alfr")
 PATIENCE_MS = 30_000  # for a reader to let go of the file
 
+# A resumed run works these out again, so they wait for the next write and save it a disk sync.
+REPEATABLE = ("ask", "bound")
+
 TABLES = (
     "CREATE TABLE run (seed TEXT NOT NULL, identity TEXT NOT NULL)",
     "CREATE TABLE frames (factor INTEGER PRIMARY KEY, matrix BLOB NOT NULL)",
@@ -44,6 +47,7 @@ class Journal:
         self.read_only = read_only
         self._connection: sqlite3.Connection | None = None
         self._length = 0
+        self._waiting: list[Event] = []
 
     def resume(
         self, setup: Setup, seed: int, frames: list[Array], ledger: Ledger
@@ -74,14 +78,21 @@ class Journal:
                     self.close()
 
     def append(self, events: Sequence[Event]) -> None:
-        """Put the events on disk, all or none, before returning."""
+        """Store the events, all or none. An answer is on disk when this returns."""
+        urgent = any(event.kind not in REPEATABLE for event in events)
         if self.read_only:
-            if any(event.kind not in ("example", "ask") for event in events):
+            if any(event.kind not in (*REPEATABLE, "example") for event in events):
                 raise JournalError(f"the journal {self.path} is open for reading only")
-            return
-        if (database := self._connection) is None:
+        elif self._connection is None:
             raise JournalError(f"the journal {self.path} is closed; the same call resumes from it")
-        rows = [(position, *_row(event)) for position, event in enumerate(events, self._length)]
+        elif urgent:
+            self._write(self._connection, events)
+        else:
+            self._waiting += events
+
+    def _write(self, database: sqlite3.Connection, events: Sequence[Event]) -> None:
+        numbered = enumerate([*self._waiting, *events], self._length)
+        rows = [(position, *_row(event)) for position, event in numbered]
         with self._explained("write"):
             try:
                 self._lock(database)
@@ -89,19 +100,21 @@ class Journal:
                     f"INSERT INTO events (position, {COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?)", rows
                 )
                 database.commit()
-                self._length += len(rows)
+                self._length, self._waiting = self._length + len(rows), []
             finally:
                 database.rollback()
                 with contextlib.suppress(sqlite3.Error):  # the next write tries again
                     self._lock(database)
 
     def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-            self._connection = None
+        database, self._connection = self._connection, None
+        if database:
+            with contextlib.closing(database):
+                if self._waiting:
+                    self._write(database, [])
 
     def __del__(self) -> None:
-        if hasattr(self, "_connection"):
+        with contextlib.suppress(JournalError, AttributeError):
             self.close()
 
     def _connect(self) -> sqlite3.Connection:
@@ -109,7 +122,7 @@ class Journal:
         database = sqlite3.connect(
             address, uri=True, isolation_level=None, timeout=0, check_same_thread=False
         )
-        self._connection, self._length = database, 0
+        self._connection, self._length, self._waiting = database, 0, []
         if not self.read_only:
             database.execute("PRAGMA synchronous = EXTRA")
             self._lock(database)

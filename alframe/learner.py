@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from alframe.certificate import Certificate, point_key
-from alframe.errors import AlframeError, ArgumentError
+from alframe.errors import AlframeError, ArgumentError, JournalError
 from alframe.geometry import random_frame
 from alframe.interfaces import Manifold, Query
 from alframe.journal import Journal
@@ -155,8 +155,12 @@ class Learner:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, failure: object, *_: object) -> None:
+        try:
+            self.close()
+        except JournalError:
+            if failure is None:  # else keep the first failure, which carries the labels
+                raise
 
     def _record(self, *events: Event) -> None:
         if self._journal and events:
@@ -178,6 +182,8 @@ class Learner:
             told = self._ledger.told()
             if self._is_due() or not told or told[-1].bound is not None:
                 self._bound, self._reached = read_bound(self._evidence)
+                if told and told[-1] is answers[-1] and told[-1].bound is None:
+                    self._record(Event("bound", bound=self._bound))
 
     def _is_due(self) -> bool:
         """Whether to read the bound: more often near the goal, where a late reading costs labels."""

@@ -8,6 +8,7 @@ import math
 import attrs
 import numpy as np
 
+from alframe.classifier import Classifier
 from alframe.errors import AlframeError
 from alframe.result import History, Result, Status
 from alframe.run import plan
@@ -39,6 +40,7 @@ def conclude(evidence: Evidence, ledger: Ledger, done: bool) -> Result:
         certificate = attrs.evolve(
             live, cells=copy.deepcopy(live.cells), answered={**live.answered}
         )
+    estimates = None if setup.version_space.guaranteed else copy.deepcopy(evidence.cells)
     if evidence.conflict:
         status, reason = Status.REFUTED, plan.why_refuted(evidence)
     elif not done:
@@ -56,7 +58,7 @@ def conclude(evidence: Evidence, ledger: Ledger, done: bool) -> Result:
         assumptions=_assumptions(evidence) if certificate else (),
         n_labels=evidence.n_labels,
         n_audited=evidence.n_audited,
-        classifier=evidence.classifier(),
+        classifier=Classifier(setup.manifold, [cell.center for cell in evidence.cells], estimates),
         density=setup.density,
         history=_history(setup, ledger, bound),
         conflict=tuple((answer.point, bool(answer.label)) for answer in evidence.conflict),
