@@ -63,15 +63,13 @@ def plot_boundary(result: Result, ax: Axes | None = None) -> Axes:
     up = _spaced(*ax.get_ylim(), ax.get_yscale())
     grid = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
     inside = manifold.contains(grid)
-    margins, undecided = np.full(len(grid), np.nan), np.zeros(len(grid))
-    margins[inside] = result.classifier.decision_function(grid[inside])
-    undecided[inside] = ~result.certain(grid[inside])
-    margins = margins.reshape(GRID, GRID)
+    margins, undecided = np.full((GRID, GRID), np.nan), np.zeros((GRID, GRID))
+    margins.flat[inside] = result.classifier.decision_function(grid[inside])
+    undecided.flat[inside] = ~result.certain(grid[inside])
     ax.contourf(across, up, margins, levels=[-2, 0, 2], colors=[NO, YES], alpha=0.12)
     if result.error_bound is not None:
         ax.fill([], [], color=UNDECIDED, alpha=0.7, label="undecided")
-        band = undecided.reshape(GRID, GRID)
-        ax.contourf(across, up, band, levels=[0.5, 2], colors=[UNDECIDED], alpha=0.7)
+        ax.contourf(across, up, undecided, levels=[0.5, 2], colors=[UNDECIDED], alpha=0.7)
     if (margins < 0).any() and (margins > 0).any():
         ax.contour(across, up, margins, levels=[0], colors="black", linewidths=1)
         label = "estimate, not proven" if result.error_bound is None else "boundary"
