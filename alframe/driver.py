@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
+
+import attrs
 
 from alframe.asking import as_oracle, ask_oracle
 from alframe.errors import ArgumentError, Quit, Skip, Undo
@@ -13,7 +16,7 @@ from alframe.geometry import Array
 from alframe.interfaces import Manifold, Oracle, Query
 from alframe.learner import Learner
 from alframe.options import require_whole
-from alframe.result import Result
+from alframe.result import Result, Status
 
 MAX_WORKERS = 1024
 
@@ -41,12 +44,16 @@ def learn(
     if not (callback is None or callable(callback)):
         raise ArgumentError(f"callback must be a function, not {callback!r}")
     with Learner(space, **settings) as learner, _progress(progress) as show:
+        # A skip is no label, but the call was paid for.
+        calls = math.inf if settings.get("max_labels") is None else settings["max_labels"]
 
         def take(query: Query, answer: Callable[[], bool]) -> None:
+            nonlocal calls
             try:
                 learner.tell(query, answer())
             except Skip:
                 learner.skip(query)
+                calls -= 1
             except Undo:
                 with contextlib.suppress(ArgumentError):  # nothing to undo yet
                     learner.undo()
@@ -56,11 +63,14 @@ def learn(
 
         try:
             while not learner.done:
+                if (left := calls - learner.n_labels) <= 0:
+                    reason = "max_labels is spent, some of it on skipped questions."
+                    return attrs.evolve(learner.result(), status=Status.BUDGET, reason=reason)
                 if workers == 1:
                     query = learner.ask()
                     take(query, functools.partial(ask_oracle, oracle, query))
                 else:
-                    _in_parallel(oracle, learner.ask_batch(workers), take)
+                    _in_parallel(oracle, learner.ask_batch(int(min(workers, left))), take)
         except Quit:
             pass
         except BaseException as error:

@@ -57,7 +57,7 @@ class Evidence:
         moved = answer.point is not question.point
         if moved:
             self._close(question, point_key(question.point), skipped=True)
-            question = Question(question.role, answer.point)
+            question = Question(Role.CUT, answer.point)
         if label is None:
             self._close(question, key, skipped=True)
         elif not self.votes:

@@ -199,7 +199,7 @@ def test_endless_skipping_ends():
     def shrug(x):
         raise alframe.Skip
 
-    result = alframe.learn(SPACE, shrug, max_labels=10, version_space="polytope")
+    result = alframe.learn(SPACE, shrug, error=0.1, version_space="polytope")
     assert (result.status, result.n_labels, result.error_bound) == ("precision", 0, 1)
     assert "skipped" in result.reason
 
@@ -222,3 +222,18 @@ def test_a_late_answer_built_on_an_undone_positive_is_not_a_cut(seed):
     result = answer(learner, oracle)
     learned = np.array([factor.angle for factor in result.classifier.factors])
     assert np.all(np.cos(learned - centers) >= np.cos(result.radii))
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_max_labels_caps_the_calls_even_when_some_are_skipped(workers):
+    calls = []
+
+    def picky(x):
+        calls.append(x)
+        if x[0] > 0:
+            raise alframe.Skip
+        return ORACLE(x)
+
+    result = alframe.learn(SPACE, picky, max_labels=20, seed=0, workers=workers)
+    assert result.status == "budget"
+    assert result.n_labels < len(calls) == 20
