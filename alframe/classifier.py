@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from alframe.certificate import blocks
 from alframe.description import describe, rebuild
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, length, unit
-from alframe.interfaces import Manifold
+from alframe.interfaces import Cell, Manifold
 from alframe.options import numeric
 
 FORMAT = 1
@@ -24,9 +24,13 @@ class Classifier:
     """Says yes where every factor's direction is on the side of that factor's normal.
 
     The manifold adds attributes in the user's terms, such as `coef_` and `intercept_`.
+    `cells`, one per factor, are where `predict_proba` comes from. To scikit-learn this is a
+    classifier that is fitted already.
     """
 
-    def __init__(self, manifold: Manifold, normals: Iterable[Any]) -> None:
+    def __init__(
+        self, manifold: Manifold, normals: Iterable[Any], cells: Iterable[Cell] | None = None
+    ) -> None:
         vectors = [numeric("a normal", normal) for normal in normals]
         sizes = [factor.normal_size for factor in manifold.factors]
         if [vector.shape for vector in vectors] != [(size,) for size in sizes]:
@@ -36,6 +40,9 @@ class Classifier:
         self.manifold = manifold
         # Scaling again would move a unit normal off the center that was certified.
         self.normals = tuple(v if _is_unit(v) else unit(v) for v in vectors)
+        self._cells = tuple(cells or ())
+        if self._cells and len(self._cells) != len(sizes):
+            raise ArgumentError(f"cells must be one per factor, not {len(self._cells)}")
 
     def decision_function(self, X: Any) -> Array:
         """The sine of each row's angle to the boundary, positive on the side of yes."""
@@ -51,19 +58,78 @@ class Classifier:
         return self.decision_function(X) >= 0
 
     @property
+    def predict_proba(self) -> Callable[[Any], Array]:
+        """`predict_proba(X)` gives each row's probabilities of no and of yes.
+
+        Only a version space that estimates has them. Otherwise the attribute is absent, which is
+        how scikit-learn tells.
+        """
+        probes = zip(self._cells, self.normals, strict=False)
+        if not self._cells or any(cell.probability(v[None]) is None for cell, v in probes):
+            raise AttributeError
+
+        def predict_proba(X: Any) -> Array:
+            yes = np.concatenate([self._yes(rows) for rows in blocks(self.manifold.points(X))])
+            return np.column_stack([1 - yes, yes])
+
+        return predict_proba
+
+    def _yes(self, points: Array) -> Array:
+        parts = zip(self.manifold.factors, self.manifold.split(points), self._cells, strict=True)
+        each = np.array([cell.probability(f.to_sphere(part)) for f, part, cell in parts])
+        return np.asarray(each.prod(axis=0))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows that are predicted as `y` labels them."""
+        predicted, labels = self.predict(X), np.asarray(y)
+        if labels.shape != predicted.shape or not labels.size or not np.isin(labels, (0, 1)).all():
+            raise ArgumentError(f"y must be True, False, 1 or 0 for each of {len(predicted)} rows")
+        return float(np.average(predicted == labels, weights=sample_weight))
+
+    @property
+    def classes_(self) -> Array:
+        return np.array([False, True])
+
+    @property
+    def n_features_in_(self) -> int:
+        return self.manifold.point_size
+
+    def fit(self, X: Any = None, y: Any = None) -> Self:
+        """Does nothing: pipelines call it, but the learning is done."""
+        return self
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {}
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
+
+        binary = ClassifierTags(multi_class=False)
+        return Tags("classifier", TargetTags(required=False), classifier_tags=binary)
+
+    @property
     def rule(self) -> str:
         """The condition for yes, in the user's names and units."""
         pairs = zip(self.manifold.factors, self.normals, strict=True)
-        return " and ".join(factor.rule(normal) for factor, normal in pairs)
+        rules = [factor.rule(normal) for factor, normal in pairs]
+        if len(rules) > 1 and not self.manifold.names:  # each factor counts from its own x0
+            rules = [f"(factor {position}: {rule})" for position, rule in enumerate(rules)]
+        return " and ".join(rules)
 
     @property
     def factors(self) -> tuple[Classifier, ...]:
-        pairs = zip(self.manifold.factors, self.normals, strict=True)
-        return tuple(Classifier(factor, [normal]) for factor, normal in pairs)
+        pairs = enumerate(zip(self.manifold.factors, self.normals, strict=True))
+        return tuple(Classifier(f, [normal], self._cells[i : i + 1]) for i, (f, normal) in pairs)
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_") and len(vars(self).get("normals", ())) == 1:
-            parameters = self.manifold.factors[0].parameters(self.normals[0])
+            parameters = self.manifold.factors[0].coefficients(self.normals[0])
             if name in parameters:
                 return parameters[name]
         raise AttributeError(f"this classifier has no {name!r}")
@@ -72,7 +138,7 @@ class Classifier:
         return f"Classifier({self.rule})"
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the classifier as JSON."""
+        """Write the classifier as JSON, without its probabilities."""
         data = {
             "alframe_classifier": FORMAT,
             "rule": self.rule,

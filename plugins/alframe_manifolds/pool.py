@@ -93,6 +93,10 @@ class Pool(alframe.Manifold):
         if units is None:
             squares = sum(((b / peak - offset / peak) ** 2).sum(axis=0) for b in self._blocks())
             units = peak * np.where(squares > 0, np.sqrt(squares / len(self.rows)), 1)
+            if self.bias:
+                # A typical z then has length 2. Beside a much longer one the final 1 would count
+                # for nothing, and the far-off plane of a rare class would seem impossible.
+                units *= math.sqrt(np.count_nonzero(squares) or 1) / 2
         usable = (units >= 1e-150) & (units <= 1e150)
         if not usable.all():
             column = int(usable.argmin())
@@ -116,7 +120,7 @@ class Pool(alframe.Manifold):
 
     def _cosines(self, normal: Array) -> Array:
         """Each row's absolute cosine to a normal, in one pass and the table's own precision."""
-        terms = self.parameters(normal)
+        terms = self.coefficients(normal)
         size = np.abs(terms["coef_"]).max() or 1.0  # keeps the weights within float32
         products = size * (self.rows @ (terms["coef_"] / size).astype(self.rows.dtype))
         return np.asarray(np.abs(products + terms["intercept_"]) / (self._lengths + 1e-300))
@@ -189,13 +193,13 @@ class Pool(alframe.Manifold):
             return super().values(point)
         return {name: _plain(column[row]) for name, column in self._show.items()}
 
-    def parameters(self, normal: Array) -> dict[str, Any]:
+    def coefficients(self, normal: Array) -> dict[str, Any]:
         coef = normal[: self.point_size] / self._units
         intercept = float(normal[-1] - coef @ self._offset) if self.bias else 0.0
         return {"coef_": coef, "intercept_": intercept}
 
     def rule(self, normal: Array) -> str:
-        terms = self.parameters(normal)
+        terms = self.coefficients(normal)
         return linear_rule(terms["coef_"], terms["intercept_"], self.names)
 
     def portable(self) -> "Pool":
