@@ -13,7 +13,7 @@ import numpy as np
 import typer
 
 from alframe.cli.app import JsonFlag, app, emit, result_data
-from alframe.cli.studies import StudyFile, asking
+from alframe.cli.studies import StudyFile, asking, summary_text
 from alframe.cli.study import LABEL, Study
 from alframe.cli.tables import beside, is_npy, read_npy, write_table
 from alframe.errors import ArgumentError
@@ -49,7 +49,11 @@ def report(
     notes = list(_plot(result, plots))
     written = [str(file) for file in files if file.exists()]
     data = {**result_data(result), "files": written, "notes": notes}
-    emit(as_json, data, "\n".join([str(result), "", *(f"Wrote {f}" for f in written), *notes]))
+    emit(
+        as_json,
+        data,
+        "\n".join([summary_text(result), "", *(f"Wrote {f}" for f in written), *notes]),
+    )
 
 
 def _plot(result: Result, files: list[Path]) -> Iterator[str]:

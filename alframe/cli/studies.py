@@ -19,6 +19,7 @@ from alframe.errors import ArgumentError, OracleError
 from alframe.interfaces import Query
 from alframe.learner import Learner
 from alframe.options import unknown
+from alframe.result import Result
 
 StudyFile = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's TOML file.")]
 QueryId = Annotated[
@@ -72,8 +73,14 @@ def run(
     except KeyboardInterrupt:
         typer.echo(f"\nInterrupted. {kept}", err=True)
         raise typer.Exit(Exit.INTERRUPTED) from None
-    emit(as_json, result_data(result), str(result))
+    emit(as_json, result_data(result), summary_text(result))
     raise typer.Exit(exit_code(result, study.has_goal))
+
+
+def summary_text(result: Result) -> str:
+    if result.error_bound is not None:
+        return str(result)
+    return f"{result}\n\nOn the command line, check() is `alframe check-sample STUDY`."
 
 
 @contextlib.contextmanager
@@ -101,7 +108,7 @@ def ask(
             return
         result = learner.result()
     data = {"done": True, "queries": [], **result_data(result)}
-    emit(as_json, data, f"There is nothing more to ask.\n{result}")
+    emit(as_json, data, f"There is nothing more to ask.\n{summary_text(result)}")
     raise typer.Exit(exit_code(result, study.has_goal))
 
 
@@ -145,12 +152,14 @@ def undo(path: StudyFile, as_json: JsonFlag = False) -> None:
 
 
 def _chosen(learner: Learner, id: int | None) -> Query:
-    pending = {query.id: query for query in learner.pending}
-    if id in pending or (id is None and len(pending) == 1):
-        return pending.popitem()[1] if id is None else pending[id]
-    if not pending:
+    if id is not None:
+        return learner.query(id)
+    if not (pending := learner.pending):
         raise ArgumentError("no question is open; `alframe ask` gives one")
-    raise ArgumentError(f"give --id with an open question: {', '.join(map(str, pending))}")
+    if len(pending) > 1:
+        ids = ", ".join(str(query.id) for query in pending)
+        raise ArgumentError(f"questions {ids} are open; say which with --id")
+    return pending[0]
 
 
 def _tested(study: Study, query: Query, changes: list[str]) -> list[float]:

@@ -173,7 +173,13 @@ class Study:
             table = Table(path, columns or here, self.decimal)
             table.positions(here)
             columns = columns or table.names(without=[*here, LABEL])
-            loaded["rows"] = table.numbers(columns)
+            try:
+                loaded["rows"] = table.numbers(columns)
+            except ArgumentError as error:
+                hint = "" if "columns" in options else ". To leave a column out, set columns"
+                raise ArgumentError(f"{error}{hint}") from None
+            if not len(loaded["rows"]):
+                raise ArgumentError(f"{path} has no rows below its header")
             if takes_columns:
                 loaded["columns"] = columns
         if show is not None:

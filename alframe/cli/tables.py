@@ -19,6 +19,7 @@ from alframe.geometry import Array
 DELIMITERS = ",;\t"
 HEADER_WITHIN = 20  # rows that are not empty
 MAX_CELL = 10_000_000  # characters
+TOTALS = {"total", "totals", "grand total", "sum"}
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 Record = tuple[int, list[str]]  # a line number and its cells
@@ -100,7 +101,8 @@ class Table:
                 raise ArgumentError(
                     f"{self.path}, line {line} has {len(cells)} cells, but the header on line "
                     f"{self._header_line} has {width}. Quote any cell that holds "
-                    f"{self.delimiter!r}, such as a number with a decimal comma"
+                    f"{self.delimiter!r}, such as a number with a decimal comma, and "
+                    "remove any title above the header"
                 )
             yield line, cells + [""] * (width - len(cells))
 
@@ -148,12 +150,16 @@ class Table:
         columns = list(zip(names, self.positions(names), strict=True))
         reader = NumberReader(self.decimal, usual="." if self.delimiter == "," else None)
         values, place = array.array("d"), _Place(self.path)
+        cells: list[str] = []
         for place.line, cells in self.rows() if rows is None else rows:
             for place.column, position in columns:
                 values.append(reader.read(cells[position], place))
         reader.finish()
         self.decimal = reader.decimal
-        return np.frombuffer(values).reshape(-1, len(names))
+        numbers = np.frombuffer(values).reshape(-1, len(names))
+        if TOTALS & set(map(_key, cells)) and np.allclose(numbers[:-1].sum(axis=0), numbers[-1]):
+            raise ArgumentError(f"{self.path}, line {place.line} is a row of totals; remove it")
+        return numbers
 
     def texts(self, names: Sequence[str]) -> dict[str, list[str]]:
         positions = self.positions(names)
@@ -173,13 +179,11 @@ def _header(start: list[Record], keys: set[str]) -> Record:
     named = max(start, key=lambda record: len(keys & set(map(_key, record[1]))))
     if keys & set(map(_key, named[1])):
         return named
-    filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in start]
-    # Only a line with no number and one cell is taken for a title; any other may be data.
-    titles = (
-        n == 1 < max(filled) and not any(map(_is_number, cells))
-        for n, (_, cells) in zip(filled, start, strict=True)
-    )
-    return start[list(titles).index(False)]
+    # Only a lone text in the first cell is taken for a title; any other line may be data.
+    wide = (r for r in start if _is_number(r[1][0]) or any(map(str.strip, r[1][1:])))
+    if any(any(map(str.strip, cells[1:])) for _, cells in start):
+        return next(wide)
+    return start[0]
 
 
 def require_file(path: Path) -> None:
