@@ -1,21 +1,21 @@
 """A table whose rows are the only points that can be asked (section 7 of the paper)."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any
 
 import attrs
 import numpy as np
 
 import alframe
-from alframe.geometry import EPS, Array, length, unit
+from alframe.geometry import EPS, Array, unit
 from alframe.options import numeric
 from alframe_manifolds.pool_table import read_features, read_shown
+from alframe_manifolds.pool_units import Units, blocks, measure
 from alframe_manifolds.rules import linear_rule
 
 ALFRAME_API = 1
 
-BLOCK = 1 << 19  # numbers handled at once, so that no float64 copy of the table is made
 SHORTLIST = 256  # rows at the least angle to the boundary, whose doubt is then measured
 DOUBTFUL = 48  # of those, the rows offered
 RANDOM = 16  # offered besides, since a boundary that rests on few labels may be anywhere
@@ -26,8 +26,8 @@ class Pool(alframe.Manifold):
     """The rows of a table, split by a plane; without `bias`, by a plane through the origin.
 
     A row x maps to the direction of (z, 1), or of z without `bias`, for z = (x - center) / scale.
-    Both come from the rows unless they are given, so that units do not matter. The own measure
-    gives each row the same weight.
+    Both come from the rows unless they are given, so that units do not matter; a scale of 0 leaves
+    a column out. The own measure gives each row the same weight.
 
     `columns` names an array's columns, or picks a DataFrame's. `show` is what a person sees in
     place of the features: a list of a DataFrame's columns, or a mapping of names to columns.
@@ -39,8 +39,7 @@ class Pool(alframe.Manifold):
     _show: Any = None  # private, so that a journal neither stores it nor minds a change
     center: Any = None
     scale: Any = None
-    _offset: Array = attrs.field(init=False)
-    _units: Array = attrs.field(init=False)
+    _units: Units = attrs.field(init=False)
     _lengths: Array = attrs.field(init=False)
     _order: Array = attrs.field(init=False)
     _askable: Array = attrs.field(init=False)
@@ -60,16 +59,12 @@ class Pool(alframe.Manifold):
         if not self.bias and (self.point_size < 2 or self.center is not None):
             raise alframe.ArgumentError("bias=False needs two columns or more, and takes no center")
         keep(center=self._per_column("center"), scale=self._per_column("scale"))
-        offset, units = self._standardisation()
-        keep(_offset=offset, _units=units)
-        lengths = [np.linalg.norm(self._lifted(block), axis=1) for block in self._blocks()]
+        keep(_units=self._chosen_units())
+        lifted = map(self._units.lift, blocks(rows, self.point_size))
+        lengths = [np.linalg.norm(block, axis=1) for block in lifted]
         keep(_lengths=np.concatenate(lengths), _order=np.argsort(_keys(rows), kind="stable"))
         # Every plane through the origin says yes at the origin, so asking there tells nothing.
         keep(_askable=self._first_of_their_kind() & (self._lengths > 0))
-
-    def _blocks(self, rows: Array | None = None) -> Iterator[Array]:
-        rows, step = self.rows if rows is None else rows, max(1, BLOCK // self.point_size)
-        return (rows[start : start + step] for start in range(0, len(rows), step))
 
     def _per_column(self, option: str) -> Array | None:
         if getattr(self, option) is None:
@@ -81,42 +76,35 @@ class Pool(alframe.Manifold):
             )
         return np.broadcast_to(values, self.point_size)
 
-    def _standardisation(self) -> tuple[Array, Array]:
-        low, high = self.rows.min(axis=0).astype(float), self.rows.max(axis=0).astype(float)
-        peak = np.maximum(-low, high)
-        peak[peak == 0] = 1  # sums are taken in units of the peak, where they cannot overflow
-        offset = np.zeros(self.point_size) if self.center is None else self.center
-        if self.bias and self.center is None:
-            mean = sum((block / peak).sum(axis=0) for block in self._blocks()) / len(self.rows)
-            offset = np.where(low == high, low, mean * peak)
-        units = self.scale
-        if units is None:
-            squares = sum(((b / peak - offset / peak) ** 2).sum(axis=0) for b in self._blocks())
-            units = peak * np.where(squares > 0, np.sqrt(squares / len(self.rows)), 1)
-            if self.bias:
-                # A typical z then has length 2. Beside a much longer one the final 1 would count
-                # for nothing, and the far-off plane of a rare class would seem impossible.
-                units *= math.sqrt(np.count_nonzero(squares) or 1) / 2
-        usable = (units >= 1e-150) & (units <= 1e150)
+    def _chosen_units(self) -> Units:
+        center, scale = measure(self.rows, self.bias, self.center)
+        needed = 2 - self.bias  # a sphere needs two coordinates
+        if self.scale is not None:
+            scale = self.scale
+        elif (lacking := needed - np.count_nonzero(scale)) > 0:
+            spare = np.flatnonzero(scale == 0)[:lacking]
+            scale[spare] = np.where(center[spare], np.abs(center[spare]), 1)
+        usable = (scale == 0) | (scale >= 1e-150) & (scale <= 1e150)
         if not usable.all():
             column = int(usable.argmin())
             raise alframe.ArgumentError(
                 f"the scale of column {repr(self.names[column]) if self.names else column} is "
-                f"{units[column]:g}, and must be from 1e-150 to 1e150"
+                f"{scale[column]:g}, and must be from 1e-150 to 1e150"
             )
-        return offset, units
+        kept = np.flatnonzero(scale)
+        if len(kept) < needed:
+            raise alframe.ArgumentError("scale is 0 in too many columns")
+        if self.scale is not None:
+            return Units(center, scale, self.bias, kept, constant=kept[:0])
+        units = Units(center, scale, self.bias, kept, constant=np.flatnonzero(scale == 0))
+        return units.without_related(self.rows)
 
     def _first_of_their_kind(self) -> Array:
         keys, first = _keys(self.rows), np.ones(len(self.rows), dtype=bool)
         pairs = np.column_stack([self._order[:-1], self._order[1:]])
-        for earlier, later in (block.T for block in self._blocks(pairs)):
+        for earlier, later in (block.T for block in blocks(pairs, self.point_size)):
             first[later] = keys[earlier] != keys[later]
         return first
-
-    def _lifted(self, points: Array) -> Array:
-        lifted = np.ones((len(points), self.normal_size))
-        lifted[:, : self.point_size] = (points - self._offset) / self._units
-        return lifted
 
     def _cosines(self, normal: Array) -> Array:
         """Each row's absolute cosine to a normal, in one pass and the table's own precision."""
@@ -131,7 +119,7 @@ class Pool(alframe.Manifold):
 
     @property
     def normal_size(self) -> int:
-        return self.point_size + self.bias
+        return len(self._units.kept) + self.bias
 
     @property
     def reach(self) -> alframe.Reach:
@@ -143,11 +131,13 @@ class Pool(alframe.Manifold):
 
     @property
     def rounding(self) -> float:
-        # An oracle that works in the user's units adds terms as large as center/scale.
-        return (self.point_size + 17) * EPS / 2 * (1 + 2 * length(self._offset / self._units))
+        return self._units.rounding
+
+    def contains(self, points: Array) -> Array:
+        return self._units.covers(points)
 
     def to_sphere(self, points: Array) -> Array:
-        return unit(self._lifted(points))
+        return unit(self._units.lift(points))
 
     def from_sphere(self, directions: Array) -> Array:
         nearest = [self._cosines(direction).argmax() for direction in directions]
@@ -163,20 +153,19 @@ class Pool(alframe.Manifold):
     def offer(
         self, normal: Array, spread: Array, rng: np.random.Generator, taken: Collection[int]
     ) -> Array:
-        """The rows whose side is most in doubt, and a few at random."""
+        """The rows whose side is most in doubt, in that order, and then a few at random."""
         askable = self._askable.copy()
         askable[np.fromiter(taken, dtype=int, count=len(taken))] = False
-        free = np.flatnonzero(askable)
-        if len(free) > DOUBTFUL + RANDOM:
-            near = free
-            if len(free) > SHORTLIST:
-                near = free[np.argpartition(self._cosines(normal)[free], SHORTLIST)[:SHORTLIST]]
-            directions = self.to_sphere(self.rows[near])
-            variances = np.einsum("ij,ij->i", directions @ spread, directions)
-            doubt = np.sqrt(np.abs(variances)) / (np.abs(directions @ normal) + EPS)
-            doubtful = near[np.argsort(-doubt)[:DOUBTFUL]]
-            free = np.union1d(doubtful, rng.choice(free, RANDOM))
-        return np.asarray(self.rows[free], dtype=float)
+        near = free = np.flatnonzero(askable)
+        if len(free) > SHORTLIST:
+            near = free[np.argpartition(self._cosines(normal)[free], SHORTLIST)[:SHORTLIST]]
+        directions = self.to_sphere(self.rows[near])
+        variances = np.einsum("ij,ij->i", directions @ spread, directions)
+        doubt = np.sqrt(np.abs(variances)) / (np.abs(directions @ normal) + EPS)
+        doubtful = near[np.argsort(-doubt)[:DOUBTFUL]]
+        random = rng.choice(free, min(RANDOM, len(free)), replace=False)
+        offered = list(dict.fromkeys([*doubtful.tolist(), *random.tolist()]))
+        return np.asarray(self.rows[offered], dtype=float)
 
     def index(self, point: Array) -> int | None:
         """The position of the first row that equals the point."""
@@ -194,8 +183,9 @@ class Pool(alframe.Manifold):
         return {name: _plain(column[row]) for name, column in self._show.items()}
 
     def coefficients(self, normal: Array) -> dict[str, Any]:
-        coef = normal[: self.point_size] / self._units
-        intercept = float(normal[-1] - coef @ self._offset) if self.bias else 0.0
+        units, coef = self._units, np.zeros(self.point_size)
+        coef[units.kept] = normal[: len(units.kept)] / units.scale[units.kept]
+        intercept = float(normal[-1] - coef @ units.center) if self.bias else 0.0
         return {"coef_": coef, "intercept_": intercept}
 
     def rule(self, normal: Array) -> str:
@@ -204,8 +194,10 @@ class Pool(alframe.Manifold):
 
     def portable(self) -> "Pool":
         """The same map, with a single row that is none of the user's."""
-        center = self._offset if self.bias else None
-        return Pool([self._offset + self._units], self.bias, self.names, None, center, self._units)
+        units, scale = self._units, np.zeros(self.point_size)
+        scale[units.kept] = units.scale[units.kept]
+        center = units.center if self.bias else None
+        return Pool([units.center + scale], self.bias, self.names, center=center, scale=scale)
 
     def __repr__(self) -> str:
         return f"Pool({len(self.rows):,} rows of {self.point_size:,} columns, bias={self.bias})"

@@ -1,0 +1,113 @@
+"""The coordinates in which a pool's planes are learned."""
+
+import math
+from collections.abc import Iterator
+
+import attrs
+import numpy as np
+
+from alframe.geometry import EPS, Array, length
+
+BLOCK = 1 << 19  # numbers handled at once, so that no float64 copy of the table is made
+MAX_RELATED = 256  # columns; wider tables are not searched for columns that others determine
+RELATION_SLACK = 16  # how many roundings a row may miss such a relation by
+
+
+def blocks(rows: Array, width: int) -> Iterator[Array]:
+    step = max(1, BLOCK // width)
+    return (rows[start : start + step] for start in range(0, len(rows), step))
+
+
+def measure(rows: Array, bias: bool, center: Array | None) -> tuple[Array, Array]:
+    """A center and a scale for each column. The scale is 0 where all rows are at the center."""
+    size = rows.shape[1]
+    low, high = rows.min(axis=0).astype(float), rows.max(axis=0).astype(float)
+    peak = np.maximum(-low, high)
+    peak[peak == 0] = 1  # sums are taken in units of the peak, where they cannot overflow
+    if center is None:
+        center = np.zeros(size)
+        if bias:
+            mean = sum((block / peak).sum(axis=0) for block in blocks(rows, size)) / len(rows)
+            center = np.where(low == high, low, mean * peak)
+    squares = sum(((b / peak - center / peak) ** 2).sum(axis=0) for b in blocks(rows, size))
+    scale = peak * np.sqrt(squares / len(rows))
+    if bias:
+        # A typical z then has length 2. Beside a much longer one the final 1 would count for
+        # nothing, and the far-off plane of a rare class would seem impossible.
+        scale *= math.sqrt(np.count_nonzero(scale)) / 2
+    return center, scale
+
+
+@attrs.frozen(eq=False)
+class Units:
+    """z = (x - center) / scale in the `kept` columns, followed by a 1 with `bias`.
+
+    A column is left out when it is constant or the others determine it. Otherwise some plane
+    would pass through every row, no answer could rule that plane out, and nothing could be proven.
+    """
+
+    center: Array
+    scale: Array
+    bias: bool
+    kept: Array
+    constant: Array
+    related: Array = attrs.field(factory=lambda: np.arange(0))
+    relation: Array | None = None  # from the lifted point to the related columns' z
+
+    def lift(self, points: Array) -> Array:
+        lifted = np.ones((len(points), len(self.kept) + self.bias))
+        lifted[:, : len(self.kept)] = self._z(points, self.kept)
+        return lifted
+
+    def _z(self, points: Array, columns: Array) -> Array:
+        if len(columns) == len(self.scale):
+            return np.asarray((points - self.center) / self.scale)
+        return np.asarray((points[:, columns] - self.center[columns]) / self.scale[columns])
+
+    @property
+    def _arithmetic(self) -> float:
+        # An oracle that works in the user's units adds terms as large as center/scale.
+        varying = self.scale > 0
+        offset = length(self.center[varying] / self.scale[varying])
+        return (len(self.scale) + 17) * EPS / 2 * (1 + 2 * offset)
+
+    @property
+    def rounding(self) -> float:
+        if self.relation is None:
+            return self._arithmetic
+        return self._arithmetic * (1 + RELATION_SLACK * math.sqrt(len(self.related)))
+
+    def covers(self, points: Array) -> Array:
+        """A mask of the points whose left-out columns are as in the table."""
+        covered = (points[:, self.constant] == self.center[self.constant]).all(axis=1)
+        if self.relation is not None:
+            lifted = self.lift(points)
+            misses = np.abs(self._z(points, self.related) - lifted @ self.relation).max(axis=1)
+            covered &= misses <= RELATION_SLACK * self._arithmetic * np.linalg.norm(lifted, axis=1)
+        return np.asarray(covered)
+
+    def without_related(self, rows: Array) -> "Units":
+        """Leave out each column that the earlier ones determine, such as the last of a one-hot."""
+        size = len(self.kept)
+        if size > MAX_RELATED or len(rows) <= 2 * size:  # few rows are related by accident
+            return self
+        factor = np.empty((0, size + self.bias))  # its columns are related as the table's are
+        for block in blocks(rows, rows.shape[1]):
+            factor = np.linalg.qr(np.vstack([factor, self.lift(block)]), mode="r")
+            if np.linalg.matrix_rank(factor, rtol=1e-9) == factor.shape[1]:
+                return self
+        free = [size] if self.bias else []
+        for column in range(size):
+            if np.linalg.matrix_rank(factor[:, [*free, column]], rtol=1e-9) > len(free):
+                free.append(column)
+        free, others = sorted(free), np.setdiff1d(range(size), free)
+        if len(free) < 2 or not others.size:
+            return self
+        reduced = attrs.evolve(
+            self,
+            kept=np.delete(self.kept, others),
+            related=self.kept[others],
+            relation=np.linalg.lstsq(factor[:, free], factor[:, others])[0],
+        )
+        exact = all(reduced.covers(block).all() for block in blocks(rows, rows.shape[1]))
+        return reduced if exact else self
