@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from typing import TypeAlias
@@ -12,7 +13,6 @@ from hypothesis import strategies as st
 
 from alframe import registry
 from alframe.certificate import Ball, Certificate
-from alframe.classifier import Classifier
 from alframe.geometry import Array, angle, length, unit
 from alframe.interfaces import Density, Manifold, Reach
 from alframe.result import Status
@@ -63,13 +63,15 @@ def holds_on_worst_pairs(measure: Measure, example: Example) -> None:
     shares = [1.0] * len(directions)
     if len(directions) > 1 and example.draw("unequal radii", st.booleans()):
         shares = rng.permutation(np.geomspace(1, 0.05, len(directions))).tolist()
+    # A search finds the flukes of its sample, so only a fresh one can convict.
+    fresh = functools.cache(lambda: measure.directions(PROOF_SAMPLE, rng))
     for radius in RADII:
         radii = [radius * share for share in shares]
         centers, truths = _worst_pair(measure, directions, radii, rng)
         example.show(radii=radii, centers=centers, truths=truths)
         claimed = measure.claim(centers, radii)
         if _disagreement(directions, centers, truths) > claimed:
-            _require_covered(measure, centers, truths, claimed, rng)
+            _require_covered(fresh(), centers, truths, claimed)
 
 
 def holds_in_runs(measure: Measure, density: Density | None, example: Example) -> None:
@@ -90,7 +92,7 @@ def holds_in_runs(measure: Measure, density: Density | None, example: Example) -
     wrong = result.classifier.predict(points) != truth.predict(points)
     require(not result.certain(points[wrong][:50]).any(), "a wrong label is called certain")
     if wrong.mean() > result.error_bound:
-        _require_covered(measure, centers, truths, result.error_bound, rng)
+        _require_covered(measure.directions(PROOF_SAMPLE, rng), centers, truths, result.error_bound)
 
 
 def _guaranteed_for(manifold: Manifold) -> str:
@@ -104,14 +106,8 @@ def _guaranteed_for(manifold: Manifold) -> str:
 
 
 def _require_covered(
-    measure: Measure,
-    centers: list[Array],
-    truths: list[Array],
-    claimed: float,
-    rng: np.random.Generator,
+    directions: list[Array], centers: list[Array], truths: list[Array], claimed: float
 ) -> None:
-    """Measure on a fresh sample, because a search finds the flukes of the one it was run on."""
-    directions = measure.directions(PROOF_SAMPLE, rng)
     measured, count = _disagreement(directions, centers, truths), len(directions[0])
     require(
         measured - margin(measured, count) <= claimed,

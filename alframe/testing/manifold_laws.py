@@ -230,6 +230,8 @@ def pdf_agrees_with_samples(subject: Subject, example: Example) -> None:
         if factor.point_size >= factor.normal_size or factor.point_size > LARGEST_INTEGRAL:
             continue  # the points may lie on a surface, or a box holds too few
         require(values.all(), "pdf is zero at a sampled point")
+        if any(len(np.unique(column)) < 0.99 * len(column) for column in points.T):
+            continue  # a coordinate has steps, so the pdf is partly a probability
         shares = example.draw("quantiles", st.sampled_from([(0.15, 0.85), (0.1, 0.5), (0.4, 0.9)]))
         low, high = np.quantile(factor.sample(1000, rng), shares, axis=0)
         example.show(low=low, high=high)
@@ -251,7 +253,7 @@ def pdf_agrees_with_samples(subject: Subject, example: Example) -> None:
 @laws.add(examples=20)
 def describes_its_classifiers(subject: Subject, example: Example) -> None:
     """`rule` is text, `values` has a value per number, and `coef_` and `intercept_`, if they are
-    among the `parameters` of a flat boundary, predict what the normal does."""
+    all of its `coefficients`, predict what the normal does."""
     for factor in _factors(subject, lambda _: True):
         (normal,) = example.draw("classifier", strategies.classifiers(factor)).normals
         example.show(classifier=normal)

@@ -17,7 +17,6 @@ from alframe.driver import learn
 from alframe.geometry import EPS, Array, angle, length, random_directions, random_frame, unit
 from alframe.interfaces import Cell, Manifold
 from alframe.learner import Learner
-from alframe.result import Status
 from alframe.testing.common_laws import common_laws
 from alframe.testing.law import Example, Laws, Subject, require
 from alframe.testing.strategies import seeds, unit_vectors

@@ -1,0 +1,1 @@
+"""Two plugins for alframe, as a third party would write them."""
