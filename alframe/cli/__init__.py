@@ -1,5 +1,6 @@
 """The command line. Importing a module below adds its commands to the application."""
 
+import io
 import json
 import sys
 
@@ -18,6 +19,8 @@ EXTRAS = {
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (AlframeError, OSError) as error:

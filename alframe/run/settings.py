@@ -34,6 +34,8 @@ class Settings:
     per_factor: bool = False
 
     def __attrs_post_init__(self) -> None:
+        if not isinstance(self.per_factor, bool):
+            raise ArgumentError(f"per_factor must be true or false, not {self.per_factor!r}")
         if not self.has_goal and self.max_labels is None:
             raise ArgumentError("say when to stop: give error, diameter or max_labels")
 

@@ -45,6 +45,7 @@ def test_learn_is_ask_and_tell_and_a_seed_fixes_it():
         ({"error": 0.1, "examples": [([1, 0, 0, np.nan], True)]}, "NaN"),
         ({"error": 0.1, "examples": [([1, 0, 0, 0], "no")]}, "answer"),
         ({"error": 0.1, "examples": [[1, 0, 0, 0]]}, "pair"),
+        ({"error": 0.1, "per_factor": "no"}, "per_factor"),
         ({"error": 0.1, "journal": 3}, "path"),
     ],
 )

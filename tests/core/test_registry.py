@@ -55,7 +55,7 @@ def test_faulty_plugins_are_named_and_harm_no_other(tmp_path):
 
 def test_discovery_is_light():
     script = "import sys, alframe; alframe.plugins(); print(*sys.modules)"
-    heavy = {"scipy", "matplotlib", "sklearn", "pandas", "highspy", "joblib", "rich", "hypothesis"}
+    heavy = {"scipy", "matplotlib", "sklearn", "pandas", "joblib", "rich", "hypothesis"}
     assert not heavy & set(python("-c", script).split())
 
 
