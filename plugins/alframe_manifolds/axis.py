@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import numbers
 from collections.abc import Mapping
@@ -20,7 +21,7 @@ LARGEST = 1e150
 FINEST = 1e-12  # of the limits' size: float64 must tell neighbouring values well apart
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Axis:
     """Maps a parameter's values to positions from -1 to 1, evenly in its own scale.
 
@@ -31,11 +32,13 @@ class Axis:
     high: float
     log: bool = False
     step: float | None = None
-    count: int = attrs.field(init=False, default=0)
+    count: int = attrs.field(init=False, repr=False, default=0)
     """How many values the steps allow; 0 without steps."""
-    top: float = attrs.field(init=False)
+    top: float = attrs.field(init=False, repr=False)
     """The greatest value that can be asked."""
-    _decimal: tuple[float, float, float] = attrs.field(init=False, default=(0.0, 0.0, 1.0))
+    _decimal: tuple[float, float, float] = attrs.field(
+        init=False, repr=False, default=(0.0, 0.0, 1.0)
+    )
 
     def __attrs_post_init__(self) -> None:
         object.__setattr__(self, "top", self.high)
@@ -54,6 +57,8 @@ class Axis:
     @classmethod
     def read(cls, given: Any) -> Axis:
         """From `(low, high)`, or a mapping with `low`, `high` and perhaps `log` and `step`."""
+        if isinstance(given, Axis):
+            return given
         given = given.tolist() if isinstance(given, np.ndarray) else given
         if isinstance(given, tuple | list) and len(given) == 2:
             given = {"low": given[0], "high": given[1]}
@@ -85,15 +90,15 @@ class Axis:
         # Zero and below have no logarithm, and count as the least positive number.
         return np.log(np.maximum(values, math.ulp(0.0))) if self.log else values
 
-    @property
+    @functools.cached_property
     def middle(self) -> float:
         return float(self.scaled(self.low) + self.scaled(self.top)) / 2
 
-    @property
+    @functools.cached_property
     def half(self) -> float:
         return float(self.scaled(self.top) - self.scaled(self.low)) / 2
 
-    @property
+    @functools.cached_property
     def gap(self) -> float:
         """The widest distance between neighbouring positions."""
         return float(self.position(self.low + self.step)) + 1 if self.step else 0.0

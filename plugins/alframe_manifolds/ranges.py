@@ -11,7 +11,7 @@ import numpy as np
 import alframe
 from alframe.geometry import EPS, Array, length, unit
 from alframe.options import MAX_DIM
-from alframe_manifolds.axis import LARGEST, Axis
+from alframe_manifolds.axis import KEYS, LARGEST, Axis
 from alframe_manifolds.ranges_bound import (
     LATTICE,
     combinations,
@@ -30,7 +30,7 @@ ALL_CORNERS_UP_TO = 10  # parameters
 MOST_OFFERED = 2**ALL_CORNERS_UP_TO
 
 
-def _checked(parameters: Any) -> dict[str, dict[str, Any]]:
+def _checked(parameters: Any) -> dict[str, Axis]:
     if not (isinstance(parameters, Mapping) and 1 <= len(parameters) <= MAX_DIM):
         raise alframe.ArgumentError(
             f"parameters must map 1 to {MAX_DIM:,} names to their limits, "
@@ -41,7 +41,7 @@ def _checked(parameters: Any) -> dict[str, dict[str, Any]]:
         if not (isinstance(name, str) and name):
             raise alframe.ArgumentError(f"a parameter's name must be text, not {name!r}")
         try:
-            checked[str(name)] = attrs.asdict(Axis.read(given), filter=lambda field, _: field.init)
+            checked[str(name)] = Axis.read(given)
         except alframe.ArgumentError as error:
             raise alframe.ArgumentError(f"parameter {name!r}: {error}") from None
     return checked
@@ -55,11 +55,17 @@ class Ranges(alframe.Manifold):
     the parameters, or in their natural logarithms where the scale is log.
     """
 
-    _parameters: Mapping[str, Any] = attrs.field(converter=_checked)
+    _parameters: dict[str, Axis] = attrs.field(converter=_checked)
+
+    @property
+    def parameters(self) -> dict[str, dict[str, Any]]:
+        """Each parameter's `low`, `high`, `log` and `step`."""
+        pairs = self._parameters.items()
+        return {name: {key: getattr(axis, key) for key in KEYS} for name, axis in pairs}
 
     @functools.cached_property
     def _axes(self) -> tuple[Axis, ...]:
-        return tuple(Axis(**limits) for limits in self._parameters.values())
+        return tuple(self._parameters.values())
 
     @functools.cached_property
     def _units(self) -> Array:
@@ -82,7 +88,7 @@ class Ranges(alframe.Manifold):
     def reach(self) -> alframe.Reach:
         return alframe.Reach.REGION
 
-    @property
+    @functools.cached_property
     def rounding(self) -> float:
         # An oracle that works in the user's units adds terms as large as middle/half, and a
         # relative error in a value is an absolute one in its logarithm.
@@ -192,7 +198,7 @@ class Ranges(alframe.Manifold):
             for name, axis, value in zip(self.names, self._axes, point.tolist(), strict=True)
         }
 
-    def parameters(self, normal: Array) -> dict[str, Any]:
+    def coefficients(self, normal: Array) -> dict[str, Any]:
         """Yes where coef_·x + intercept_ >= 0, with ln(x) in place of x on a log scale."""
         middle, half = self._units
         coef = normal[:-1] / half
@@ -207,7 +213,7 @@ class Ranges(alframe.Manifold):
             if axis.step and axis.position(edge) * normal[0] + normal[1] < 0:
                 edge = axis.value_at(axis.steps_to(edge) + slope)  # the first step that says yes
             return f"{self.names[0]} {'>=' if slope > 0 else '<='} {edge[0]:.{15 if axis.step else 9}g}"
-        coef, intercept = self.parameters(normal).values()
+        coef, intercept = self.coefficients(normal).values()
         pairs = zip(self.names, self._axes, strict=True)
         return linear_rule(coef, intercept, [f"ln({n})" if axis.log else n for n, axis in pairs])
 

@@ -13,7 +13,8 @@ LATTICE = 2**14  # the most points that a bound tries to prove
 LINES = 2**17  # the most lines that a bound walks
 PROBES = 32
 KNOTS = 256  # the most along an axis without steps
-INSET = 1e-9  # an asked corner may be on the boundary; a point this far inside it is not
+SUMMING = 1 + 1e-9  # covers the rounding in a sum of masses
+INSET = 1e-6  # an asked corner may be on the boundary; a point this far inside it is not
 
 
 def sweep_bound(axes: Sequence[Axis], normal: Array, radius: float) -> float:
@@ -61,9 +62,9 @@ def grid_bound(axes: Sequence[Axis], certificate: alframe.Certificate, radius: f
         points = np.insert(lines[line], along, values, axis=1)
         if not len(points) or certificate.certain(_probes(points)).mean() > 0.5:
             unproven = ~certificate.certain(points)
-            return min(float((weights[line] * axis.mass_at(values)) @ unproven) * (1 + INSET), 1.0)
+            return min(float((weights[line] * axis.mass_at(values)) @ unproven) * SUMMING, 1.0)
     masses = axis.mass_from(axis.value_at(first), axis.value_at(last) + axis.step)
-    return min(float((weights * masses) @ (counts > 0)) * (1 + INSET), 1.0)
+    return min(float((weights * masses) @ (counts > 0)) * SUMMING, 1.0)
 
 
 def lattice_bound(axes: Sequence[Axis], certificate: alframe.Certificate, to_beat: float) -> float:
@@ -75,11 +76,11 @@ def lattice_bound(axes: Sequence[Axis], certificate: alframe.Certificate, to_bea
     directions = certificate.manifold.to_sphere(combinations(knots))
     (cell,) = certificate.cells
     sides = np.where(directions @ cell.center >= 0, 1, -1)
-    if _unproven_mass(axes, knots, sides) >= min(to_beat, 0.5):
+    if _unproven_mass(axes, knots, sides) >= min(to_beat, 0.6):
         return 1.0
     # An answer proves its own point. Only a margin carries over to the points between.
     margin = certificate.tolerance + 2 * certificate.manifold.rounding
-    if cell.decide(_probes(directions), margin).mean() < (0.75 if stepped else 1):
+    if cell.decide(_probes(directions), margin).mean() < (0.4 if stepped else 1):
         return 1.0
     unproven = _unproven_mass(axes, knots, sides * cell.decide(directions, margin))
     return min(unproven + 2 * certificate.manifold.rounding, 1.0)

@@ -10,6 +10,7 @@ LP_STEPS = 40
 TO_THE_WALL = 0.99
 BATCH = 1 << 20  # numbers in the largest array of a batch of programs
 WALL = 1e4  # no program looks farther along an axis, so that each has a finite answer
+EXTENT = 30  # about how far the walls let a point go along an axis
 
 
 @attrs.frozen(eq=False)
@@ -35,6 +36,7 @@ class Center:
         for _ in range(NEWTON_STEPS):
             scaled = (rows @ shape) * np.sqrt(weights / room)[:, None]
             hessian = scaled.T @ scaled + stiffness * (shape.T @ shape)
+            hessian += 1e-13 * hessian.trace() * np.eye(len(point))  # never singular in float64
             shape = shape @ np.linalg.inv(np.linalg.cholesky(hessian)).T
             lack = rows @ point + slacks - room
             force = ((1 - weights * lack) / room) @ rows + self.direction - stiffness * point
@@ -73,28 +75,30 @@ def maximise(walls: Array, aims: Array, goals: Array | None = None) -> tuple[Arr
 def _follow(walls: Array, aims: Array, goals: Array | None) -> tuple[Array, Array]:
     """Follow the central paths of several programs, dropping each as it ends."""
     points, multipliers = np.zeros(aims.shape), np.full((len(aims), len(walls)), 0.3)
-    live = np.arange(len(aims))
+    live, limits = np.arange(len(aims)), np.full(len(aims), np.inf)
     x, y, room = points.copy(), multipliers.copy(), np.ones_like(multipliers)
     centering = np.full((len(aims), 1), 0.2)
     across, diagonal = np.ascontiguousarray(walls.T), np.arange(walls.shape[1])
     for _ in range(LP_STEPS):
         pull = centering * (y * room).mean(axis=1, keepdims=True) / room
         hessians = (across * (y / room)[:, None, :]) @ walls
-        hessians[:, diagonal, diagonal] *= 1 + 1e-13  # never exactly singular
+        hessians[:, diagonal, diagonal] *= 1 + 1e-15  # never exactly singular
         step = np.linalg.solve(hessians, (aims[live] - pull @ walls)[..., None])[..., 0]
         room_step = -step @ across
         y_step = pull - y - y * room_step / room
         primal, dual = _share(room, room_step), _share(y, y_step)
         x, room, y = x + primal * step, room + primal * room_step, y + dual * y_step
         centering = np.clip((1 - np.minimum(primal, dual)) ** 2, 0.05, 0.5)
-        points[live], multipliers[live] = x, y
-        reached, limit = np.einsum("ij,ij->i", aims[live], x), y.sum(axis=1)
-        feasible = np.abs(y @ walls - aims[live]).max(axis=1) < 1e-7
+        reached, total = np.einsum("ij,ij->i", aims[live], x), y.sum(axis=1)
+        # Near the end rounding spoils the multipliers, so the best are kept and not the last.
+        limit = total + EXTENT * np.abs(y @ walls - aims[live]).sum(axis=1)
+        better = limit < limits[live]
+        points[live], multipliers[live[better]], limits[live[better]] = x, y[better], limit[better]
+        ended = np.einsum("ij,ij->i", y, room) < 1e-12 * total
         if goals is None:
-            ended = feasible & (limit - reached < 0.01 * limit)
+            ended |= limit - reached < 0.01 * limit
         else:
-            tight = limit - reached < 1e-10 * limit
-            ended = (reached > goals[live]) | feasible & (tight | (limit < 0.999 * goals[live]))
+            ended |= (reached > goals[live]) | (limit < goals[live])
         live, x, y, room, centering = (a[~ended] for a in (live, x, y, room, centering))
         if not live.size:
             break

@@ -33,7 +33,7 @@ class PolytopeCell(alframe.Cell):
     def __init__(self, frame: Array) -> None:
         size = len(frame)
         self.stride = max(1, size // 3)
-        self._table = np.empty((4 * size, size + 1))  # each cut's row, then its slack
+        self._table = np.zeros((4 * size, size + 1))  # each cut's row, then its slack
         self._count = 0
         self._active = np.arange(0)
         self._center = Center(frame[0].copy(), np.eye(size), frame[0].copy())
@@ -74,7 +74,7 @@ class PolytopeCell(alframe.Cell):
         if self.conflict:
             return
         if self._count == len(self._table):
-            self._table = np.vstack([self._table, np.empty_like(self._table)])
+            self._table = np.vstack([self._table, np.zeros_like(self._table)])
         self._table[self._count] = np.append(
             direction if label else -direction, slack + LEAST_SLACK
         )
@@ -90,7 +90,10 @@ class PolytopeCell(alframe.Cell):
             active = np.sort(
                 active[np.argsort(distances)[: ACTIVE_PER_COORDINATE * len(direction)]]
             )
+        before = self._center
         self._recenter(active)
+        if self.conflict:  # the last center that fitted is the best estimate left
+            self._center = before
 
     def _distances(self, cuts: Array) -> Array:
         """How far the center is inside these cuts, in spreads."""
@@ -120,7 +123,10 @@ class PolytopeCell(alframe.Cell):
         while len(chosen) < request.count and not self.conflict:
             avoided = [*request.skipped[-MAX_SEARCH:], *request.pending, *chosen]
             picks = (self._pick(offered, root) for offered in self._offers(request, root, avoided))
-            if (pick := next((pick for pick in picks if pick is not None), None)) is None:
+            pick = next((pick for pick in picks if pick is not None), None)
+            if pick is None and not (chosen or request.pending):
+                pick = self._off_the_boundary(request)
+            if pick is None:
                 break
             chosen.append(pick)
             root = _as_if_answered(root, pick)
@@ -176,6 +182,14 @@ class PolytopeCell(alframe.Cell):
             if ties.size:
                 return np.asarray(offered[ties[0]])
         return None
+
+    def _off_the_boundary(self, request: alframe.Request) -> Array | None:
+        """Answers that all lie on one boundary do not say which side is yes. A far point does."""
+        if len(self._labels) < 2 or self._expected >= RETRIES or self._slice.enclosure:
+            return None
+        size = len(self.center)
+        offered = request.offer(unit(request.rng.standard_normal(size)), np.eye(size))
+        return offered[np.abs(offered @ self.center).argmax()] if len(offered) else None
 
 
 def _as_if_answered(root: Array, direction: Array) -> Array:
