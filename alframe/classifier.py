@@ -143,6 +143,7 @@ class Classifier:
             "alframe_classifier": FORMAT,
             "rule": self.rule,
             "manifold": describe(self.manifold.portable()),
+            "names": describe(self.manifold.names),
             "normals": describe(self.normals),
         }
         Path(path).write_text(json.dumps(data, indent=1) + "\n", encoding="utf-8")
@@ -152,9 +153,13 @@ class Classifier:
         """Read what `save` wrote. The manifold's plugin must be installed."""
         try:
             data = json.loads(Path(path).read_bytes())
-            if data["alframe_classifier"] != FORMAT:
-                raise ArgumentError(f"its format is {data['alframe_classifier']}; upgrade alframe")
-            return Classifier(rebuild(data["manifold"]), data["normals"])
+            if (version := data["alframe_classifier"]) != FORMAT:
+                raise ArgumentError(f"its format is {version!r}; upgrade alframe")
+            classifier = Classifier(rebuild(data["manifold"]), data["normals"])
+            names = describe(classifier.manifold.names)
+            if data.get("names", names) != names:
+                raise ArgumentError("its parameters are out of order, as after sorting its keys")
+            return classifier
         except (OSError, ValueError, RecursionError) as error:
             raise ArgumentError(f"cannot load a classifier from {path}: {error}") from None
         except (KeyError, TypeError, AttributeError):

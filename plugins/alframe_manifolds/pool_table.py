@@ -75,7 +75,7 @@ def _from_frame(frame: Any, names: Names, show: Any) -> tuple[Array, Names]:
         )
     _require_shape((len(frame), len(names)))
     columns = [np.asarray(_column(frame, name)) for name in names]
-    rows = np.empty((len(frame), len(names)), _precision(columns))
+    rows: Array = np.empty((len(frame), len(names)), _precision(columns))
     for position, column in enumerate(columns):
         _fill(rows, position, column, frame, names)
     return rows, None if numbered and len(names) == len(labels) else names
@@ -93,7 +93,7 @@ def _from_array(table: Any, names: Names) -> Array:
     _require_shape(array.shape)
     if names is not None and len(names) != array.shape[1]:
         raise ArgumentError(f"columns has {len(names)} names, but a row has {array.shape[1]}")
-    rows = np.empty(array.shape, _precision([array]))
+    rows: Array = np.empty(array.shape, _precision([array]))
     if array.dtype.kind in "biuf":
         rows[:] = array
     else:

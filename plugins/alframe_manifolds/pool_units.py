@@ -93,7 +93,7 @@ class Units:
             return self
         factor = np.empty((0, size + self.bias))  # its columns are related as the table's are
         for block in blocks(rows, rows.shape[1]):
-            factor = np.linalg.qr(np.vstack([factor, self.lift(block)]), mode="r")
+            factor = np.asarray(np.linalg.qr(np.vstack([factor, self.lift(block)]), mode="r"))
             if np.linalg.matrix_rank(factor, rtol=1e-9) == factor.shape[1]:
                 return self
         free = [size] if self.bias else []

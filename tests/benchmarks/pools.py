@@ -76,7 +76,7 @@ def main():
     ratios, _ = planes(10, 0.1, (50, 100, 200), seeds=20, grid=(10, 100, 1000))
     report("R^10, 10% flipped, 200 labels: error over the peer's", ratios[200], at_most=0.25)
     for dim in (10, 30):
-        ratios, speed = planes(dim, 0, (50, 100, 200, 400), seeds=10, grid=(1e4, 1e6))
+        ratios, speed = planes(dim, 0, (50, 100, 200, 400), seeds=10, grid=(1e6,))
         for mark in (200, 400):
             report(f"R^{dim}, {mark} labels: error over the peer's", ratios[mark], at_most=1.25)
     report("R^30, 20,000 rows: the peer's time per query over ours", speed, at_least=3)

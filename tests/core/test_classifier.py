@@ -1,3 +1,4 @@
+import json
 import pickle
 import subprocess
 import sys
@@ -98,3 +99,12 @@ def test_save_and_load(tmp_path):
 def test_bad_normals_are_refused(normals):
     with pytest.raises(alframe.ArgumentError, match="normal"):
         alframe.Classifier(PLANE.manifold, normals)
+
+
+def test_sorted_keys_cannot_swap_parameters(tmp_path):
+    path = tmp_path / "classifier.json"
+    space = alframe.manifold("ranges", parameters={"volts": (0, 1), "mhz": (100, 900)})
+    alframe.Classifier(space, [[1, 2, 0]]).save(path)
+    path.write_text(json.dumps(json.loads(path.read_text()), sort_keys=True))
+    with pytest.raises(alframe.ArgumentError, match="out of order"):
+        alframe.Classifier.load(path)
