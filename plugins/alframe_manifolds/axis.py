@@ -48,7 +48,7 @@ class Axis:
         object.__setattr__(self, "count", (high - low) // step + 1)
         # Whole numbers over one denominator give 0.3 where sums give 0.30000000000000004.
         denominator = math.lcm(low.denominator, step.denominator)
-        if max(abs(low), abs(high), 1) * denominator > 2**52:
+        if max(abs(low), abs(high), Fraction(1)) * denominator > 2**52:
             denominator = 1
         decimal = float(low * denominator), float(step * denominator), float(denominator)
         object.__setattr__(self, "_decimal", decimal)
@@ -141,7 +141,7 @@ class Axis:
 
     def steps_to(self, values: Array) -> Array:
         """How many steps lead from `low` to the step nearest each value."""
-        return np.asarray(np.rint((values - self.low) / self.step))
+        return np.asarray(np.rint((values - self.low) / (self.step or math.inf)))
 
     @property
     def _support(self) -> tuple[float, float]:

@@ -199,10 +199,12 @@ class Ranges(alframe.Manifold):
         }
 
     def coefficients(self, normal: Array) -> dict[str, Any]:
-        """Yes where coef_·x + intercept_ >= 0, with ln(x) in place of x on a log scale."""
+        """Yes where coef_·x + intercept_ >= 0, with ln(x) for x where `log_` is true."""
         middle, half = self._units
         coef = normal[:-1] / half
-        return {"coef_": coef, "intercept_": float(normal[-1] - coef @ middle)}
+        terms = {"coef_": coef, "intercept_": float(normal[-1] - coef @ middle)}
+        logs = np.array([axis.log for axis in self._axes])
+        return terms | {"log_": logs} if logs.any() else terms
 
     def rule(self, normal: Array) -> str:
         if not _crosses(normal):
@@ -212,10 +214,12 @@ class Ranges(alframe.Manifold):
             edge = axis.nearest(-normal[1:] / normal[0])
             if axis.step and axis.position(edge) * normal[0] + normal[1] < 0:
                 edge = axis.value_at(axis.steps_to(edge) + slope)  # the first step that says yes
-            return f"{self.names[0]} {'>=' if slope > 0 else '<='} {edge[0]:.{15 if axis.step else 9}g}"
-        coef, intercept = self.coefficients(normal).values()
+            digits = 15 if axis.step else 9
+            return f"{self.names[0]} {'>=' if slope > 0 else '<='} {edge[0]:.{digits}g}"
+        terms = self.coefficients(normal)
         pairs = zip(self.names, self._axes, strict=True)
-        return linear_rule(coef, intercept, [f"ln({n})" if axis.log else n for n, axis in pairs])
+        names = [f"ln({name})" if axis.log else name for name, axis in pairs]
+        return linear_rule(terms["coef_"], terms["intercept_"], names)
 
 
 def _lifted(positions: Array) -> Array:

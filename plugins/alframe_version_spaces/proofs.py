@@ -151,7 +151,7 @@ def spread_root(center: Center) -> Array:
 
 
 def refutes(center: Center, rows: Array, slacks: Array) -> bool:
-    """Whether every vector that satisfies the cuts is shorter than 1. Zero always satisfies them."""
+    """Whether every vector that satisfies the cuts is shorter than 1, as zero is."""
     axes = np.linalg.svd(center.shape)[0].T
     ends = np.vstack([axes, -axes])
     heights = np.maximum(rows @ center.point + slacks, slacks / 100)
@@ -177,7 +177,7 @@ def conflict_among(center: Center, rows: Array, slacks: Array) -> Array:
     balance, _ = nnls(system, np.eye(len(system))[-1], maxiter=100 * len(rows))
     tightness = np.linalg.norm(rows @ center.shape, axis=1) / (rows @ center.point + slacks)
     order = np.lexsort((-tightness, -balance))
-    count = max(np.count_nonzero(balance), len(system))
+    count = max(int(np.count_nonzero(balance)), len(system))
     while count < len(rows):
         chosen = order[:count]
         if refutes(center.moved(rows[chosen], slacks[chosen]), rows[chosen], slacks[chosen]):

@@ -1,4 +1,4 @@
-"""Labels and time of `polytope` on `ranges`: python -m tests.benchmarks.ranges [labels] [growth]."""
+"""`polytope` on `ranges`: python -m tests.benchmarks.ranges [labels] [growth]."""
 
 from tests.benchmarks.measure import report  # isort: skip
 

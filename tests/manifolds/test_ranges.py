@@ -138,6 +138,7 @@ def test_the_rule_is_in_the_users_names_and_units():
     result = alframe.learn(space, lambda x: 5 * x[0] - math.log(x[1]) >= -2, error=1e-8, seed=0)
     found = result.classifier
     assert np.append(found.coef_, found.intercept_) / -found.coef_[1] == pytest.approx([5, -1, 2])
+    assert found.log_.tolist() == [False, True]
     assert re.fullmatch(r"[\d.]+\*volts - [\d.]+\*ln\(mhz\) >= -[\d.]+", found.rule)
     assert found.predict({"mhz": [200, 2900], "volts": [1, 0.8]}).tolist() == [True, False]
     outside = [[1, 0], [1, -5], [1e308, 200], [-1e308, 200]]
