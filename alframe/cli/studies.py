@@ -86,10 +86,12 @@ def summary_text(result: Result) -> str:
 @contextlib.contextmanager
 def asking(study: Study) -> Iterator[None]:
     """Work in the study's folder, and take a request to stop as Ctrl-C, so the oracle cleans up."""
-    for name in ("SIGTERM", "SIGHUP"):
-        if (number := getattr(signal, name, None)) and signal.getsignal(number) is signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)
-    with contextlib.chdir(study.path.parent):
+    with contextlib.chdir(study.path.parent), contextlib.ExitStack() as restore:
+        for name in ("SIGTERM", "SIGHUP"):
+            number = getattr(signal, name, None)
+            if number and signal.getsignal(number) is signal.SIG_DFL:  # nohup's choice stands
+                signal.signal(number, signal.default_int_handler)
+                restore.callback(signal.signal, number, signal.SIG_DFL)
         yield
 
 

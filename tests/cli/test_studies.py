@@ -1,7 +1,4 @@
 import csv
-import json
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +6,7 @@ import pytest
 
 import alframe
 from alframe.cli.study import Study
+from tests.cli.commands import cli, in_new_process
 
 CHIP = """
 [manifold]
@@ -37,15 +35,6 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def cli(line, code=0, typed="", start=("-m", "alframe")):
-    done = subprocess.run(
-        [sys.executable, *start, *line.split()], capture_output=True, text=True, input=typed
-    )
-    assert done.returncode == code, done.stderr
-    assert "Traceback" not in done.stderr
-    return json.loads(done.stdout) if "--json" in line else done.stdout + done.stderr
-
-
 def write(name, text):
     Path(name).write_text(text, encoding="utf-8")
     return Path(name)
@@ -69,7 +58,7 @@ def answered(text=CHIP):
 def test_from_init_to_a_report_that_the_library_loads():
     Path("lab").mkdir()
     cli("init lab/s.toml")
-    result = cli("run lab/s.toml --json")
+    result = in_new_process("run lab/s.toml --json")
     assert result["status"] == "certified"
     assert cli("run lab/s.toml --json") == result
     report = cli("report lab/s.toml --json")
@@ -90,7 +79,7 @@ def test_init_never_overwrites():
 
 def test_ask_tell_skip_and_undo_across_processes():
     study = Study(write("s.toml", CHIP))
-    first, second = cli("ask s.toml --batch 2 --json")["queries"]
+    first, second = in_new_process("ask s.toml --batch 2 --json")["queries"]
     assert cli("ask s.toml --json")["queries"] == [first, second]
     assert "--id" in cli("tell s.toml yes", code=2)
     assert "'maybe'" in cli(f"tell s.toml maybe --id {first['id']}", code=2)
@@ -120,7 +109,7 @@ def test_predict_keeps_the_files_style_while_another_process_writes():
     study = answered()
     write("rows.csv", "Bench 3\nnote;MHz;Volts\n=1+1;100;1,2\n-5;3000;0,7\n\nfar;9000;0,9\n")
     with study.learner():
-        counts = cli("predict s.toml rows.csv --output out.csv --json")["counts"]
+        counts = in_new_process("predict s.toml rows.csv --output out.csv --json")["counts"]
     assert counts == {"yes": 1, "no": 1, "undecided": 1}
     assert [(row["note"], row["Volts"], row["verdict"]) for row in read("out.csv", ";")] == [
         ("'=1+1", "1,2", "yes"),
@@ -142,13 +131,13 @@ def test_outputs_never_overwrite_inputs_or_the_journal():
 
 
 def test_a_report_without_matplotlib_says_so_and_its_history_serves_as_examples():
-    labels = answered().result().n_labels
+    history = answered().result().history
     hidden = "import sys; sys.modules['matplotlib'] = None; import alframe.__main__"
-    assert "need matplotlib" in cli("report s.toml", start=("-c", hidden))
-    again = Study(write("again.toml", CHIP + 'audit = 0\nexamples = "s-report/history.csv"'))
-    with again.learner() as learner:
-        assert learner.done
-        assert len(learner.result().history.examples) == labels
+    assert "need matplotlib" in in_new_process("report s.toml", start=("-c", hidden))
+    again = Study(write("again.toml", CHIP + 'examples = "s-report/history.csv"'))
+    points, labels = zip(*again.settings["examples"], strict=True)
+    assert np.array_equal(points, history.points)
+    assert np.array_equal(labels, history.labels)
 
 
 def test_the_check_by_random_sample_keeps_its_answers():
@@ -166,7 +155,7 @@ def test_a_person_labels_a_pool_from_a_csv_file():
     lines = [f"=mail {i},{i},{i % 3},{'ham' if i == 0 else 'Spam' * (i == 19)}" for i in range(20)]
     write("mail.csv", "\n".join(["text,links,caps,label", *lines]))
     write("s.toml", POOL.format('rows = "mail.csv"\nshow = ["text"]') + 'examples = "mail.csv"')
-    shown = cli("run s.toml", code=3, typed="spam\ns\nn\nq\n")
+    shown = in_new_process("run s.toml", code=3, typed="spam\ns\nn\nq\n")
     assert "text: =mail" in shown
     assert "[y] spam  [n] ham" in shown
     cli("report s.toml")
