@@ -48,7 +48,7 @@ def random_frame(size: int, rng: np.random.Generator) -> Array:
     return np.ascontiguousarray((orthogonal * np.copysign(1, np.diag(triangular))).T)
 
 
-def sphere_volume(dim: int) -> float:
-    """The surface measure of the unit sphere S^dim."""
+def log_sphere_volume(dim: int) -> float:
+    """The logarithm of the surface measure of S^dim, which itself underflows in high dimension."""
     half = (dim + 1) / 2
-    return 2 * math.exp(half * math.log(math.pi) - math.lgamma(half))
+    return math.log(2) + half * math.log(math.pi) - math.lgamma(half)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import copy
 import math
+import warnings
 
 import attrs
 import numpy as np
 
 from alframe.classifier import Classifier
-from alframe.errors import AlframeError
 from alframe.result import History, Result, Status
 from alframe.run import plan
 from alframe.run.evidence import Evidence
@@ -22,7 +22,8 @@ def read_bound(evidence: Evidence) -> tuple[float, bool]:
     settings, certificate = evidence.setup.settings, evidence.certificate()
     bound = float(evidence.setup.density.bound(certificate))
     if not bound >= 0:
-        raise AlframeError(f"the density gave {bound} as its bound")
+        warnings.warn(f"the density gave {bound} as its bound; using 1", RuntimeWarning, 2)
+        bound = 1.0
     reached = settings.error is not None and bound <= settings.error
     if settings.diameter is not None and not reached:
         reached = all(cell.diameter < settings.diameter for cell in certificate.cells)

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 import alframe
-from alframe.geometry import EPS, Array, length, sphere_volume, unit
+from alframe.geometry import EPS, Array, length, log_sphere_volume, unit
 from alframe.options import MAX_DIM, numeric, unknown, whole
 from alframe_manifolds.rules import linear_rule
 
@@ -94,16 +94,19 @@ class Euclidean(alframe.Manifold):
 
     def volume_form(self, points: Any) -> Array:
         """The sphere's volume per unit volume of the user's coordinates."""
+        return np.asarray(np.exp(self._log_volume_form(points)))
+
+    def _log_volume_form(self, points: Any) -> Array:
         squares = (((self.points(points) - self.center) / self.scale) ** 2).sum(axis=1)
         if self.whole_sphere:
             logarithm = self.dim * (np.log(2) - np.log1p(squares))
         else:
             logarithm = -(self.dim + 1) / 2 * np.log1p(squares)
-        return np.asarray(np.exp(logarithm - np.log(self.scale).sum()))
+        return np.asarray(logarithm - np.log(self.scale).sum())
 
     def pdf(self, points: Array) -> Array:
-        covered = sphere_volume(self.dim) / (1 if self.whole_sphere else 2)
-        return self.volume_form(points) / covered
+        ratio = np.exp(self._log_volume_form(points) - log_sphere_volume(self.dim))
+        return np.asarray(ratio if self.whole_sphere else 2 * ratio)
 
     def coefficients(self, normal: Array) -> dict[str, Any]:
         """`coef_` and `intercept_`; or a ball's `center`, `radius` and positive `side`.

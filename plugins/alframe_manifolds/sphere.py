@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 import alframe
-from alframe.geometry import Array, sphere_volume, unit
+from alframe.geometry import Array, log_sphere_volume, unit
 from alframe.options import MAX_DIM, whole
 from alframe_manifolds.rules import linear_rule
 
@@ -41,7 +41,7 @@ class Sphere(alframe.Manifold):
         return np.asarray(points.any(axis=1))
 
     def pdf(self, points: Array) -> Array:
-        return np.asarray(np.ones(len(points)) / sphere_volume(self.dim))
+        return np.full(len(points), np.exp(-log_sphere_volume(self.dim)))
 
     def coefficients(self, normal: Array) -> dict[str, Any]:
         return {"coef_": normal, "intercept_": 0.0}

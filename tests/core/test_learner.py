@@ -238,3 +238,16 @@ def test_max_labels_caps_the_calls_even_when_some_are_skipped(workers):
     result = alframe.learn(SPACE, picky, max_labels=20, seed=0, workers=workers)
     assert result.status == "budget"
     assert result.n_labels < len(calls) == 20
+
+
+def test_a_density_without_a_number_certifies_nothing():
+    class Lost(alframe.Density):
+        def sample(self, manifold, count, rng):
+            return manifold.sample(count, rng)
+
+        def bound(self, certificate):
+            return float("nan")
+
+    with pytest.warns(RuntimeWarning, match="nan as its bound"):
+        result = alframe.learn(SPACE, ORACLE, error=0.5, max_labels=10, density=Lost())
+    assert (result.status, result.error_bound, result.n_labels) == ("budget", 1, 10)

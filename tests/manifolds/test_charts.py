@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import alframe
+from tests.truth import true_error
 
 
 @pytest.mark.parametrize(
@@ -56,3 +57,18 @@ def test_poles_and_equator_have_finite_points(chart):
     points = space.from_sphere(directions)
     assert np.isfinite(points).all()
     assert np.abs(space.to_sphere(points)) == pytest.approx(np.abs(directions), abs=1e-15)
+
+
+@pytest.mark.parametrize("radius", [1e4, 1e6])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_advised_tolerance_covers_a_large_ball_tested_by_squared_distance(radius, seed):
+    center = radius * np.array([0.6, 0.8])
+    result = alframe.learn(
+        alframe.manifold("euclidean", dim=2, chart="stereographic"),
+        lambda x: ((x - center) ** 2).sum() >= 1 + center @ center,
+        error=0,
+        tolerance=1e-15 * radius,
+        seed=seed,
+    )
+    assert result.status == "precision"
+    assert true_error(result, [*-center, 1]) <= result.error_bound
