@@ -105,13 +105,13 @@ def check(
 
     An oracle is really asked, about 150 times. A VALUE is TOML or JSON, or else plain text.
     """
+    found, given = _kind_of(name, kind), parse_options(" ".join(options or ()))
     from unittest import SkipTest
 
     from hypothesis.configuration import set_hypothesis_home_dir
 
     from alframe.testing import LawBroken, checks, samples
 
-    found, given = _kind_of(name, kind), parse_options(" ".join(options or ()))
     component = samples.build(found, name, given)
     faulty = [samples.build(found, name, given | parse_options(text)) for text in failing or ()]
     if found == Kind.ORACLE and not faulty:

@@ -35,10 +35,10 @@ def _has_ratio(subject: Subject) -> bool:
     return type(subject.component).ratio is not Density.ratio
 
 
-@laws.add(examples=6)
+@laws.add(examples=2)
 def samples_are_points(subject: Subject, example: Example) -> None:
     """`sample` gives `count` rows of the manifold's `point_size` finite numbers."""
-    sampling.gives_rows(_measure(subject), example)
+    sampling.gives_rows(_measure(subject), example, inside=False)
 
 
 @laws.add(examples=1)

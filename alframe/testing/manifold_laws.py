@@ -67,7 +67,7 @@ def _own_measure(manifold: Manifold) -> bounds.Measure:
     return bounds.Measure(manifold, manifold.sample, manifold.bound)
 
 
-def _read_only(array: Array) -> Array:
+def _read_only(array: Array | list[Array]) -> Array:
     array = np.array(array, dtype=float)
     array.flags.writeable = False
     return array
@@ -81,11 +81,10 @@ def _realise(factor: Manifold, direction: Array, example: Example) -> Array:
     return np.asarray(factor.to_sphere(_read_only(point))[0])
 
 
-@laws.add(examples=10)
+@laws.add(examples=4)
 def samples_belong(subject: Subject, example: Example) -> None:
     """`sample` gives `count` rows of `point_size` finite numbers, which `contains` accepts."""
-    points = sampling.gives_rows(_own_measure(subject.manifold), example)
-    require_inside(subject.manifold, points, "sample")
+    sampling.gives_rows(_own_measure(subject.manifold), example, inside=True)
 
 
 @laws.add(examples=1)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from hypothesis import strategies as st
 
 from alframe.interfaces import Manifold
 from alframe.testing.bounds import Measure
@@ -26,11 +25,14 @@ def require_inside(manifold: Manifold, points: Any, source: str) -> None:
     require(inside.all(), f"{source} gave {points[~inside][:1]}, which `contains` rejects")
 
 
-def gives_rows(measure: Measure, example: Example) -> Any:
-    count = example.draw("count", st.sampled_from([1, 2, 7, 1000]))
-    points = measure.sample(count, example.rng())
-    require_rows(points, count, measure.manifold.point_size, "sample")
-    return points
+def gives_rows(measure: Measure, example: Example, *, inside: bool) -> None:
+    rng = example.rng()
+    for count in (1, 2, 7, 1000):
+        example.show(count=count)
+        points = measure.sample(count, rng)
+        require_rows(points, count, measure.manifold.point_size, "sample")
+        if inside:
+            require_inside(measure.manifold, points, "sample")
 
 
 def follows_the_rng(measure: Measure, example: Example) -> None:

@@ -74,7 +74,7 @@ class Run:
 
 
 @st.composite
-def runs(draw: st.DrawFn, manifold: Manifold, **settings: Any) -> Run:
+def runs(draw: st.DrawFn, /, manifold: Manifold, **settings: Any) -> Run:
     """Runs against true classifiers. The settings are those of `learn`, and must give a stop."""
     truth, seed = draw(classifiers(manifold)), draw(seeds())
     settings = {"seed": seed, "per_factor": len(manifold.factors) > 1} | settings

@@ -232,9 +232,10 @@ def converges(subject: Subject, example: Example) -> None:
     require(reached, f"it got no closer than {gap(trial.cell):.3g}")
 
 
-@laws.add(examples=8, when=_guaranteed)
+@laws.add(examples=12, when=_guaranteed)
 def takes_answers_in_any_order(subject: Subject, example: Example) -> None:
-    """The radius holds when several questions are open, answered out of order or skipped."""
+    """The radius holds when several questions are open, answered out of order or skipped. Unless
+    some are skipped, the run does not stall."""
     trial, rng = Trial.draw(subject, example, 10), example.rng()
     batch = example.draw("batch", st.integers(2, 5))
     skips = example.draw("share skipped", st.sampled_from([0.0, 0.2]))
@@ -246,6 +247,9 @@ def takes_answers_in_any_order(subject: Subject, example: Example) -> None:
         else:
             trial.learner.tell(query, oracle.answer(query))
         _require_within(trial.cell, trial.truth, "the truth")
+    labels, radius = trial.learner.n_labels, trial.cell.radius
+    stalled = labels < 10 * len(trial.truth) and radius > 1e-3
+    require(skips or not stalled, f"it stopped after {labels} labels, at the radius {radius:.3g}")
 
 
 @laws.add(examples=8)
@@ -312,7 +316,7 @@ def proposes_what_is_offered(subject: Subject, example: Example) -> None:
     cell = subject.component.start(random_frame(size, rng))
     for count in (12, 12, 1, 0, 12, 12, 0):
         rows = random_directions(count, size, rng)
-        proposed = cell.propose(_Request(2, rng, lambda *_, rows=rows: rows.copy()))  # type: ignore[misc]
+        proposed = cell.propose(_Request(2, rng, lambda *_, rows=rows: rows.copy()))
         for direction in proposed:
             require((rows == direction).all(axis=1).any(), f"{direction} was not offered")
         for direction in proposed[:1]:

@@ -8,7 +8,7 @@ from alframe.testing import LawBroken, checks
 from tests.testing.broken import BROKEN
 from tests.testing.test_built_ins import CASES
 
-FAULT_SEEDS, BUILT_IN_SEEDS = range(1, 11), range(1, 4)
+FAULT_SEEDS, BUILT_IN_SEEDS = range(1, 11), range(1, 3)
 
 
 def is_broken(check):

@@ -1,5 +1,6 @@
 """`alframe new-plugin` and `alframe check`. `.ci/plugins` installs the packages for real."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -8,6 +9,10 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
+
+from alframe import ArgumentError
+from alframe.cli import app
 
 KINDS = ["manifold", "density", "version-space", "oracle"]
 
@@ -36,10 +41,14 @@ def install(folder, name, edit=lambda source: source):
     (folder / "site" / f"{module}.py").write_text(edit(source))
 
 
+def in_process(folder, *arguments):
+    """Quicker, where no plugin has to be discovered."""
+    with contextlib.chdir(folder):
+        return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
+
+
 def generate(folder, name, kind):
-    done = alframe(folder, "new-plugin", name, "--kind", kind, "--json")
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)["files"]
+    return json.loads(in_process(folder, "new-plugin", name, "--kind", kind, "--json"))["files"]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -76,18 +85,12 @@ def test_a_plugin_for_another_hook_version_gets_a_clear_message(tmp_path):
     assert "written for hook interface version 2" in done.stderr
 
 
-def test_a_name_of_two_kinds_needs_the_kind(tmp_path):
+def test_the_kind_and_failing_options_choose_the_oracle(tmp_path):
     generate(tmp_path, "box", "oracle")
     install(tmp_path, "box")
     assert "--kind" in alframe(tmp_path, "check", "box").stderr
-    assert alframe(tmp_path, "check", "box", "--kind", "oracle").returncode == 0
-
-
-def test_failing_options_reach_the_oracle(tmp_path):
-    generate(tmp_path, "mine", "oracle")
-    install(tmp_path, "mine")
-    done = alframe(tmp_path, "check", "mine", "--failing", "limit=nan")
-    assert "broken    mine: failures_are_not_answers" in done.stdout
+    done = alframe(tmp_path, "check", "box", "--kind", "oracle", "--failing", "limit=nan")
+    assert "broken    box: failures_are_not_answers" in done.stdout
 
 
 @pytest.mark.parametrize(("name", "unchecked"), [("estimator", 0), ("prompt", 1)])
@@ -119,7 +122,6 @@ def test_nothing_is_written_if_one_file_exists(tmp_path):
     ],
 )
 def test_mistakes_are_explained(tmp_path, arguments, message):
-    done = alframe(tmp_path, *arguments)
-    assert done.returncode == 2
-    assert message in done.stderr
+    with pytest.raises(ArgumentError, match=message):
+        in_process(tmp_path, *arguments)
     assert not list(tmp_path.iterdir())

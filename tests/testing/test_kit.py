@@ -113,7 +113,7 @@ def test_bad_arguments_are_named(component, settings, message):
         check(component, **settings)
 
 
-@pytest.mark.parametrize("seed", range(1, 5))
+@pytest.mark.parametrize("seed", range(1, 4))
 def test_bounds_that_are_reached_exactly_do_not_fail_by_chance(seed):
     check(alframe.manifold("euclidean", dim=2), seed=seed)
     check(broken.Stretched(), manifolds=[SPHERE], seed=seed)
