@@ -40,7 +40,8 @@ def identify(setup: Setup) -> dict[str, Any]:
 def _differences(stored: Any, current: Any, path: str) -> list[str]:
     if isinstance(stored, dict) and isinstance(current, dict):
         # Only the stored keys count, so a later release may add options.
-        return [d for key in stored for d in _differences(stored[key], current.get(key), key)]
+        paths = {key: path if key == "options" else f"{path}.{key}" for key in stored}
+        return [d for k in stored for d in _differences(stored[k], current.get(k), paths[k])]
     if isinstance(stored, list) and isinstance(current, list) and len(stored) == len(current):
         return [d for pair in zip(stored, current, strict=True) for d in _differences(*pair, path)]
     return [] if stored == current else [f"{path} was {stored!s:.60}, and is now {current!s:.60}"]
@@ -58,7 +59,10 @@ def require_same(stored: dict[str, Any], setup: Setup, path: Path) -> None:
     ):
         changes = ["it maps points to other directions"]
     if changes:
-        raise JournalError(f"the journal {path} belongs to a different space: {changes[0]}")
+        raise JournalError(
+            f"the journal {path} belongs to a different space: {changes[0]}. Change it back, or "
+            "start another journal; the old answers can be given to that as examples"
+        )
     fixed = ["per_factor"]
     if not setup.version_space.takes_any_point:
         fixed.append("version_space")

@@ -77,8 +77,8 @@ def why_refuted(evidence: Evidence) -> str:
     classes = registry.installed().of_kind("version-space")
     tolerant = [n for n, kind in classes.items() if kind.takes_any_point and not kind.guaranteed]
     fallback = (
-        f" For an estimate that tolerates all three, run again with version_space={tolerant[0]!r},"
-        " a max_labels, and examples=result.history.pairs or the same journal."
+        f" For an estimate that tolerates all three, go on with the version space {tolerant[0]!r}"
+        " and a max_labels, from the same journal or with these answers as examples."
         if tolerant
         else ""
     )
