@@ -20,17 +20,16 @@ PICTURE = Path(__file__).parents[2] / "docs/images/comparison.png"
 STYLES = {
     "box": {"color": "#0072b2", "linewidth": 3},
     "simplex": {"color": "#56b4e9"},
-    "posterior (pool)": {"color": "#009e73"},
+    "posterior (pool)": {"color": "#009e73", "linestyle": (0, (2, 2)), "zorder": 3},
     "scikit-activeml (pool)": {"color": "#d55e00"},
     "random sampling": {"color": "#777777"},
-    "random test, no mistakes": {"color": "#777777"},
     "floor": {"color": "black", "linestyle": ":", "linewidth": 1.5},
 }
 
 
 def floor(labels):
-    """The angle/π of a cap that holds 2^-labels of the sphere."""
-    share = 2.0 ** -np.asarray(labels, dtype=float)
+    """The least angle/π at which 2^labels caps can cover half of the sphere, as a median needs."""
+    share = 0.5 * 2.0 ** -np.asarray(labels, dtype=float)
     return np.arcsin(np.sqrt(betaincinv((DIM - 1) / 2, 0.5, 2 * share))) / np.pi
 
 
@@ -72,12 +71,11 @@ def measure():
         "posterior (pool)": median["error", "pool"],
         "scikit-activeml (pool)": np.min([median["peer", C] for C in GRID], axis=0),
         "random sampling": np.min([median["random", C] for C in GRID], axis=0),
-        "floor": floor(np.add(MARKS, 1)),  # a median needs only half of the targets
+        "floor": floor(MARKS),
     }
     bounds = {
         "box": median["bound", "box"],
         "simplex": median["bound", "simplex"],
-        "random test, no mistakes": 1 - 0.05 ** (1 / np.array(MARKS)),
         "floor": floor(MARKS),
     }
     seconds = {name: median["time", name] for name in ("box", "simplex")}
@@ -93,11 +91,13 @@ def draw(errors, bounds):
     for ax, curves, title in ((left, errors, "True error"), (right, bounds, "Certified bound")):
         for name, curve in curves.items():
             ax.semilogy(MARKS, curve, label=name, **{"linewidth": 2, **STYLES[name]})
-        ax.set(title=title, xlabel="labels", xlim=(0, MARKS[-1]), ylim=(1e-6, 1))
+        ax.set(title=title, xlabel="labels", xlim=(0, MARKS[-1]), ylim=(1e-6, 1.3))
         ax.grid(alpha=0.25)
         ax.spines[["top", "right"]].set_visible(False)
         ax.legend(loc="lower left", frameon=False)
     left.set_ylabel("probability of a wrong prediction")
+    plateau = errors["scikit-activeml (pool)"][-1]
+    left.text(MARKS[-1], 1.3 * plateau, "limit of a 20,000-row pool", ha="right", color="#555555")
     note = "scikit-activeml and posterior\ngive no bound"
     right.text(0.98, 0.97, note, transform=right.transAxes, ha="right", va="top", color="#555555")
     figure.savefig(PICTURE, dpi=100)
