@@ -1,5 +1,6 @@
 """How often the conformance kit misses a fault, or fails a correct component, over many seeds."""
 
+import contextlib
 import io
 import sys
 import time
@@ -14,7 +15,8 @@ FAULT_SEEDS, BUILT_IN_SEEDS = range(1, 11), range(1, 3)
 def is_broken(check):
     sys.stdin = io.StringIO("y\n" * 1000)
     try:
-        check()
+        with contextlib.redirect_stderr(io.StringIO()):  # the prompt oracle's questions
+            check()
     except LawBroken as error:
         return str(error)
     return None
