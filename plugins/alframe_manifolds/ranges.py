@@ -16,6 +16,7 @@ from alframe_manifolds.ranges_bound import (
     LATTICE,
     combinations,
     grid_bound,
+    histogram_bound,
     lattice_bound,
     sweep_bound,
 )
@@ -143,6 +144,7 @@ class Ranges(alframe.Manifold):
         # Steps, or a boundary outside the limits, can keep the radius large with little in doubt.
         if all(axis.step for axis in self._axes):
             bound = min(bound, grid_bound(self._axes, certificate, radius))
+        bound = min(bound, histogram_bound(self._axes, normal, radius, bound))
         if self._grid is None and (any(a.step for a in self._axes) or not _crosses(normal)):
             bound = min(bound, lattice_bound(self._axes, certificate, bound))
         return bound

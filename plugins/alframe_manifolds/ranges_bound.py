@@ -11,6 +11,7 @@ from alframe_manifolds.axis import Axis
 
 LATTICE = 2**14  # the most points that a bound tries to prove
 LINES = 2**17  # the most lines that a bound walks
+BINS = 2**16
 PROBES = 32
 KNOTS = 256  # the most along an axis without steps
 SUMMING = 1 + 1e-9  # covers the rounding in a sum of masses
@@ -33,6 +34,30 @@ def sweep_bound(axes: Sequence[Axis], normal: Array, radius: float) -> float:
     usable = slopes > turn  # so that both normals rise the same way along the axis
     swept = math.sqrt(2) * (1 + mean) * turn / slopes[usable]
     return float(np.min((swept + gaps[usable]) / 2, initial=1.0))
+
+
+def histogram_bound(axes: Sequence[Axis], normal: Array, radius: float, to_beat: float) -> float:
+    """The mass of the slab in doubt, from the distribution of normal·Z over the steps.
+
+    Many coarse axes together are finer than any one of them, which `sweep_bound` cannot see.
+    """
+    pairs = list(zip(axes, normal[:-1].tolist(), strict=True))
+    terms = [(axis, slope) for axis, slope in pairs if 0 < axis.count <= BINS and slope]
+    reach = math.sin(min(radius, math.pi / 2)) * math.sqrt(len(normal))
+    reach += sum(abs(slope) for axis, slope in pairs if not 0 < axis.count <= BINS)
+    if len(terms) < 2 or reach >= to_beat:
+        return 1.0
+    span = sum(abs(slope) for _, slope in terms)
+    width = 2 * span / (BINS - len(terms) - 1)  # leaves room for each term to round up
+    spectrum = np.ones(BINS // 2 + 1, dtype=complex)
+    for axis, slope in terms:
+        values = axis.value_at(np.arange(axis.count))
+        heights = slope * np.clip(axis.position(values), -1, 1) + abs(slope)
+        bins = np.rint(heights / width).astype(int)
+        spectrum *= np.fft.rfft(np.bincount(bins, axis.mass_at(values), BINS))
+    levels = np.arange(BINS) * width - span + normal[-1]
+    inside = np.abs(levels) <= reach + (len(terms) + 1) * width / 2
+    return float(np.fft.irfft(spectrum)[inside].sum()) * SUMMING + 1e-10  # the FFT's rounding
 
 
 def grid_bound(axes: Sequence[Axis], certificate: alframe.Certificate, radius: float) -> float:

@@ -84,7 +84,7 @@ class Slice:
         found = self._along_rays(aims) > goals
         points, _ = maximise(self._walls, aims[~found], goals[~found])
         found[~found] = np.einsum("ij,ij->i", aims[~found], points) > goals[~found]
-        return found
+        return np.asarray(found)
 
     def _along_rays(self, aims: Array) -> Array:
         """What each aim reaches by heading straight for a wall."""

@@ -1,3 +1,4 @@
+import functools
 import itertools
 import math
 import pickle
@@ -80,6 +81,16 @@ def test_the_bound_counts_a_step_that_lies_on_the_boundary():
     space = ranges(level=steps(1, 3), load=(0, 1))
     ball = alframe.Ball(np.array([1.0, 0, 0]), 1e-9)
     assert 1 / 3 <= space.bound(alframe.Certificate(space, (ball,))) <= 0.34
+
+
+@pytest.mark.parametrize("slopes", [[1] * 6, [1, 2**0.5, -(3**0.5), 0.37, 2.71, -0.83]])
+def test_many_coarse_steps_are_finer_than_one(slopes):
+    space = ranges(**{name: steps(0, 10) for name in "abcdef"})
+    normal = unit(np.append(slopes, 0.0))
+    bound = space.bound(alframe.Certificate(space, (alframe.Ball(normal, 1e-5),)))
+    levels = functools.reduce(np.add.outer, [s * np.linspace(-1, 1, 11) for s in normal[:-1]])
+    in_doubt = (np.abs(levels) < 1e-5).mean()
+    assert in_doubt <= bound <= in_doubt + 1e-3
 
 
 def test_one_parameter_is_bisection():
