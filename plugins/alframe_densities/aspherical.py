@@ -76,10 +76,10 @@ def _bound(center: Array, radius: float) -> float:
 
     if len(center) == 2 or not 0 < radius < math.pi:
         return min(radius / math.pi, 1.0)
-    half_width = math.sin(radius / 2)
+    half_width = max(math.sin(radius / 2), 1e-300)
     heads = np.sqrt(np.cumsum(center[:-1] ** 2)) - 2 * math.sin(radius / 4)
     heads[-1] = 1
-    depths = np.log(np.maximum(heads, half_width)) - math.log(half_width)
+    depths = np.log(np.maximum(heads, half_width) / half_width)
     return float(gammaincc(np.arange(1, len(center)), depths).min())
 
 

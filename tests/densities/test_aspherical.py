@@ -95,3 +95,9 @@ def test_error_is_reached_in_high_dimension():
     assert result.status == "certified"
     assert exact_angle(result.classifier.normals[0], normal) <= result.radii[0]
     assert differ(truth(79), result.classifier.normals[0], normal) <= result.error_bound
+
+
+def test_bound_is_a_probability_at_every_radius():
+    space, density = alframe.manifold("sphere", dim=2), alframe.density("aspherical")
+    balls = (alframe.Ball(np.array([0, 0, 1.0]), r) for r in np.linspace(0.01, 3, 5000))
+    assert all(0 < density.bound(alframe.Certificate(space, (ball,))) <= 1 for ball in balls)
