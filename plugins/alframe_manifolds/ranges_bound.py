@@ -10,6 +10,7 @@ from alframe.geometry import Array, length
 from alframe_manifolds.axis import Axis
 
 LATTICE = 2**14  # the most points that a bound tries to prove
+COARSE_LATTICE = 2**11  # enough where the points only stand for the boxes between them
 LINES = 2**17  # the most lines that a bound walks
 BINS = 2**16
 PROBES = 32
@@ -97,7 +98,7 @@ def lattice_bound(axes: Sequence[Axis], certificate: alframe.Certificate, to_bea
     if 2 ** len(axes) > LATTICE:
         return 1.0
     stepped = any(axis.step for axis in axes)
-    knots = _knots(axes, LATTICE if stepped else 2 ** len(axes))
+    knots = _knots(axes, max(2 ** len(axes), COARSE_LATTICE if stepped else 0))
     directions = certificate.manifold.to_sphere(combinations(knots))
     (cell,) = certificate.cells
     sides = np.where(directions @ cell.center >= 0, 1, -1)

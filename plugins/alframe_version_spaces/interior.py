@@ -94,7 +94,7 @@ def _follow(walls: Array, aims: Array, goals: Array | None) -> tuple[Array, Arra
         limit = total + EXTENT * np.abs(y @ walls - aims[live]).sum(axis=1)
         better = limit < limits[live]
         points[live], multipliers[live[better]], limits[live[better]] = x, y[better], limit[better]
-        ended = np.einsum("ij,ij->i", y, room) < 1e-12 * total
+        ended = np.einsum("ij,ij->i", y, room) < 1e-9 * total
         if goals is None:
             ended |= limit - reached < 0.01 * limit
         else:
