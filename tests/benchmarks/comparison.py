@@ -97,7 +97,7 @@ def draw(errors, bounds):
         ax.legend(loc="lower left", frameon=False)
     left.set_ylabel("probability of a wrong prediction")
     plateau = errors["scikit-activeml (pool)"][-1]
-    left.text(MARKS[-1], 1.3 * plateau, "limit of a 20,000-row pool", ha="right", color="#555555")
+    left.text(MARKS[-1], 1.3 * plateau, "limit of the pool", ha="right", color="#555555")
     note = "scikit-activeml and posterior\ngive no bound"
     right.text(0.98, 0.97, note, transform=right.transAxes, ha="right", va="top", color="#555555")
     figure.savefig(PICTURE, dpi=100)
