@@ -186,7 +186,7 @@ class Learner:
                     self._record(Event("bound", bound=self._bound))
 
     def _is_due(self) -> bool:
-        """Whether to read the bound: more often near the goal, where a late reading costs labels."""
+        """Whether to read the bound: more often near the goal, where lateness costs labels."""
         evidence, stride, error = self._evidence, self._stride, self._setup.settings.error
         if error and self._bound is not None and self._bound < 2 * error:
             stride = 1 + stride // 8

@@ -25,7 +25,7 @@ LADDER = 2.0 ** (np.arange(-208, 1)[:, None] / 4)  # shares of the way from the 
 
 def audit_question(evidence: Evidence, waiting: Sequence[Question], seed: int) -> Question | None:
     """A new point with a proven label, near the band; None if nothing is proven."""
-    number = evidence.n_audited + len(waiting)
+    number = len(evidence.audits) + len(waiting)
     rng = stream(seed, AUDIT, evidence.n_cuts, number, evidence.skips_in_a_row)
     certificate = evidence.cells_alone()
     busy = {evidence.signature(question) for question in waiting}

@@ -58,7 +58,7 @@ def conclude(evidence: Evidence, ledger: Ledger, done: bool) -> Result:
         error_bound=bound,
         assumptions=_assumptions(evidence) if certificate else (),
         n_labels=evidence.n_labels,
-        n_audited=evidence.n_audited,
+        n_audited=evidence.count_audited(),
         classifier=Classifier(setup.manifold, [cell.center for cell in evidence.cells], estimates),
         density=setup.density,
         history=_history(setup, ledger, bound),

@@ -40,8 +40,9 @@ class Evidence:
         self.unused: list[Answer] = []  # trusted answers that no cell could take
         self.hints: dict[bool, Array] = {}  # an example of each label, to be voted on
         self.positive: Array | None = None
+        self.audits: list[Answer] = []  # since the latest cut
         self.conflict: list[Answer] = []
-        self.n_labels = self.n_cuts = self.n_searched = self.n_audited = self.skips_in_a_row = 0
+        self.n_labels = self.n_cuts = self.n_searched = self.skips_in_a_row = 0
         for answer in answers:
             self.add(answer)
 
@@ -57,7 +58,7 @@ class Evidence:
         moved = answer.point is not question.point
         if moved:
             self._close(question, point_key(question.point), skipped=True)
-            question = Question(Role.CUT, answer.point)
+            question = Question(question.role, answer.point)
         if label is None:
             self._close(question, key, skipped=True)
         elif not self.votes:
@@ -81,7 +82,7 @@ class Evidence:
             if label is not harmless:
                 self._settle(answer, question, label, key)
             elif question.role is Role.AUDIT:
-                self.n_audited += 1
+                self.audits.append(answer)
 
     def _close(self, question: Question, key: bytes, skipped: bool = False) -> None:
         self.seen.add(self.signature(question, key))
@@ -103,7 +104,7 @@ class Evidence:
             if label and self.positive is None:
                 self.positive = answer.point
         if question.role is Role.AUDIT and strategy.guaranteed:
-            self.n_audited += 1
+            self.audits.append(answer)
             if label is not self._predict(answer.point):
                 self.unused.append(answer)
                 self.check([answer])
@@ -142,7 +143,7 @@ class Evidence:
         cell.cut(direction, label, slack)
         self.cuts[factor].append(answer)
         self.n_cuts += 1
-        self.n_audited = 0
+        self.audits.clear()
         if cell.conflict and not self.conflict:
             self.conflict = [self.cuts[factor][position] for position in cell.conflict]
 
@@ -158,6 +159,12 @@ class Evidence:
         wrong[wrong] = self.cells_alone().certain(points[wrong])
         if wrong.any():
             self.conflict = [answers[int(wrong.argmax())]]
+
+    def count_audited(self) -> int:
+        """The audit's answers at proven points. One given elsewhere than asked may not be."""
+        moved = [a.point for a in self.audits if a.point is not a.question.point]
+        unproven = (~self.cells_alone().certain(np.array(moved))).sum() if moved else 0
+        return len(self.audits) - int(unproven)
 
     def classifier(self) -> Classifier:
         return Classifier(self.setup.manifold, [cell.center for cell in self.cells])

@@ -44,16 +44,23 @@ def next_questions(
         return cuts
     if waiting and not auditing:
         return []
+    questions = _audit(
+        evidence, min(count, audit - len(evidence.audits) - len(waiting)), waiting, seed
+    )
+    if not (questions or waiting or reached or evidence.audits) and left <= reserve:
+        return cut_questions(evidence, count, waiting, seed)  # nothing is proven yet to audit
+    return questions
+
+
+def _audit(
+    evidence: Evidence, count: int, waiting: Sequence[Question], seed: int
+) -> list[Question]:
     evidence.check(evidence.unused)
     questions: list[Question] = []
-    while not evidence.conflict and len(questions) < min(
-        count, audit - evidence.n_audited - len(waiting)
-    ):
+    while not evidence.conflict and len(questions) < count:
         if (question := audit_question(evidence, [*waiting, *questions], seed)) is None:
             break
         questions.append(question)
-    if not (questions or waiting or reached or evidence.n_audited) and left <= reserve:
-        return cut_questions(evidence, count, waiting, seed)  # nothing is proven yet to audit
     return questions
 
 

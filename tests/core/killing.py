@@ -10,7 +10,8 @@ import alframe
 
 WRITER = """
 import os, sys, alframe
-learner = alframe.Learner(alframe.manifold("sphere", dim=9), error=1e-9, seed=0, journal=sys.argv[1])
+space = alframe.manifold("sphere", dim=9)
+learner = alframe.Learner(space, error=1e-9, seed=0, journal=sys.argv[1])
 os.write(1, b"ready\\n")
 while not learner.done:
     query = learner.ask()

@@ -109,3 +109,17 @@ def test_sample_check_counts_silence_as_a_mistake_and_keeps_labels():
     with pytest.raises(alframe.OracleError) as caught:
         result.check(Counted(plane(normal), fail=30), n=50)
     assert len(caught.value.pairs) == 30
+
+
+@pytest.mark.parametrize("noise", [0, 0.05])
+def test_the_audit_ends_when_every_point_is_rounded(noise):
+    space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
+    learner = alframe.Learner(space, error=0.02, max_labels=500, noise=noise, seed=0)
+    while not learner.done:
+        query = learner.ask()
+        tested = query.point.round(3)
+        learner.tell(query, tested[0] + 0.3721 * tested[1] > 0.6137, point=tested)
+    result = learner.result()
+    audited = result.history.points[np.array(result.history.roles) == "audit"]
+    assert (result.status, len(audited)) == ("certified", 20)
+    assert 0 < result.n_audited <= result.certain(audited).sum()

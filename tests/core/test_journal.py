@@ -136,7 +136,7 @@ def test_a_different_run_is_refused(path, space, other, settings, cause):
 
 
 def test_one_writer_and_any_reader(path):
-    script = "import sys, alframe; alframe.Learner(alframe.manifold('sphere', dim=3), error=0.1, journal=sys.argv[1])"
+    script = "import sys, alframe; alframe.Learner('circle', error=0.1, journal=sys.argv[1])"
     with alframe.Learner(SPACE, error=1e-3, journal=path) as learner:
         answer(learner, ORACLE, 5)
         with pytest.raises(alframe.JournalError, match="another learner"):
