@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 
 from alframe import registry
-from alframe.errors import OracleError, Quit, Skip, Undo
+from alframe.errors import ArgumentError, OracleError, Quit, Skip, Undo
 from alframe.geometry import Array
 from alframe.interfaces import Oracle, Query
 from alframe.options import as_label
@@ -25,6 +25,8 @@ class _Callable(Oracle):
 def as_oracle(oracle: Any) -> Oracle:
     if callable(oracle) and not isinstance(oracle, Oracle | type):
         return _Callable(oracle)
+    if hasattr(oracle, "predict") and not isinstance(oracle, Oracle):
+        raise ArgumentError('to ask a model, pass alframe.oracle("estimator", estimator=model)')
     resolved: Oracle = registry.resolve("oracle", oracle)
     return resolved
 

@@ -45,8 +45,12 @@ class Certificate:
     manifold: Manifold
     cells: tuple[Cell, ...]
     tolerance: float = 0.0
-    answered: Mapping[bytes, bool] = attrs.field(factory=dict, repr=False)
-    """Labels that are proven because the oracle gave them, by the bytes of their points."""
+    answered: tuple[Mapping[bytes, bool], ...] = attrs.field(repr=False)
+    """For each factor, the labels that the oracle gave outright, by the bytes of their points."""
+
+    @answered.default
+    def _nothing_answered(self) -> tuple[Mapping[bytes, bool], ...]:
+        return ({},) * len(self.cells)
 
     @property
     def normals(self) -> tuple[Array, ...]:
@@ -64,29 +68,22 @@ class Certificate:
     @property
     def factors(self) -> tuple[Certificate, ...]:
         """One certificate per factor."""
-        if len(self.cells) == 1:
-            return (attrs.evolve(self, manifold=self.manifold.factors[0]),)
-        pairs = zip(self.manifold.factors, self.cells, strict=True)
-        return tuple(Certificate(factor, (cell,), self.tolerance) for factor, cell in pairs)
+        parts = zip(self.manifold.factors, self.cells, self.answered, strict=True)
+        return tuple(Certificate(f, (cell,), self.tolerance, (given,)) for f, cell, given in parts)
 
     def certain(self, points: Array) -> Array:
         """A mask of the rows whose predicted label is proven."""
         return np.concatenate([self._certain(block) for block in blocks(points)])
 
     def _certain(self, points: Array) -> Array:
-        predicted = np.ones(len(points), dtype=bool)
-        all_yes, one_no = predicted.copy(), ~predicted
-        parts = self.manifold.split(points)
-        for factor, cell, part in zip(self.manifold.factors, self.cells, parts, strict=True):
+        all_yes, one_no = np.ones(len(points), dtype=bool), np.zeros(len(points), dtype=bool)
+        parts = self.manifold.factors, self.cells, self.answered, self.manifold.split(points)
+        for factor, cell, answered, part in zip(*parts, strict=True):
             directions = factor.to_sphere(part)
             yes = directions @ cell.center >= 0
-            decided = cell.decide(directions, self.tolerance + 2 * factor.rounding)
-            predicted &= yes
+            decided = np.array(cell.decide(directions, self.tolerance + 2 * factor.rounding))
+            for row in np.flatnonzero(~decided) if answered else ():
+                decided[row] = answered.get(point_key(part[row])) == bool(yes[row])
             all_yes &= decided & yes
             one_no |= decided & ~yes
-        certain = all_yes | one_no
-        if self.answered:
-            for row in np.flatnonzero(~certain):
-                certain[row] = self.answered.get(point_key(points[row])) == bool(predicted[row])
-        inside: Array = self.manifold.contains(points)
-        return certain & inside
+        return np.asarray((all_yes | one_no) & self.manifold.contains(points))

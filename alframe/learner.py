@@ -223,11 +223,13 @@ class Learner:
 
     def _open_id(self, query: Query) -> int:
         if not isinstance(query, Query):
-            raise ArgumentError(f"expected a query from ask(), not {type(query).__name__}")
+            raise ArgumentError(f"expected a query from ask() or query(id), not {query!r:.60}")
         questions = self._ledger.questions
         asked = questions[query.id].point if 0 <= query.id < len(questions) else None
         if asked is None or not (asked is query.point or np.array_equal(asked, query.point)):
             raise ArgumentError("this query is not one that this learner asked")
         if query.id not in self._ledger.open and query.id not in self._ledger.withdrawn:
-            raise ArgumentError(f"query {query.id} is already answered; undo() withdraws an answer")
+            raise ArgumentError(
+                f"query {query.id} is already answered; undo withdraws the latest answer"
+            )
         return query.id

@@ -176,7 +176,7 @@ def resolve(kind: str, value: object) -> Any:
         options = {key: option for key, option in value.items() if key != "name"}
         component = installed().build(kind, value["name"], options)
     if not isinstance(component, KINDS[kind]):
-        raise ArgumentError(f"expected a {kind} or the name of one, not {value!r}")
+        raise ArgumentError(f"the {kind} must be a component or the name of one, not {value!r}")
     return component
 
 

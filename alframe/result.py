@@ -15,7 +15,7 @@ from alframe import registry
 from alframe.certificate import Certificate
 from alframe.classifier import Classifier
 from alframe.geometry import Array
-from alframe.interfaces import Density, Oracle
+from alframe.interfaces import Density, Manifold, Oracle
 from alframe.sample_check import SampleCheck, check_sample
 
 
@@ -100,22 +100,27 @@ class Result:
         return check_sample(self.classifier, self.density, oracle, n, confidence, seed)
 
     def __repr__(self) -> str:
-        lines = {"status": f"{self.status}: {self.reason}", "labels": f"{self.n_labels:,}"}
+        manifold, yes = self.classifier.manifold, int(self.history.labels.sum())
+        lines = {
+            "status": f"{self.status}: {self.reason}",
+            "labels": f"{self.n_labels:,} ({yes:,} yes, {self.n_labels - yes:,} no)",
+        }
         if self.error_bound is None or self.radii is None:
             lines["bound"] = "none: the classifier is an estimate. check() measures its error."
         else:
             lines["bound"] = (
                 f"{_rounded_up(self.error_bound)} on the probability of a wrong prediction, for "
                 f"points from the {registry.name_of(self.density)!r} density on "
-                f"{registry.name_of(self.classifier.manifold)!r}"
+                f"{registry.name_of(manifold)!r}"
             )
+            if self.density.default and manifold.measure:
+                lines["bound"] += f", which is {manifold.measure}"
             lines["angle"] = f"within {', '.join(map(_rounded_up, self.radii))} rad of the truth"
             lines["assumes"] = "; ".join(self.assumptions)
             audited = f"audited at {self.n_audited} proven points, with no disagreement"
             lines["audit"] = audited if self.n_audited else "not audited"
         if self.conflict:
-            with np.printoptions(threshold=8, linewidth=10_000):
-                shown = [f"{'yes' if label else 'no'} at {x}" for x, label in self.conflict[:4]]
+            shown = [_answer_text(manifold, *answer) for answer in self.conflict[:4]]
             more = f"; {len(self.conflict)} in all, see conflict" if self.conflict[4:] else ""
             lines["conflict"] = "; ".join(shown) + more
         lines["yes if"] = textwrap.shorten(self.classifier.rule, 260, placeholder=" ...")
@@ -123,6 +128,14 @@ class Result:
             textwrap.fill(text, 96, initial_indent=f"{name:<10}", subsequent_indent=" " * 10)
             for name, text in lines.items()
         )
+
+
+def _answer_text(manifold: Manifold, point: Array, label: bool) -> str:
+    values = ", ".join(
+        f"{name}={value:.6g}" if isinstance(value, float) else f"{name}={value!r}"
+        for name, value in manifold.values(point).items()
+    )
+    return f"{'yes' if label else 'no'} at {textwrap.shorten(values, 120, placeholder=' ...')}"
 
 
 def _rounded_up(bound: float) -> str:

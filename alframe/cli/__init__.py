@@ -4,7 +4,11 @@ import io
 import json
 import sys
 
-from alframe.cli import authoring, demo, experiments, listing, reports, studies  # noqa: F401
+# In the order that --help lists them.
+# isort: off
+from alframe.cli import demo, studies, reports, listing, experiments, authoring  # noqa: F401
+
+# isort: on
 from alframe.cli.app import Exit, app
 from alframe.errors import AlframeError, ArgumentError, OracleError
 

@@ -20,8 +20,8 @@ from alframe.result import Result
 from alframe.run.settings import Settings
 
 LABEL = "label"
-WORDS = {"yes": True, "true": True, "pass": True, "1": True}
-WORDS |= {"no": False, "false": False, "fail": False, "0": False}
+WORDS = {"yes": True, "y": True, "true": True, "pass": True, "1": True}
+WORDS |= {"no": False, "n": False, "false": False, "fail": False, "0": False}
 
 Section = dict[str, Any]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -77,6 +77,11 @@ class Manifold(ABC):
         return None
 
     @property
+    def measure(self) -> str | None:
+        """The own measure in a few words, for summaries, where "uniform" would mislead."""
+        return None
+
+    @property
     def rounding(self) -> float:
         """The angle by which float64 arithmetic may misplace a point against a boundary."""
         return (self.normal_size + 16) * EPS / 2
@@ -84,6 +89,10 @@ class Manifold(ABC):
     def contains(self, points: Array) -> Array:
         """A mask of the rows that belong to the space. Nothing is proven about the others."""
         return np.ones(len(points), dtype=bool)
+
+    def can_ask(self, point: Array) -> bool:
+        """Whether a point of the space, such as a user's example, may be part of a question."""
+        return self.reach is not Reach.FINITE or self.index(point) is not None
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         """Points from the own measure. With `Reach.ANYWHERE` it is uniform, up to sign."""
@@ -156,13 +165,8 @@ class Manifold(ABC):
 
     def points(self, data: Any) -> Array:
         """A user's list, array or DataFrame as rows of finite floats. One point gives one row."""
-        if self.names and isinstance(data, dict):
-            self._require_names(data)
-            data = np.transpose([data[name] for name in self.names])
-        elif self.names and hasattr(data, "columns"):
-            columns = {str(column): column for column in data.columns}
-            self._require_names(columns)
-            data = data[[columns[name] for name in self.names]]
+        if self.names:
+            data = _by_name(data, self.names)
         try:
             rows = np.asarray(data)
             if rows.dtype.kind == "c":
@@ -182,6 +186,19 @@ class Manifold(ABC):
             raise ArgumentError(f"row {row}, column {name} is NaN or infinite")
         return rows
 
-    def _require_names(self, present: Collection[str]) -> None:
-        if missing := [name for name in self.names or () if name not in present]:
-            raise ArgumentError(f"missing column: {', '.join(map(repr, missing))}")
+
+def _by_name(data: Any, names: tuple[str, ...]) -> Any:
+    """Whatever has named entries, in the order of `names`: tables, dicts, rows, lists of those."""
+    if isinstance(data, list | tuple):
+        return [_by_name(row, names) if hasattr(row, "keys") else row for row in data]
+    if not hasattr(data, "keys"):
+        return data
+    keys = {str(key): key for key in data.keys()}  # noqa: SIM118 (a Series iterates its values)
+    is_series = not (isinstance(data, Mapping) or hasattr(data, "columns"))
+    if is_series and not keys.keys() & set(names):
+        return data  # a column of values, whose index holds no names
+    if missing := [name for name in names if name not in keys]:
+        raise ArgumentError(f"missing column: {', '.join(map(repr, missing))}")
+    if hasattr(data, "columns"):
+        return data[[keys[name] for name in names]]
+    return np.transpose([data[keys[name]] for name in names])

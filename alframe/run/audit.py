@@ -1,7 +1,8 @@
 """Questions whose answers are supposedly proven.
 
 Any answer to a bisecting question fits some classifier, so a wrong answer or a curved boundary
-never shows there. It shows first just outside the undecided band.
+never shows there. It shows first just outside the undecided band. An island shows only away from
+it, so some questions are at random points, and all are where no boundary was found.
 """
 
 from __future__ import annotations
@@ -19,12 +20,13 @@ from alframe.run.ledger import Question, Role
 from alframe.run.proposals import AUDIT, stream, with_part
 
 ATTEMPTS = 8
+AT_RANDOM_EVERY = 5
 SAMPLE = 256
 LADDER = 2.0 ** (np.arange(-208, 1)[:, None] / 4)  # shares of the way from the boundary outward
 
 
 def audit_question(evidence: Evidence, waiting: Sequence[Question], seed: int) -> Question | None:
-    """A new point with a proven label, near the band; None if nothing is proven."""
+    """A new point with a proven label; None if nothing is proven."""
     number = len(evidence.audits) + len(waiting)
     rng = stream(seed, AUDIT, evidence.n_cuts, number, evidence.skips_in_a_row)
     certificate = evidence.cells_alone()
@@ -33,12 +35,17 @@ def audit_question(evidence: Evidence, waiting: Sequence[Question], seed: int) -
     def proven(point: Array) -> bool:
         return bool(certificate.certain(point[None])[0])
 
+    one_sided = evidence.only_label() is not None
     for attempt in range(number, number + ATTEMPTS):
         turn, factor = divmod(attempt, len(evidence.factors))
-        parts = _outward(evidence, factor, 1 - 2 * (turn % 2), rng)
-        points = _whole_points(evidence, factor, parts)
-        first = bisect.bisect(list(points), False, key=proven)
-        for point in _distinct(points[first:]):
+        if one_sided or turn % AT_RANDOM_EVERY == AT_RANDOM_EVERY - 1:
+            parts = np.asarray(evidence.factors[factor].sample(ATTEMPTS, rng), dtype=float)
+            points = _whole_points(evidence, factor, parts)
+        else:
+            parts = _outward(evidence, factor, 1 - 2 * (turn % 2), rng)
+            points = _whole_points(evidence, factor, parts)
+            points = points[bisect.bisect(list(points), False, key=proven) :]
+        for point in _distinct(points):
             question = Question(Role.AUDIT, point.copy())
             signature = evidence.signature(question)
             if signature not in evidence.seen and signature not in busy and proven(point):

@@ -39,7 +39,7 @@ def conclude(evidence: Evidence, ledger: Ledger, done: bool) -> Result:
         # The run may go on, and the result must not change with it.
         live = evidence.certificate()
         certificate = attrs.evolve(
-            live, cells=copy.deepcopy(live.cells), answered={**live.answered}
+            live, cells=copy.deepcopy(live.cells), answered=copy.deepcopy(live.answered)
         )
     estimates = None if setup.version_space.guaranteed else copy.deepcopy(evidence.cells)
     if evidence.conflict:
@@ -54,7 +54,7 @@ def conclude(evidence: Evidence, ledger: Ledger, done: bool) -> Result:
         status, reason = Status.PRECISION, plan.why_stuck(evidence)
     return Result(
         status=status,
-        reason=reason,
+        reason=reason + plan.remark(evidence),
         error_bound=bound,
         assumptions=_assumptions(evidence) if certificate else (),
         n_labels=evidence.n_labels,

@@ -36,7 +36,7 @@ class Evidence:
         self.seen: set[int] = set()  # hashes of the questions that are dealt with
         self.taken_rows: set[int] = set()  # their positions in a finite manifold
         self.settled: dict[bytes, Answer] = {}
-        self.labels: dict[bytes, bool] = {}
+        self.labels: tuple[dict[bytes, bool], ...] = tuple({} for _ in frames)  # of the parts
         self.unused: list[Answer] = []  # trusted answers that no cell could take
         self.hints: dict[bool, Array] = {}  # an example of each label, to be voted on
         self.positive: Array | None = None
@@ -52,10 +52,11 @@ class Evidence:
 
     def add(self, answer: Answer) -> None:
         question, label, key = answer.question, answer.label, point_key(answer.point)
+        moved = answer.point is not question.point
         if question.role is not Role.EXAMPLE:
             self.n_labels += label is not None
-            self.skips_in_a_row = self.skips_in_a_row + 1 if label is None else 0
-        moved = answer.point is not question.point
+            lost = label is None or (moved and self.votes)  # a vote needs the same point again
+            self.skips_in_a_row = self.skips_in_a_row + 1 if lost else 0
         if moved:
             self._close(question, point_key(question.point), skipped=True)
             question = Question(question.role, answer.point)
@@ -65,7 +66,8 @@ class Evidence:
             self._close(question, key)
             self._settle(answer, question, label, key)
         elif question.role is Role.EXAMPLE:
-            self.hints.setdefault(label, answer.point)
+            if self.setup.manifold.can_ask(answer.point):
+                self.hints.setdefault(label, answer.point)
         else:
             self._vote(self.votes, answer, question, label, key)
 
@@ -98,10 +100,11 @@ class Evidence:
         strategy, settings = self.setup.version_space, self.setup.settings
         if not (settings.per_factor and question.factor is not None):
             earlier = self.settled.setdefault(key, answer)
-            self.labels[key] = label
+            if len(self.factors) == 1:
+                self.labels[0][key] = label
             if earlier.label is not label and strategy.guaranteed and not self.tolerance:
                 self.conflict = self.conflict or [earlier, answer]
-            if label and self.positive is None:
+            if label and self.positive is None and self.setup.manifold.can_ask(answer.point):
                 self.positive = answer.point
         if question.role is Role.AUDIT and strategy.guaranteed:
             self.audits.append(answer)
@@ -132,6 +135,7 @@ class Evidence:
         part = answer.point
         if len(self.factors) > 1:
             part = self.setup.manifold.split(part)[factor]
+            self.labels[factor][point_key(part)] = label
         direction = self.factors[factor].to_sphere(part[None])[0]
         slack = self.slacks[factor]
         if wanted is not None and not self.setup.version_space.takes_any_point:
@@ -144,8 +148,21 @@ class Evidence:
         self.cuts[factor].append(answer)
         self.n_cuts += 1
         self.audits.clear()
-        if cell.conflict and not self.conflict:
-            self.conflict = [self.cuts[factor][position] for position in cell.conflict]
+        self._note_conflicts()
+
+    def _note_conflicts(self) -> None:
+        for factor, cell in enumerate(self.cells):
+            if cell.conflict and not self.conflict and self._own_answers(factor):
+                self.conflict = [self.cuts[factor][position] for position in cell.conflict]
+
+    def _own_answers(self, factor: int) -> bool:
+        """Whether no other part of the positive point can have caused this factor's "no"."""
+        if not (self.tolerance and self.and_of_factors) or self.positive is None:
+            return True
+        certificates = Certificate(self.setup.manifold, self.cells, self.tolerance).factors
+        parts = self.setup.manifold.split(self.positive[None])
+        pairs = enumerate(zip(certificates, parts, strict=True))
+        return all(c.certain(part)[0] for other, (c, part) in pairs if other != factor)
 
     def _predict(self, point: Array) -> bool:
         return bool(self.classifier().predict(point)[0])
@@ -159,6 +176,11 @@ class Evidence:
         wrong[wrong] = self.cells_alone().certain(points[wrong])
         if wrong.any():
             self.conflict = [answers[int(wrong.argmax())]]
+
+    def only_label(self) -> bool | None:
+        """The label of every answer so far, if they are all alike."""
+        labels = {bool(answer.label) for answer in self.settled.values()}
+        return labels.pop() if len(labels) == 1 else None
 
     def count_audited(self) -> int:
         """The audit's answers at proven points. One given elsewhere than asked may not be."""
@@ -177,13 +199,15 @@ class Evidence:
         return Certificate(self.setup.manifold, cells, self.tolerance)
 
     def certificate(self) -> Certificate:
-        cells = self.cells_alone().cells
-        answered = {} if self.tolerance else self.labels
-        return Certificate(self.setup.manifold, cells, self.tolerance, answered)
+        if self.tolerance:  # then an answer does not prove its own point
+            return self.cells_alone()
+        return Certificate(self.setup.manifold, self.cells, 0.0, self.labels)
 
     def positive_is_doubtful(self) -> bool:
         """Whether a "no" for one factor may have come from another's part of the positive point."""
         if not (self.tolerance and self.and_of_factors) or self.positive is None:
             return False
+        if any(cell.conflict for cell in self.cells):
+            return True
         certificate = Certificate(self.setup.manifold, self.cells, self.tolerance)
         return not (certificate.certain(self.positive[None])[0] and self._predict(self.positive))

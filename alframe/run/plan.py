@@ -71,6 +71,7 @@ def _repeats(evidence: Evidence, waiting: Sequence[Question]) -> list[Question]:
     if evidence.setup.version_space.takes_any_point or evidence.and_of_factors:
         hints = (Question(Role.CUT, point) for point in evidence.hints.values())
         questions += [hint for hint in hints if evidence.signature(hint) not in evidence.seen]
+    questions = [q for q in questions if evidence.setup.manifold.can_ask(q.point)]
     unique = {evidence.signature(question): question for question in reversed(questions)}
     busy = {evidence.signature(question) for question in waiting}
     return [question for key, question in reversed(unique.items()) if key not in busy]
@@ -84,15 +85,27 @@ def why_refuted(evidence: Evidence) -> str:
     classes = registry.installed().of_kind("version-space")
     tolerant = [n for n, kind in classes.items() if kind.takes_any_point and not kind.guaranteed]
     fallback = (
-        f" For an estimate that tolerates all three, go on with the version space {tolerant[0]!r}"
-        " and a max_labels, from the same journal or with these answers as examples."
+        f" For an estimate from the same family, with no bound, go on with the version space "
+        f"{tolerant[0]!r} and a max_labels, from the same journal (whose answers count towards "
+        "it) or with these answers as examples."
         if tolerant
         else ""
     )
     return (
-        "the answers fit no classifier of this family. Likely causes: the boundary is curved; "
+        "the answers fit no classifier of this family. Likely causes: the boundary is curved, "
+        "or is several limits at once (use a product); "
         "an answer was wrong (set noise, if wrong answers come at random); or answers are "
         f"imprecise near the boundary (set tolerance).{fallback}"
+    )
+
+
+def remark(evidence: Evidence) -> str:
+    """What a reader must know whatever the status."""
+    if (label := evidence.only_label()) is None or lacks_positive(evidence):
+        return ""
+    return (
+        f" So far every answer was {'yes' if label else 'no'}, so no boundary was found. If you "
+        f"know a point that gives {'no' if label else 'yes'}, give it in examples."
     )
 
 
@@ -106,16 +119,16 @@ def why_out_of_budget(evidence: Evidence) -> str:
 
 
 def why_stuck(evidence: Evidence) -> str:
-    labels = set(evidence.labels.values())
     if evidence.skips_in_a_row >= MAX_SKIPS_IN_A_ROW:
-        return f"{MAX_SKIPS_IN_A_ROW} questions in a row were skipped."
+        moved = ", or answered at another point, which no vote can use" if evidence.votes else ""
+        return f"{MAX_SKIPS_IN_A_ROW} questions in a row were skipped{moved}."
     if evidence.positive_is_doubtful():
         return (
             "the positive point may lie within the tolerance of a boundary, so no answer built on "
             "it can be trusted. Give a point well inside the positive region as the first example."
         )
-    if len(labels) == 1 and evidence.setup.manifold.reach is not Reach.ANYWHERE:
-        return f"every answer was {'yes' if labels.pop() else 'no'}, so no boundary was found."
+    if evidence.only_label() is not None and evidence.setup.manifold.reach is not Reach.ANYWHERE:
+        return "no question is left that could tell more."
     if evidence.setup.manifold.reach is Reach.FINITE:
         return "no row is left that could tell more."
     causes = ["the tolerance" if evidence.tolerance else "float64 rounding"]

@@ -131,10 +131,12 @@ class Axis:
 
     def mass_from(self, first: Array, end: Array) -> Array:
         """The own measure from `first` up to, but without, `end`. Both must be on the steps."""
-        start, stop = self._support
-        return np.asarray(
-            (np.log1p((end - first) / first) if self.log else end - first) / (stop - start)
-        )
+        width, whole = end - first, self.top - self.low
+        if self.step:  # far from zero, a difference of values misses whole steps by its rounding
+            width, whole = np.rint(width / self.step) * self.step, self.count * self.step
+        if self.log:
+            return np.asarray(np.log1p(width / first) / math.log1p(whole / self.low))
+        return np.asarray(width / whole)
 
     def mass_at(self, values: Array) -> Array:
         return self.mass_from(values, values + (self.step or 0.0))

@@ -61,6 +61,11 @@ class Euclidean(alframe.Manifold):
         return self.chart == "stereographic"
 
     @property
+    def measure(self) -> str:
+        with np.printoptions(precision=3, threshold=4, edgeitems=2):
+            return f"heavy-tailed, with center {self.center} and scale {self.scale}"
+
+    @property
     def rounding(self) -> float:
         # An oracle that works in the user's units adds terms as large as center/scale.
         offset = length(self.center / self.scale)

@@ -35,6 +35,10 @@ class LinearNoBias(alframe.Manifold):
     def whole_sphere(self) -> bool:
         return True
 
+    @property
+    def measure(self) -> str:
+        return "any that is alike in all directions"
+
     def to_sphere(self, points: Array) -> Array:
         return unit(points)
 

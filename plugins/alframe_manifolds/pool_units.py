@@ -9,6 +9,7 @@ import numpy as np
 from alframe.geometry import EPS, Array, length
 
 BLOCK = 1 << 19  # numbers handled at once, so that no float64 copy of the table is made
+JITTER = 8 * EPS  # a column that varies by less, such as a sum of shares, is constant
 MAX_RELATED = 256  # columns; wider tables are not searched for columns that others determine
 RELATION_SLACK = 16  # how many roundings a row may miss such a relation by
 
@@ -24,13 +25,15 @@ def measure(rows: Array, bias: bool, center: Array | None) -> tuple[Array, Array
     low, high = rows.min(axis=0).astype(float), rows.max(axis=0).astype(float)
     peak = np.maximum(-low, high)
     peak[peak == 0] = 1  # sums are taken in units of the peak, where they cannot overflow
+    constant = np.zeros(size, dtype=bool)
     if center is None:
         center = np.zeros(size)
         if bias:
+            constant = high / peak - low / peak <= JITTER
             mean = sum((block / peak).sum(axis=0) for block in blocks(rows, size)) / len(rows)
-            center = np.where(low == high, low, mean * peak)
+            center = np.where(constant, low, mean * peak)
     squares = sum(((b / peak - center / peak) ** 2).sum(axis=0) for b in blocks(rows, size))
-    scale = peak * np.sqrt(squares / len(rows))
+    scale = np.where(constant, 0, peak * np.sqrt(squares / len(rows)))
     if bias:
         # A typical z then has length 2. Beside a much longer one the final 1 would count for
         # nothing, and the far-off plane of a rare class would seem impossible.
@@ -79,7 +82,8 @@ class Units:
 
     def covers(self, points: Array) -> Array:
         """A mask of the points whose left-out columns are as in the table."""
-        covered = (points[:, self.constant] == self.center[self.constant]).all(axis=1)
+        values = points[:, self.constant]
+        covered = np.isclose(values, self.center[self.constant], 2 * JITTER, 0).all(axis=1)
         if self.relation is not None:
             lifted = self.lift(points)
             misses = np.abs(self._z(points, self.related) - lifted @ self.relation).max(axis=1)

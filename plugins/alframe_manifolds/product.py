@@ -48,6 +48,9 @@ class Factored(alframe.Manifold):
     def contains(self, points: Array) -> Array:
         return np.asarray(np.all([f.contains(part) for f, part in self._parts(points)], axis=0))
 
+    def can_ask(self, point: Array) -> bool:
+        return all(factor.can_ask(part) for factor, part in self._parts(point))
+
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         return np.hstack([factor.sample(count, rng) for factor in self.factors])
 

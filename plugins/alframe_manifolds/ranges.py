@@ -122,6 +122,10 @@ class Ranges(alframe.Manifold):
         low, high = np.transpose([(axis.low, axis.high) for axis in self._axes])
         return np.asarray(((low <= points) & (points <= high)).all(axis=1))
 
+    def can_ask(self, point: Array) -> bool:
+        pairs = zip(self._axes, point, strict=True)
+        return all(not axis.step or axis.nearest(axis.position(x)) == x for axis, x in pairs)
+
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         return np.column_stack([axis.quantile(rng.random(count)) for axis in self._axes])
 

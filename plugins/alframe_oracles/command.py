@@ -127,7 +127,9 @@ class Command(alframe.Oracle):
         if self.exit_codes and code < SKIP_CODE:
             return code == 0
         if code:
-            hint = ". If the exit code is the answer, set exit_codes" if code == 1 else ""
+            hint = (
+                ". If that is its way to say no, and no crash, set exit_codes" if code == 1 else ""
+            )
             raise _Failure(f"failed with exit code {code}{hint}")
         line = output.rstrip().rpartition("\n")[2].strip()
         if line.lower() == "skip":

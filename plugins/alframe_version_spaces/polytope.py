@@ -99,7 +99,7 @@ class PolytopeCell(alframe.Cell):
         """How far the center is inside these cuts, in spreads."""
         rows = self._rows[cuts]
         heights = rows @ self._center.point + self._slacks[cuts]
-        return np.asarray(heights / np.linalg.norm(rows @ self._center.shape, axis=1))
+        return np.asarray(heights / (np.linalg.norm(rows @ self._center.shape, axis=1) + 1e-100))
 
     def _recenter(self, active: Array) -> None:
         while True:

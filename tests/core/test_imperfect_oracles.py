@@ -123,3 +123,30 @@ def test_the_audit_ends_when_every_point_is_rounded(noise):
     audited = result.history.points[np.array(result.history.roles) == "audit"]
     assert (result.status, len(audited)) == ("certified", 20)
     assert 0 < result.n_audited <= result.certain(audited).sum()
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("size", [1, 2])
+def test_audit_finds_a_window_that_the_corners_miss(size, seed):
+    space = alframe.manifold("ranges", parameters={f"p{i}": (0, 1) for i in range(size)})
+    result = alframe.learn(space, lambda x: np.all(abs(x - 0.45) < 0.3), error=1e-3, seed=seed)
+    assert result.status == "refuted"
+
+
+def test_summary_says_when_no_boundary_was_found():
+    space = alframe.manifold("ranges", parameters={"t": (0, 100)})
+    result = alframe.learn(space, lambda x: False, error=1e-3, seed=0)
+    assert result.status == "certified" and "every answer was no" in result.reason
+    assert "(0 yes," in str(result)
+
+
+def test_votes_end_when_no_point_can_be_tested_twice():
+    space, rng = alframe.manifold("euclidean", dim=1), np.random.default_rng(0)
+    learner = alframe.Learner(
+        space, error=0.1, max_labels=999, noise=0.1, version_space="polytope", seed=0
+    )
+    while not learner.done:
+        query = learner.ask()
+        tested = query.point * rng.uniform(0.99, 1.01)
+        learner.tell(query, tested[0] > 0.3, point=tested)
+    assert learner.result().status == "precision" and "another point" in learner.result().reason

@@ -40,7 +40,7 @@ def test_learn_is_ask_and_tell_and_a_seed_fixes_it():
         ({"error": 0.1, "confidence": 1}, "confidence"),
         ({"error": 0.1, "seed": -1}, "seed"),
         ({"error": 0.1, "version_space": "simplx"}, "simplex"),
-        ({"error": 0.1, "density": SPACE}, "expected a density"),
+        ({"error": 0.1, "density": SPACE}, "the density must be"),
         ({"error": 0.1, "examples": [([1, 0], True)]}, "example 0.*4 numbers"),
         ({"error": 0.1, "examples": [([1, 0, 0, np.nan], True)]}, "NaN"),
         ({"error": 0.1, "examples": [([1, 0, 0, 0], "no")]}, "answer"),
@@ -251,3 +251,14 @@ def test_a_density_without_a_number_certifies_nothing():
     with pytest.warns(RuntimeWarning, match="nan as its bound"):
         result = alframe.learn(SPACE, ORACLE, error=0.5, max_labels=10, density=Lost())
     assert (result.status, result.error_bound, result.n_labels) == ("budget", 1, 10)
+
+
+def test_whatever_has_names_is_matched_by_name():
+    space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
+    table = pd.DataFrame({"b": [0.1], "a": [0.9]})
+    row = table.iloc[0]
+    for data in (table, row, [row], dict(row), [dict(row)], table.to_dict("list"), [0.9, 0.1]):
+        assert space.points(data).tolist() == [[0.9, 0.1]]
+    for data in (table[["a"]], row[["a"]], [{"a": 1}]):
+        with pytest.raises(alframe.ArgumentError, match="missing column: 'b'"):
+            space.points(data)

@@ -217,3 +217,21 @@ def test_the_bound_covers_the_wrong_rows_of_an_unfinished_run():
     wrong = result.classifier.predict(X) != plane(X)
     assert 0 < wrong.mean() <= result.error_bound < 1
     assert not result.certain(X)[wrong].any()
+
+
+def test_a_column_that_is_constant_but_for_rounding_does_not_stop_proofs():
+    shares = np.random.default_rng(0).dirichlet(np.ones(7), 200)
+    rows = np.column_stack([shares[:, :2], shares.sum(axis=1)])
+    assert np.ptp(rows[:, 2]) > 0
+    pool = alframe.manifold("pool", rows=rows)
+    result = alframe.learn(pool, lambda x: x[0] > x[1], version_space="polytope", error=0, seed=0)
+    assert result.certain(rows).all() and result.n_labels < 60
+    assert np.array_equal(result.classifier.predict(rows), rows[:, 0] > rows[:, 1])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_zero_row_can_be_an_example():
+    rows = np.vstack([np.zeros(3), np.random.default_rng(0).standard_normal((50, 3))])
+    pool = alframe.manifold("pool", rows=rows, bias=False)
+    settings = {"version_space": "polytope", "error": 0, "examples": [(rows[0], True)], "seed": 0}
+    assert alframe.learn(pool, lambda x: x[0] >= 0, **settings).status == "certified"

@@ -96,3 +96,17 @@ def test_nested_products_flatten():
     inner = alframe.manifold("torus", dim=2)
     space = alframe.manifold("product", factors=[inner, {"name": "sphere", "dim": 2}])
     assert [factor.point_size for factor in space.factors] == [1, 1, 3]
+
+
+def test_a_doubtful_positive_point_does_not_refute_honest_answers():
+    factors = [alframe.manifold("ranges", parameters={name: (-1, 1)}) for name in "ab"]
+    examples = [([0.001, 0.5], True), ([0.5, 0.9], True), ([0.001, 0.6], False)]
+    result = alframe.learn(
+        alframe.manifold("product", factors=factors),
+        lambda x: x[0] > 0 and x[1] > 0,
+        error=0.1,
+        tolerance=0.01,
+        examples=examples,
+        seed=0,
+    )
+    assert (result.status, result.error_bound) == ("precision", 1)

@@ -217,3 +217,28 @@ def test_bad_limits_are_named(limit, message):
 def test_parameters_need_names(parameters):
     with pytest.raises(alframe.ArgumentError, match="name"):
         alframe.manifold("ranges", parameters=parameters)
+
+
+@pytest.mark.parametrize(("low", "step"), [(1e9, 0.0011), (1.7e9, 0.01)])
+def test_steps_far_from_zero_have_their_exact_mass(low, step):
+    limits = {"low": low, "high": low + 20.5 * step, "step": step}
+    space = alframe.manifold("ranges", parameters={"t": limits})
+    values = np.unique(space.sample(2000, np.random.default_rng(0)))
+    examples = [([values[i]], i >= 10) for i in (0, 20, 9, 11)]
+    result = alframe.Learner(space, max_labels=0, seed=0, examples=examples).result()
+    assert len(values) == 21 and 1 / 21 <= result.error_bound < 0.05
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_an_example_off_the_steps_is_never_part_of_a_question(noise):
+    steps = {"low": 0, "high": 10, "step": 1}
+    factors = [alframe.manifold("ranges", parameters={name: steps}) for name in "ab"]
+    result = alframe.learn(
+        alframe.manifold("product", factors=factors),
+        lambda x: x[0] > 3.5 and x[1] > 6.5,
+        error=0,
+        noise=noise,
+        examples=[([8.5, 8.5], True)],
+        seed=0,
+    )
+    assert result.status == "certified" and not (result.history.points % 1).any()
