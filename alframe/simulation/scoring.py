@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -42,14 +43,29 @@ def error_rates(
     reach = np.maximum.accumulate(np.max(moves, axis=0)[::-1])[::-1] + ROUNDING
     order = np.argsort(np.abs(margins))
     wrong = np.zeros(len(reach), dtype=np.int64)
+    # float32 is twice as fast. Classifiers with a margin within its error are scored again.
+    coarse = [np.ascontiguousarray(normals.T, dtype=np.float32) for normals in centers]
+    doubt = (max(map(len, truth)) + 4) * float(np.finfo(np.float32).eps) / 2
     for start in range(0, len(order), GROUP):
         group = order[start : start + GROUP]
         steps = np.count_nonzero(reach >= abs(margins[group[0]]))
         if not steps:
             break
-        says = directions[0][group] @ centers[0][:steps].T >= 0
-        for rows, normals in zip(directions[1:], centers[1:], strict=True):
-            says &= rows[group] @ normals[:steps].T >= 0
-        says ^= margins[group, None] >= 0
-        wrong[:steps] += says.view(np.uint8).sum(axis=0, dtype=np.uint8)
+        rows, labels = [factor[group] for factor in directions], margins[group, None] >= 0
+        scores = _least(
+            r.astype(np.float32) @ c[:, :steps] for r, c in zip(rows, coarse, strict=True)
+        )
+        says = scores > doubt
+        again = np.flatnonzero(_count(scores >= -doubt) != _count(says))
+        says[:, again] = _least(r @ c[again].T for r, c in zip(rows, centers, strict=True)) >= 0
+        says ^= labels
+        wrong[:steps] += _count(says)
     return wrong / len(order)
+
+
+def _least(margins: Iterable[Array]) -> Array:
+    return np.asarray(functools.reduce(np.minimum, margins))
+
+
+def _count(mask: Array) -> Array:
+    return np.asarray(mask.view(np.uint8).sum(axis=0, dtype=np.uint8))

@@ -1,5 +1,6 @@
 """Spherical subdivision: Definition 2 of the paper."""
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -11,7 +12,7 @@ from alframe.geometry import EPS, Array, length, unit
 
 ALFRAME_API = 1
 
-TIE = 1e-6  # squared edges this close in length may count as equal
+TIE = 1e-8  # the favour that a vertex gains by outliving one cut per coordinate
 FLAT = 0.4  # beyond this overhang, slack enlarges the simplex as fast as cuts shrink it
 
 
@@ -30,14 +31,14 @@ class SimplexCell(alframe.Cell):
         self.flatness = 0.0  # the sum of slacks over heights
         self.unsigned = dict.fromkeys(range(size))  # axes whose sign is still to be asked
         self.chords = 2 * (1 - np.eye(size))  # squared
-        self.longest = np.full(size, 2.0)  # at least each row's largest chord
         self.favour = (
-            1 + TIE * np.arange(size, 0, -1) / size / 64
+            1 + TIE * np.arange(size, 0, -1) / size
         )  # a little higher for older vertices
+        # At least each vertex's longest chord, times its favour. No cut lengthens a chord.
+        self.claims = 2 * self.favour
         self.n_cuts = 0
         self.stride = min(1 + size * size // 200, size)
         self._proposal: tuple[int, int, Array, float] | None = None
-        self._measured: tuple[Array, float, float] | None = None
 
     def propose(self, request: alframe.Request) -> Sequence[Array]:
         if self.unsigned:
@@ -51,14 +52,13 @@ class SimplexCell(alframe.Cell):
 
     def _longest_edge(self) -> tuple[int, int]:
         """Among ties, the one with the oldest ends: any other choice flattens the simplex."""
-        longest = self.longest
         while True:
-            a = int((longest * self.favour).argmax())
+            a = int(self.claims.argmax())
             row = self.chords[a]
-            b = int((row * self.favour).argmax())
-            if row[b] >= longest[a] * (1 - TIE):
-                return a, b
-            longest[a] = row[b]
+            claim = row.item(row.argmax()) * self.favour.item(a)
+            if claim >= self.claims.item(a):
+                return a, int((row * self.favour).argmax())
+            self.claims[a] = claim
 
     def _bisector(self, a: int, b: int) -> tuple[int, int, Array, float]:
         """The plane through the edge's midpoint and every other vertex, and its height over a."""
@@ -68,7 +68,8 @@ class SimplexCell(alframe.Cell):
         return a, b, normal, self.heights[a] / norm
 
     def cut(self, direction: Array, label: bool, slack: float) -> None:
-        self._measured = None
+        for reading in ("center", "_offsets", "_extent", "radius"):
+            self.__dict__.pop(reading, None)
         # A copy of the facet's rounding pays in advance for measuring it against the vertices.
         slack += len(direction) * EPS / 2
         if self.unsigned:
@@ -107,83 +108,88 @@ class SimplexCell(alframe.Cell):
 
     def _halve(self, kept: int, lost: int, facet: Array, height: float, slack: float) -> None:
         chords = self.chords
-        edge = float(chords[kept, lost])
-        total = self.vertices[kept] + self.vertices[lost]
-        norm = length(total)
-        np.divide(total, norm, out=self.vertices[lost])
+        edge = chords.item(kept, lost)
+        middle = self.vertices[lost]
+        middle += self.vertices[kept]
+        norm = length(middle)
+        middle /= norm
         heights, slacks = self.heights, self.slacks
         self.flatness += slack / height - slacks[kept] / heights[kept]
         self.flatness += (norm - 1) * slacks[lost] / heights[lost]
         self.facets[kept], heights[kept], slacks[kept] = facet, height, slack
         heights[lost] /= norm
-        row = (chords[kept] + chords[lost] - 2 * edge / (2 + norm)) / norm
+        row = chords[lost]
+        row += chords[kept]
+        row -= 2 * edge / (2 + norm)
+        row /= norm
         row[lost] = 0
-        chords[lost] = chords[:, lost] = row
-        np.maximum(self.longest, row, out=self.longest)
-        self.longest[lost] = row[row.argmax()]
+        chords[:, lost] = row
         self.n_cuts += 1
-        self.favour[lost] = 1 - TIE * self.n_cuts / len(row) / 64
+        self.favour[lost] = 1 - TIE * self.n_cuts / len(row)
         if self.n_cuts % (8 * len(row)) == 0:  # before rounding builds up
             self.chords = self._measure_chords()
-            self.longest = self.chords.max(axis=1)
+            self.claims = self.chords.max(axis=1) * self.favour
 
-    def _measure_chords(self) -> Array:
-        offsets = self.vertices - self.vertices.mean(axis=0)
-        products = offsets @ offsets.T
-        squares = products.diagonal()
-        return np.asarray(squares[:, None] + squares - 2 * products)
-
-    @property
+    @functools.cached_property
     def center(self) -> Array:
         if self.unsigned:
             signed = np.delete(self.vertices, list(self.unsigned), axis=0)
             return unit(signed.sum(axis=0) if len(signed) else self.vertices[0])
-        return unit(self.vertices.sum(axis=0))
+        return unit(np.ones(len(self.vertices)) @ self.vertices)
 
-    def _measure(self) -> tuple[Array, float, float]:
-        """The center, the angle to the farthest vertex, and the overhang.
+    @functools.cached_property
+    def _offsets(self) -> tuple[Array, Array]:
+        """The vertices as seen from the center, where edges keep their digits; and squared."""
+        offsets = self.vertices - self.center
+        return offsets, np.einsum("ij,ij->i", offsets, offsets)
+
+    def _measure_chords(self) -> Array:
+        offsets, squares = self._offsets
+        chords: Array = (-2 * offsets) @ offsets.T
+        chords += squares
+        chords += squares[:, None]
+        return chords
+
+    @functools.cached_property
+    def _extent(self) -> tuple[float, float]:
+        """The angle from the center to the farthest vertex, and the overhang.
 
         Write a possible normal as Σ λᵢvᵢ. The overhang N bounds the sum of the negative λᵢ.
         Facet i gives hᵢλᵢ >= -slackᵢ - ρᵢ·Σ|λ|, with ρᵢ its largest miss of another vertex,
         and Σ|λ| <= N + (1 + N)/cos(farthest). Solving for N gives the formula below.
         """
-        if self._measured is None:
-            center = self.center
-            offsets = self.vertices - center
-            farthest = 2 * math.asin(math.sqrt(np.einsum("ij,ij->i", offsets, offsets).max()) / 2)
-            sides = self.facets @ self.vertices.T
-            rounding = len(center) * EPS / 2
-            heights = sides.diagonal() - rounding
-            overhang = math.inf
-            if not self.unsigned and heights.min() > 0:
-                np.fill_diagonal(sides, 0)
-                misses = float((np.abs(sides).max(axis=1) + rounding) @ (1 / heights))
-                slack = float((np.array(self.slacks) - rounding) @ (1 / heights))
-                secant = 1 / math.cos(farthest)
-                if (room := 1 - misses * (1 + secant)) > 0:
-                    overhang = (slack + misses * secant) / room
-            self._measured = center, farthest, overhang
-        return self._measured
+        farthest = 2 * math.asin(math.sqrt(self._offsets[1].max()) / 2)
+        sides = self.vertices @ self.facets.T
+        rounding = len(sides) * EPS / 2
+        heights = sides.diagonal() - rounding
+        if heights.min() <= 0:
+            return farthest, math.inf
+        sides.flat[:: len(sides) + 1] = 0
+        inverses, secant = 1 / heights, 1 / math.cos(farthest)
+        misses = float((np.abs(sides, out=sides).max(axis=0) + rounding) @ inverses)
+        slack = float((np.array(self.slacks) - rounding) @ inverses)
+        room = 1 - misses * (1 + secant)
+        return farthest, (slack + misses * secant) / room if room > 0 else math.inf
 
-    @property
+    @functools.cached_property
     def radius(self) -> float:
         if self.unsigned:
             return math.pi
-        center, farthest, overhang = self._measure()
+        farthest, overhang = self._extent
         sin, cos, radius = math.sin(farthest), math.cos(farthest), math.pi
         if (along := (1 - overhang) * cos - overhang) > 0:
             radius = math.atan2(sin, along)
         across = (1 + overhang + overhang * cos) * sin / cos
         if overhang < 1 and across < 1 and across**2 + overhang**2 < 1:  # not the opposite cap
             radius = min(radius, math.asin(across))
-        return min(radius + (len(center) + 8) * EPS, math.pi)
+        return min(radius + (len(self.heights) + 8) * EPS, math.pi)
 
     @property
     def diameter(self) -> float:
         """The longest edge, enlarged for slack."""
         if (radius := self.radius) >= math.pi / 2:
             return math.pi
-        _, farthest, overhang = self._measure()
+        farthest, overhang = self._extent
         chord = math.sqrt(self._measure_chords().max())
         # A normal is its positive part, which lies in the simplex, moved by at most this much.
         shift = 2 * overhang * chord / math.cos(farthest) / (1 - overhang)
