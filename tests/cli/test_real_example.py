@@ -1,7 +1,9 @@
 """docs/real-example.md, against the real gzip."""
 
 import csv
+import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,7 @@ def in_a_copy(tmp_path, monkeypatch):
     for file in [*EXAMPLE.glob("*.toml"), EXAMPLE / "fits.py"]:
         shutil.copy(file, tmp_path)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
 
 
 def test_the_audit_refutes_an_exact_line_and_the_estimate_goes_on_from_its_answers():
