@@ -31,9 +31,7 @@ class SimplexCell(alframe.Cell):
         self.flatness = 0.0  # the sum of slacks over heights
         self.unsigned = dict.fromkeys(range(size))  # axes whose sign is still to be asked
         self.chords = 2 * (1 - np.eye(size))  # squared
-        self.favour = (
-            1 + TIE * np.arange(size, 0, -1) / size
-        )  # a little higher for older vertices
+        self.favour = 1 + TIE * np.arange(size, 0, -1) / size  # a little higher for older vertices
         # At least each vertex's longest chord, times its favour. No cut lengthens a chord.
         self.claims = 2 * self.favour
         self.n_cuts = 0
