@@ -99,7 +99,8 @@ class VonMises(alframe.Density):
             return random_directions(count, len(axis), rng)
         from scipy.stats import vonmises_fisher
 
-        peak = vonmises_fisher(axis, self.kappa)  # type: ignore[arg-type]  # the stubs say int
+        # SciPy's stubs before 1.18 take kappa for an int.
+        peak = vonmises_fisher(axis, self.kappa)  # type: ignore[arg-type, unused-ignore]
         directions = peak.rvs(count, random_state=rng)
         if self.peaks == 2:
             directions *= rng.choice([-1.0, 1.0], (count, 1))
