@@ -16,7 +16,10 @@ class Experiment:
     manifold: str
     dim: int
     max_labels: int
-    on_torus: bool = False
+
+    @property
+    def on_torus(self) -> bool:
+        return self.manifold == "torus"
 
     @property
     def name(self) -> str:
@@ -48,6 +51,6 @@ EXPERIMENTS = (
     Experiment("sphere", 29, 450),
     Experiment("sphere", 49, 800),
     Experiment("sphere", 79, 1400),
-    Experiment("torus", 5, 50, on_torus=True),
-    Experiment("torus", 10, 100, on_torus=True),
+    Experiment("torus", 5, 50),
+    Experiment("torus", 10, 100),
 )

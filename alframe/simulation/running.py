@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from alframe import registry
+from alframe.driver import MAX_WORKERS
 from alframe.errors import ArgumentError
 from alframe.interfaces import Density, Manifold
 from alframe.options import require_number, require_whole
@@ -20,7 +21,6 @@ from alframe.simulation.trials import Experiment, Trial, one_thread
 
 MAX_LABELS = 100_000
 MAX_TEST_NUMBERS = 50_000_000  # 400 MB in each worker
-MAX_WORKERS = 1024
 BATCH = 50  # trials in a task at most; each task draws the test points again
 NOT_FOR_TRIALS = {
     "examples": "each trial has its own random target",

@@ -6,8 +6,9 @@ import attrs
 import numpy as np
 
 import alframe
-from alframe.geometry import EPS, Array, length, log_sphere_volume, unit
-from alframe.options import MAX_DIM, numeric, unknown, whole
+from alframe.geometry import Array, log_sphere_volume, unit
+from alframe.options import MAX_DIM, unknown, whole
+from alframe_manifolds.columns import per_column, shifted_rounding
 from alframe_manifolds.rules import linear_rule
 
 ALFRAME_API = 1
@@ -34,12 +35,7 @@ class Euclidean(alframe.Manifold):
         if self.chart not in CHARTS:
             raise unknown("chart", self.chart, CHARTS)
         for name in ("center", "scale"):
-            values = numeric(name, getattr(self, name))
-            if values.shape not in ((), (self.dim,)):
-                raise alframe.ArgumentError(
-                    f"{name} must be one number or {self.dim}, not of shape {values.shape}"
-                )
-            object.__setattr__(self, name, np.broadcast_to(values, self.dim))
+            object.__setattr__(self, name, per_column(name, getattr(self, name), self.dim))
         usable = (self.scale >= 1e-150) & (self.scale <= 1e150)
         if not usable.all():
             column = int(usable.argmin())
@@ -67,9 +63,9 @@ class Euclidean(alframe.Manifold):
 
     @property
     def rounding(self) -> float:
-        # An oracle that works in the user's units adds terms as large as center/scale.
-        offset = length(self.center / self.scale)
-        return (self.dim + 17) * EPS / 2 * (1 + 2 * offset) * (2 if self.whole_sphere else 1)
+        return shifted_rounding(self.dim, self.center / self.scale) * (
+            2 if self.whole_sphere else 1
+        )
 
     def to_sphere(self, points: Array) -> Array:
         lifted = np.ones((len(points), self.dim + 1))

@@ -9,7 +9,7 @@ import numpy as np
 
 import alframe
 from alframe.geometry import EPS, Array, unit
-from alframe.options import numeric
+from alframe_manifolds.columns import per_column
 from alframe_manifolds.pool_table import read_features, read_shown
 from alframe_manifolds.pool_units import Units, blocks, measure
 from alframe_manifolds.rules import linear_rule
@@ -67,14 +67,8 @@ class Pool(alframe.Manifold):
         keep(_askable=self._first_of_their_kind() & (self._lengths > 0))
 
     def _per_column(self, option: str) -> Array | None:
-        if getattr(self, option) is None:
-            return None
-        values = numeric(option, getattr(self, option))
-        if values.shape not in ((), (self.point_size,)):
-            raise alframe.ArgumentError(
-                f"{option} must be one number or {self.point_size}, not of shape {values.shape}"
-            )
-        return np.broadcast_to(values, self.point_size)
+        value = getattr(self, option)
+        return None if value is None else per_column(option, value, self.point_size)
 
     def _chosen_units(self) -> Units:
         center, scale = measure(self.rows, self.bias, self.center)

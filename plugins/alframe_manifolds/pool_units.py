@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import attrs
 import numpy as np
 
-from alframe.geometry import EPS, Array, length
+from alframe.geometry import EPS, Array
+from alframe_manifolds.columns import shifted_rounding
 
 BLOCK = 1 << 19  # numbers handled at once, so that no float64 copy of the table is made
 JITTER = 8 * EPS  # a column that varies by less, such as a sum of shares, is constant
@@ -69,10 +70,8 @@ class Units:
 
     @property
     def _arithmetic(self) -> float:
-        # An oracle that works in the user's units adds terms as large as center/scale.
         varying = self.scale > 0
-        offset = length(self.center[varying] / self.scale[varying])
-        return (len(self.scale) + 17) * EPS / 2 * (1 + 2 * offset)
+        return shifted_rounding(len(self.scale), self.center[varying] / self.scale[varying])
 
     @property
     def rounding(self) -> float:

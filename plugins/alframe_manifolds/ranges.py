@@ -9,9 +9,10 @@ import attrs
 import numpy as np
 
 import alframe
-from alframe.geometry import EPS, Array, length, unit
+from alframe.geometry import EPS, Array, unit
 from alframe.options import MAX_DIM
 from alframe_manifolds.axis import KEYS, LARGEST, Axis
+from alframe_manifolds.columns import shifted_rounding
 from alframe_manifolds.ranges_bound import (
     LATTICE,
     combinations,
@@ -91,11 +92,10 @@ class Ranges(alframe.Manifold):
 
     @functools.cached_property
     def rounding(self) -> float:
-        # An oracle that works in the user's units adds terms as large as middle/half, and a
-        # relative error in a value is an absolute one in its logarithm.
+        # A relative error in a value is an absolute one in its logarithm.
         middle, half = self._units
-        offset = length((np.abs(middle) + [axis.log for axis in self._axes]) / half)
-        return (self.point_size + 17) * EPS / 2 * (1 + 2 * offset)
+        offsets = (np.abs(middle) + [axis.log for axis in self._axes]) / half
+        return shifted_rounding(self.point_size, offsets)
 
     def to_sphere(self, points: Array) -> Array:
         return unit(_lifted(self._positions(points)))

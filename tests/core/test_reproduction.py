@@ -11,7 +11,7 @@ from alframe.reproduction.experiments import Experiment
 from alframe.simulation import Curve, Simulation
 
 SMALL, LARGE = Experiment("sphere", 9, 120), Experiment("sphere", 12, 120)
-TORUS = Experiment("torus", 5, 50, on_torus=True)
+TORUS = Experiment("torus", 5, 50)
 
 
 def curve(mean, share=0.1):
