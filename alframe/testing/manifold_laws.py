@@ -73,6 +73,12 @@ def _read_only(array: Array | list[Array]) -> Array:
     return array
 
 
+def _same_direction(factor: Manifold, found: Array, wanted: Array) -> bool:
+    """On half a sphere, opposite directions are one."""
+    signs = (1,) if factor.whole_sphere else (1, -1)
+    return min(length(found - sign * wanted) for sign in signs) <= MISS + 4 * factor.rounding
+
+
 def _realise(factor: Manifold, direction: Array, example: Example) -> Array:
     point = factor.from_sphere(_read_only(direction[None]))
     example.show(point=point)
@@ -130,9 +136,7 @@ def realises_every_direction(subject: Subject, example: Example) -> None:
     for factor in _factors(subject, _anywhere):
         wanted = example.draw("direction", strategies.unit_vectors(factor.normal_size))
         found = _realise(factor, wanted, example)
-        signs = (1,) if factor.whole_sphere else (1, -1)
-        miss = min(length(found - sign * wanted) for sign in signs)
-        require(miss <= MISS + 4 * factor.rounding, f"the point's direction is {found}")
+        require(_same_direction(factor, found, wanted), f"the point's direction is {found}")
 
 
 @laws.add(examples=20, when=_some(_anywhere))
@@ -145,9 +149,9 @@ def samples_along_directions(subject: Subject, example: Example) -> None:
         point = factor.sample_along(wanted, example.rng())
         require_rows(point, 1, factor.point_size, "sample_along")
         found, expected = (factor.to_sphere(x)[0] for x in (point, factor.from_sphere(wanted)))
-        signs = (1,) if factor.whole_sphere else (1, -1)
-        miss = min(length(found - sign * expected) for sign in signs)
-        require(miss <= MISS + 4 * factor.rounding, f"its direction is {found}, not {expected}")
+        require(
+            _same_direction(factor, found, expected), f"its direction is {found}, not {expected}"
+        )
 
 
 @laws.add(examples=40, when=_some(_region))

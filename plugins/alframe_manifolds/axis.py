@@ -122,6 +122,9 @@ class Axis:
             return np.asarray(np.clip(values, self.low, self.high))
         return self._on_steps(self.steps_to(values))
 
+    def is_step(self, values: Any) -> Any:
+        return self.nearest(self.position(values)) == values
+
     def quantile(self, shares: Array) -> Array:
         if self.step is None:
             return self.nearest(2 * shares - 1)

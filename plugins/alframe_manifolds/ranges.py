@@ -124,7 +124,7 @@ class Ranges(alframe.Manifold):
 
     def can_ask(self, point: Array) -> bool:
         pairs = zip(self._axes, point, strict=True)
-        return all(not axis.step or axis.nearest(axis.position(x)) == x for axis, x in pairs)
+        return all(not axis.step or axis.is_step(x) for axis, x in pairs)
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         return np.column_stack([axis.quantile(rng.random(count)) for axis in self._axes])
@@ -135,8 +135,7 @@ class Ranges(alframe.Manifold):
         for axis, column in zip(self._axes, points.T, strict=True):
             x = np.clip(column, axis.low, axis.high)
             if axis.step:
-                on_step = axis.nearest(axis.position(x)) == x
-                values *= on_step * axis.mass_at(x)
+                values *= axis.is_step(x) * axis.mass_at(x)
             else:
                 values /= 2 * axis.half * (x if axis.log else 1)
         return values
