@@ -1,0 +1,7 @@
+"""Real black boxes to measure against. `TASKS["grid3"].passes` is an oracle; see task.py."""
+
+from . import chain, formulas, grid, ignition, pid
+
+TASKS = {
+    task.name: task for module in (grid, chain, pid, ignition, formulas) for task in module.TASKS
+}
