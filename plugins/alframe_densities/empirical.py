@@ -66,6 +66,10 @@ class Empirical(alframe.Density):
         points = self._points(manifold)
         return np.asarray(points[rng.integers(len(points), size=count)], dtype=float)
 
+    def listed_points(self, manifold: alframe.Manifold) -> tuple[Array, Array]:
+        points, counts = np.unique(self._points(manifold) + 0.0, axis=0, return_counts=True)
+        return points.astype(float), counts / counts.sum()
+
     def bound(self, certificate: alframe.Certificate) -> float:
         return float(np.mean(~certificate.certain(self._points(certificate.manifold))))
 

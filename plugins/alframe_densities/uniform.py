@@ -35,6 +35,9 @@ class Uniform(alframe.Density):
     def sample(self, manifold: alframe.Manifold, count: int, rng: np.random.Generator) -> Array:
         return manifold.sample(count, rng)
 
+    def listed_points(self, manifold: alframe.Manifold) -> tuple[Array, Array] | None:
+        return manifold.listed_points()
+
     def ratio(self, manifold: alframe.Manifold, points: Array) -> Array:
         return np.ones(len(points))
 

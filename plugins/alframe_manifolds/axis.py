@@ -104,6 +104,10 @@ class Axis:
         return float(self.position(self.low + self.step)) + 1 if self.step else 0.0
 
     @property
+    def choices(self) -> tuple[str, ...]:
+        return ()
+
+    @property
     def whole(self) -> bool:
         return self.step is not None and self.step.is_integer() and self.low.is_integer()
 

@@ -1,5 +1,6 @@
 """Products of manifolds (Definition 6)."""
 
+import functools
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -53,6 +54,39 @@ class Factored(alframe.Manifold):
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         return np.hstack([factor.sample(count, rng) for factor in self.factors])
+
+    @property
+    def why_no_planes(self) -> str | None:
+        return next(filter(None, (factor.why_no_planes for factor in self.factors)), None)
+
+    @property
+    def box_axes(self) -> tuple[Any, ...] | None:
+        axes = tuple(axis for factor in self.factors for axis in factor.box_axes or ())
+        return axes if len(axes) == self.point_size else None
+
+    def model_coordinates(self, points: Array) -> Array:
+        return np.hstack([factor.model_coordinates(part) for factor, part in self._parts(points)])
+
+    def points_between(self, starts: Array, ends: Array, shares: Array) -> Array:
+        parts = zip(self.factors, self.split(starts), self.split(ends), strict=True)
+        return np.hstack(
+            [factor.points_between(start, end, shares) for factor, start, end in parts]
+        )
+
+    def listed_points(self) -> tuple[Array, Array] | None:
+        return self._listed
+
+    @functools.cached_property
+    def _listed(self) -> tuple[Array, Array] | None:
+        points, weights = np.zeros((1, 0)), np.ones(1)
+        for factor in self.factors:
+            listed = factor.listed_points()
+            if listed is None or len(points) * len(listed[0]) > 2**20:
+                return None
+            earlier, own = np.indices((len(points), len(listed[0]))).reshape(2, -1)
+            points = np.hstack([points[earlier], listed[0][own]])
+            weights = weights[earlier] * listed[1][own]
+        return points, weights
 
     def pdf(self, points: Array) -> Array:
         return np.asarray(np.prod([f.pdf(part) for f, part in self._parts(points)], axis=0))

@@ -118,6 +118,27 @@ class Ranges(alframe.Manifold):
     def _nearest(self, positions: Array) -> Array:
         return np.column_stack([a.nearest(z) for a, z in zip(self._axes, positions.T, strict=True)])
 
+    @property
+    def box_axes(self) -> tuple[Axis, ...]:
+        return self._axes
+
+    def model_coordinates(self, points: Array) -> Array:
+        return self._positions(points)
+
+    def points_between(self, starts: Array, ends: Array, shares: Array) -> Array:
+        first, last = self._positions(starts), self._positions(ends)
+        return self._nearest(first + shares[:, None] * (last - first))
+
+    def listed_points(self) -> tuple[Array, Array] | None:
+        return self._listed
+
+    @functools.cached_property
+    def _listed(self) -> tuple[Array, Array] | None:
+        if not 0 < math.prod(axis.count for axis in self._axes) <= 2**20:
+            return None
+        points = combinations([axis.value_at(np.arange(axis.count)) for axis in self._axes])
+        return points, self.pdf(points)
+
     def contains(self, points: Array) -> Array:
         low, high = np.transpose([(axis.low, axis.high) for axis in self._axes])
         return np.asarray(((low <= points) & (points <= high)).all(axis=1))
