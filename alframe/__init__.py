@@ -1,50 +1,84 @@
 """Find a yes/no boundary with few questions, and prove how wrong the answer can be."""
 
-from alframe.certificate import Ball, Certificate
 from alframe.classifier import Classifier
-from alframe.driver import learn
 from alframe.errors import (
     AlframeError,
     ArgumentError,
+    Failure,
     JournalError,
     OracleError,
+    OutsideError,
     PluginError,
     Quit,
     Skip,
     Undo,
 )
 from alframe.hookspecs import hookimpl
-from alframe.interfaces import Cell, Density, Manifold, Oracle, Query, Reach, Request, VersionSpace
-from alframe.journal import Journal
-from alframe.learner import Learner
+from alframe.interfaces import (
+    Answer,
+    Axis,
+    Context,
+    Density,
+    Hypotheses,
+    Limit,
+    Manifold,
+    Oracle,
+    Proof,
+    Query,
+    Question,
+    Reach,
+    Role,
+    Rule,
+    Turn,
+    Vote,
+)
+from alframe.planes.cell import Ball, Cell, Request
+from alframe.planes.certificate import Certificate
+from alframe.planes.version_space import VersionSpace
 from alframe.registry import density, manifold, oracle, plugins, register, version_space
-from alframe.result import Result, Status
+from alframe.run.driver import learn
+from alframe.run.learner import Learner
+from alframe.run.result import Result, Status
 from alframe.simulation import simulate
+from alframe.storage.journal import Journal
 
 __all__ = [
     "AlframeError",
+    "Answer",
     "ArgumentError",
+    "Axis",
     "Ball",
     "Cell",
     "Certificate",
     "Classifier",
+    "Context",
     "Density",
+    "Failure",
+    "Hypotheses",
     "Journal",
     "JournalError",
     "Learner",
+    "Limit",
     "Manifold",
     "Oracle",
     "OracleError",
+    "OutsideError",
     "PluginError",
+    "Proof",
     "Query",
+    "Question",
     "Quit",
     "Reach",
     "Request",
     "Result",
+    "Role",
+    "Rule",
     "Skip",
     "Status",
+    "Turn",
     "Undo",
     "VersionSpace",
+    "Vote",
     "density",
     "hookimpl",
     "learn",

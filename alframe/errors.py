@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from alframe.learner import Learner
-    from alframe.result import Result
+from typing import Any
 
 
 class AlframeError(Exception):
@@ -15,6 +11,10 @@ class AlframeError(Exception):
 
 class ArgumentError(AlframeError, ValueError):
     """A bad argument, option, answer or file. Nothing was changed."""
+
+
+class OutsideError(ArgumentError):
+    """A well-formed point that is not in the space. As an example it is set aside."""
 
 
 class PluginError(AlframeError):
@@ -28,16 +28,20 @@ class JournalError(AlframeError):
 class OracleError(AlframeError):
     """The oracle gave no answer. From `learn`, it carries the labels gathered so far."""
 
-    result: Result | None = None
-    learner: Learner | None = None
+    result: Any = None
+    learner: Any = None
 
 
 class AnswerError(OracleError, ArgumentError):
-    """An answer is neither yes nor no."""
+    """An answer is not of the kind that the run takes. It can be told again."""
 
 
 class Skip(AlframeError):
     """Raised by an oracle: this question cannot be answered, ask another."""
+
+
+class Failure(Skip):
+    """Raised by an oracle: it broke down here. Go on, and ask again in the next run."""
 
 
 class Undo(AlframeError):

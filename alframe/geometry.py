@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +12,14 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 
 EPS = math.ulp(1.0)
+BLOCK = 1 << 19  # numbers handled at once, so that memory does not grow with the rows
+
+
+def by_blocks(function: Callable[[Array], Array], points: Array) -> Array:
+    """A function of rows, applied to a few of them at a time."""
+    step = max(1, BLOCK // points.shape[1])
+    blocks = (points[start : start + step] for start in range(0, max(len(points), 1), step))
+    return np.concatenate([function(np.asarray(block, dtype=float)) for block in blocks])
 
 
 def length(vector: Array) -> float:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import difflib
 import math
 import numbers
+import re
 import reprlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +16,7 @@ from alframe.errors import AnswerError, ArgumentError
 from alframe.geometry import Array
 
 MAX_DIM = 4096
+CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 Validator: TypeAlias = Callable[[Any, Any, Any], None]
 
@@ -65,7 +67,14 @@ def as_label(answer: Any) -> bool:
         answer = answer.item()
     if isinstance(answer, numbers.Real) and answer in (0, 1):
         return bool(answer)
-    raise AnswerError(f"an answer must be True, False, 1 or 0, not {reprlib.repr(answer)}")
+    is_measured = isinstance(answer, numbers.Real | Mapping)
+    hint = ". To answer with measurements by name, give their limits as spec" * is_measured
+    raise AnswerError(f"an answer must be True, False, 1 or 0, not {reprlib.repr(answer)}{hint}")
+
+
+def printable(text: str) -> str:
+    """A user's text with control characters but newlines spelled out, to keep a terminal safe."""
+    return CONTROLS.sub(lambda match: repr(match[0])[1:-1], text)
 
 
 def unknown(what: str, name: object, valid: Iterable[str]) -> ArgumentError:

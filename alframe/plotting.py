@@ -13,7 +13,7 @@ import numpy as np
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.interfaces import Reach
-from alframe.result import Result
+from alframe.run.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

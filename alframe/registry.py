@@ -14,8 +14,9 @@ import pluggy
 
 from alframe import hookspecs
 from alframe.errors import ArgumentError, PluginError
-from alframe.interfaces import Density, Manifold, Oracle, VersionSpace
+from alframe.interfaces import Density, Manifold, Oracle
 from alframe.options import unknown
+from alframe.planes.version_space import VersionSpace
 
 KINDS: dict[str, type] = {
     "manifold": Manifold,

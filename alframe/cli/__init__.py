@@ -6,7 +6,7 @@ import sys
 
 # In the order that --help lists them.
 # isort: off
-from alframe.cli import demo, studies, reports, listing, experiments, authoring  # noqa: F401
+from alframe.cli import demo, gathering, reports, listing, experiments, authoring  # noqa: F401
 
 # isort: on
 from alframe.cli.app import Exit, app

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from alframe.result import Result, Status
+from alframe.run.result import Result, Status
 
 
 class Exit(enum.IntEnum):

@@ -13,12 +13,12 @@ import numpy as np
 import typer
 
 from alframe.cli.app import JsonFlag, app, emit, result_data
-from alframe.cli.studies import StudyFile, asking, summary_text
-from alframe.cli.study import LABEL, Study
+from alframe.cli.gathering import StudyFile, asking, summary_text
+from alframe.cli.study_file import LABEL, Study
 from alframe.cli.tables import beside, is_npy, read_npy, write_table
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.result import Result
+from alframe.run.result import Result
 
 REPORT = ("summary.txt", "history.csv", "classifier.json", "history.png", "boundary.png")
 

@@ -1,8 +1,32 @@
-"""The four interfaces that plugins implement."""
+"""The four interfaces that plugins implement, and what they exchange."""
 
+from alframe.interfaces.axis import Axis
+from alframe.interfaces.context import Context, Turn
 from alframe.interfaces.density import Density
-from alframe.interfaces.manifold import Manifold, Reach
+from alframe.interfaces.domain import Reach
+from alframe.interfaces.hypotheses import Hypotheses, Strategy
+from alframe.interfaces.manifold import Manifold
 from alframe.interfaces.oracle import Oracle, Query
-from alframe.interfaces.version_space import Cell, Request, VersionSpace
+from alframe.interfaces.question import Answer, Question, Role, Vote
+from alframe.interfaces.rule import Proof, Rule
+from alframe.interfaces.spec import Limit
 
-__all__ = ["Cell", "Density", "Manifold", "Oracle", "Query", "Reach", "Request", "VersionSpace"]
+__all__ = [
+    "Answer",
+    "Axis",
+    "Context",
+    "Density",
+    "Hypotheses",
+    "Limit",
+    "Manifold",
+    "Oracle",
+    "Proof",
+    "Query",
+    "Question",
+    "Reach",
+    "Role",
+    "Rule",
+    "Strategy",
+    "Turn",
+    "Vote",
+]

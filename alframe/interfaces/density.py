@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.interfaces.manifold import Manifold
-
-if TYPE_CHECKING:
-    from alframe.certificate import Certificate
+from alframe.interfaces.manifold import Certificate, Manifold
 
 
 class Density(ABC):
@@ -24,9 +21,19 @@ class Density(ABC):
     def sample(self, manifold: Manifold, count: int, rng: np.random.Generator) -> Array:
         """Independent points, one a row."""
 
-    @abstractmethod
     def bound(self, certificate: Certificate) -> float:
-        """A bound on the error of the certificate's normals, whichever possible ones are true."""
+        """A bound on the error of the certificate's normals, whichever possible ones are true.
+
+        Only proofs about planes need it. The sample check serves any density that can sample.
+        """
+        raise ArgumentError(
+            f"{type(self).__name__} has no bound for planes. Use a version space that only "
+            "estimates, whose error is checked by sample"
+        )
+
+    def listed_points(self, manifold: Manifold) -> tuple[Array, Array] | None:
+        """All its points and their weights, where they are few enough to list. Optional."""
+        return None
 
     def refusal(self, manifold: Manifold) -> str | None:
         """Why this density makes no sense on a manifold, or None where it does."""

@@ -9,6 +9,7 @@ import attrs
 
 from alframe.geometry import Array
 from alframe.interfaces.manifold import Manifold
+from alframe.interfaces.spec import Limit
 
 
 @attrs.frozen(eq=False)
@@ -20,6 +21,10 @@ class Query:
     manifold: Manifold = attrs.field(repr=False)
     factor: int | None = attrs.field(default=None, repr=False)
     """With `per_factor=True`, the one factor whose label is wanted."""
+    classes: tuple[Any, ...] = attrs.field(default=(), repr=False)
+    """With `classes`, the names of which the answer must be one."""
+    spec: tuple[Limit, ...] = attrs.field(default=(), repr=False)
+    """With a `spec`, its limits. The answer is then a mapping of numbers by name, or False."""
 
     @property
     def index(self) -> int | None:
@@ -42,10 +47,10 @@ class Oracle(ABC):
     """Whether several threads may ask at once."""
 
     @abstractmethod
-    def __call__(self, point: Array) -> bool:
-        """The label of a point."""
+    def __call__(self, point: Array) -> Any:
+        """The label of a point, or its measurements."""
 
-    def answer(self, query: Query) -> bool:
+    def answer(self, query: Query) -> Any:
         """What `learn` calls. Override it to read more of the query than its point."""
         return self(query.point.copy())
 

@@ -13,10 +13,10 @@ from matplotlib.patches import Patch, Rectangle
 
 from alframe import registry
 from alframe.classifier import Classifier
-from alframe.driver import learn
 from alframe.geometry import Array
 from alframe.plotting import NO, YES, plot_curves
 from alframe.reproduction.experiments import VON_MISES, Experiment
+from alframe.run.driver import learn
 from alframe.simulation import Simulation
 
 PAIRS = {5: ("S9", "S29"), 6: ("S49", "S79"), 10: ("T5", "T10")}

@@ -1,1 +1,1 @@
-"""The parts of a run, which `Learner` puts together. None of this is public."""
+"""The loop. It knows points, answers, rules and proofs, and nothing of any region's shape."""

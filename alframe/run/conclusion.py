@@ -1,106 +1,130 @@
-"""Reads a run's bound, and sums the run up."""
+"""Sums a run up."""
 
 from __future__ import annotations
 
-import copy
 import math
-import warnings
+from collections.abc import Iterator, Sequence
 
-import attrs
 import numpy as np
 
-from alframe.classifier import Classifier
-from alframe.result import History, Result, Status
-from alframe.run import plan
-from alframe.run.evidence import Evidence
-from alframe.run.ledger import Ledger, Role
-from alframe.run.settings import Setup
+from alframe import registry
+from alframe.classifier import assemble
+from alframe.run.answers import AnswerReader
+from alframe.run.check import Check
+from alframe.run.gauge import read_bound, read_estimate
+from alframe.run.history import history
+from alframe.run.result import Result, Status, Suspect
+from alframe.run.state import State
+from alframe.storage.classifiers import Parts
 
 
-def read_bound(evidence: Evidence) -> tuple[float, bool]:
-    """The bound now, and whether the run's goal is reached."""
-    settings, certificate = evidence.setup.settings, evidence.certificate()
-    bound = float(evidence.setup.density.bound(certificate))
-    if not bound >= 0:
-        warnings.warn(f"the density gave {bound} as its bound; using 1", RuntimeWarning, 2)
-        bound = 1.0
-    reached = settings.error is not None and bound <= settings.error
-    if settings.diameter is not None and not reached:
-        reached = all(cell.diameter < settings.diameter for cell in certificate.cells)
-    return min(bound, 1.0), reached
-
-
-def conclude(evidence: Evidence, ledger: Ledger, done: bool) -> Result:
-    setup = evidence.setup
-    evidence.check(evidence.unused)
-    bound, reached, certificate = None, False, None
-    if setup.version_space.guaranteed and not evidence.conflict:
-        bound, reached = read_bound(evidence)
-        # The run may go on, and the result must not change with it.
-        live = evidence.certificate()
-        certificate = attrs.evolve(
-            live, cells=copy.deepcopy(live.cells), answered=copy.deepcopy(live.answered)
-        )
-    estimates = None if setup.version_space.guaranteed else copy.deepcopy(evidence.cells)
-    if evidence.conflict:
-        status, reason = Status.REFUTED, plan.why_refuted(evidence)
-    elif not done:
-        status, reason = Status.RUNNING, "there are more questions to ask."
-    elif reached:
-        status, reason = Status.CERTIFIED, "the goal is reached."
-    elif plan.labels_left(evidence) <= 0 or plan.lacks_positive(evidence):
-        status, reason = Status.BUDGET, plan.why_out_of_budget(evidence)
+def conclude(state: State, done: bool, notes: Sequence[str]) -> Result:
+    setup, evidence, hypotheses = state.setup, state.evidence, state.evidence.hypotheses
+    conflict, shown = evidence.refutation, AnswerReader(setup.classes, ()).shown
+    proof = None if conflict else hypotheses.proof
+    bound, reached = read_bound(evidence) if proof else (None, False)
+    check = None if conflict or reached else state.check
+    if check and check.bound < (1 if bound is None else bound):
+        # The bound is about the rule that was frozen. A proof can only correct that.
+        rule, bound, reached = hypotheses.amended(check.rule), check.bound, check.passed
+        estimate = state.gauge.estimates[-1][1] if state.gauge.estimates else None
     else:
-        status, reason = Status.PRECISION, plan.why_stuck(evidence)
+        rule, check, estimate = hypotheses.rule, None, read_estimate(evidence)
+    status, reason = _ending(state, done, reached)
+    parts = Parts(setup.manifold, rule, setup.classes, registry.name_of(setup.version_space))
+    confidence, whole = (
+        setup.settings.confidence,
+        [a for a in evidence.observed if a.question.part is None],
+    )
     return Result(
         status=status,
-        reason=reason + plan.remark(evidence),
+        reason=reason + _remark(state),
         error_bound=bound,
-        assumptions=_assumptions(evidence) if certificate else (),
+        confidence=confidence if check or (proof and evidence.votes) else None,
+        assumptions=() if bound is None else tuple(_assumptions(state, check)),
+        estimated_error=estimate,
         n_labels=evidence.n_labels,
-        n_audited=evidence.count_audited(),
-        classifier=Classifier(setup.manifold, [cell.center for cell in evidence.cells], estimates),
+        n_audited=evidence.n_audited,
+        n_checked=check.n if check else 0,
+        mistakes=dict(check.mistakes) if check else {},
+        n_failed=sum(entry.failed for entry in state.ledger.entries),
+        notes=tuple(notes),
+        classifier=assemble(parts),
         density=setup.density,
-        history=_history(setup, ledger, bound),
-        conflict=tuple((answer.point, bool(answer.label)) for answer in evidence.conflict),
-        certificate=certificate,
+        history=history(setup, state.ledger.entries, evidence.proves, bound),
+        conflict=tuple((answer.point, shown(answer.label)) for answer in conflict),
+        suspects=tuple(
+            Suspect(answer.id, answer.point, shown(answer.label))
+            for answer in hypotheses.suspects(whole, conflict)
+        ),
+        parts=parts,
+        spec=setup.spec,
+        proof=proof and proof.frozen(),
+        answered={a.question.key: a.label for a in whole if a.sure or not evidence.proves},
+        unassuming_cost=_unassuming_cost(max(bound or 0, setup.settings.error or 0), confidence),
     )
 
 
-def _assumptions(evidence: Evidence) -> tuple[str, ...]:
-    settings = evidence.setup.settings
-    slack = f"{max(evidence.slacks):.0e} rad (float64 rounding)"
-    if settings.tolerance:
-        slack = f"{settings.tolerance:g} rad"
-    assumptions = ["the true boundary is one of this manifold's classifiers"]
-    if settings.noise:
-        assumptions.append(
-            f"beyond {slack} of the boundary, each answer is wrong independently with probability "
-            f"at most {settings.noise:g}; the bound then holds with probability "
-            f"{settings.confidence:g}. Repeating does not help where a point is always answered "
-            "wrongly"
+def _ending(state: State, done: bool, reached: bool) -> tuple[Status, str]:
+    evidence, hypotheses = state.evidence, state.evidence.hypotheses
+    if evidence.refutation:
+        return Status.REFUTED, hypotheses.why_refuted() + _way_on(state)
+    if not done:
+        return Status.RUNNING, "there are more questions to ask."
+    if reached:
+        return Status.CERTIFIED, "the goal is reached."
+    if hypotheses.searching:
+        return Status.BUDGET, hypotheses.why_stuck(evidence.turn(1, ()))
+    if state.labels_left <= 0:
+        return Status.BUDGET, "max_labels is spent."
+    if state.check and state.check.failed and not state.trouble:
+        return Status.PRECISION, "the check failed, and no question is left that could tell more."
+    return Status.PRECISION, state.trouble or hypotheses.why_stuck(evidence.turn(1, ()))
+
+
+def _way_on(state: State) -> str:
+    if (name := state.setup.fallback) is None:
+        return ""
+    keep = "journal" if state.setup.settings.journal else "examples=result.history.pairs"
+    return (
+        f' To go on with these answers and no assumption, set version_space="{name}" with '
+        f'{"the same " * (keep == "journal")}{keep}; in a study file, name = "{name}" under '
+        "[version_space]."
+    )
+
+
+def _remark(state: State) -> str:
+    """What a reader must know whatever the status."""
+    evidence, classes = state.evidence, state.setup.classes
+    if len(evidence.labels_seen) != 1 or evidence.hypotheses.searching:
+        return ""
+    (label,), names = evidence.labels_seen, classes or ("no", "yes")
+    other = names[1 - label] if len(names) == 2 else "another class"
+    return (
+        f" So far every answer was {names[label]}, so no boundary was found, and a small region "
+        f"may have been missed. If you know a point that gives {other}, give it in examples."
+    )
+
+
+def _assumptions(state: State, check: Check | None) -> Iterator[str]:
+    evidence, settings = state.evidence, state.setup.settings
+    if not (proof := evidence.hypotheses.proof):
+        yield "nothing about the region; the error is that against the oracle's answers"
+        if check and check.reused:
+            yield "a point that was answered before would get the same answer again"
+        return
+    yield from proof.assumptions
+    if evidence.votes:
+        yield (
+            f"each other answer is wrong independently with probability at most {settings.noise:g}"
+            f"; the bound then holds with probability {settings.confidence:g}. Repeating does not "
+            "help where a point is always answered wrongly"
         )
-    else:
-        assumptions.append(f"every answer is right, except within {slack} of the boundary")
-    if settings.tolerance and evidence.and_of_factors:
-        assumptions.append("at most one part of the first positive point is within the tolerance")
-    return tuple(assumptions)
+    moved = [entry.point for entry in state.ledger.entries if entry.asked and not entry.skipped]
+    if moved and (outside := np.count_nonzero(~state.setup.manifold.contains(np.array(moved)))):
+        yield f"this also holds at the {outside} tested points just outside the limits"
 
 
-def _history(setup: Setup, ledger: Ledger, final: float | None) -> History:
-    answers = [answer for answer in ledger.told() if answer.label is not None]
-    bounds = np.full(len(answers), math.nan)
-    if setup.version_space.guaranteed:
-        latest = 1.0
-        for position, answer in enumerate(answers):
-            bounds[position] = latest = latest if answer.bound is None else answer.bound
-        bounds[-1:] = math.nan if final is None else final
-    examples = (answer for answer in ledger.answers if answer.question.role is Role.EXAMPLE)
-    return History(
-        points=[answer.point for answer in answers],
-        point_size=setup.manifold.point_size,
-        labels=np.array([answer.label for answer in answers], dtype=bool),
-        roles=tuple(str(answer.question.role) for answer in answers),
-        bounds=bounds,
-        examples=tuple((example.point, bool(example.label)) for example in examples),
-    )
+def _unassuming_cost(bound: float, confidence: float) -> int | None:
+    """No check that assumes nothing passes in fewer points."""
+    return math.ceil(math.log1p(-confidence) / math.log1p(-bound)) if 1e-300 < bound < 1 else None

@@ -2,212 +2,151 @@
 
 from __future__ import annotations
 
-import math
+import collections
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from alframe.certificate import Ball, Certificate, point_key
-from alframe.classifier import Classifier
-from alframe.geometry import Array, length
-from alframe.interfaces import Reach
-from alframe.run.ledger import Answer, Question, Role
-from alframe.run.settings import Setup
+from alframe.geometry import by_blocks
+from alframe.interfaces import Answer, Context, Question, Role, Turn
+from alframe.interfaces.context import TURN
+from alframe.interfaces.rule import UNDECIDED
+from alframe.interfaces.spec import is_missing
+from alframe.run.ledger import Entry
+from alframe.run.setup import Setup
 from alframe.run.votes import Votes
 
-VOTES_PER_COORDINATE = 12  # about the cuts that a run needs; any positive number is sound
+RECENT = 8  # answers, among which repeats show that a bench cannot set what is asked
 
 
 class Evidence:
-    def __init__(self, setup: Setup, frames: Sequence[Array], answers: Iterable[Answer]) -> None:
-        self.setup = setup
-        self.factors = setup.manifold.factors
-        self.and_of_factors = len(self.factors) > 1 and not setup.settings.per_factor
-        self.finite = setup.manifold.reach is Reach.FINITE
-        self.cells = tuple(setup.version_space.start(frame) for frame in frames)
-        self.cuts: list[list[Answer]] = [[] for _ in frames]
-        self.skipped: list[list[Array]] = [[] for _ in frames]
-        self.tolerance = math.sin(setup.settings.tolerance or 0.0)
-        self.slacks = [self.tolerance + factor.rounding for factor in self.factors]
+    """Passes answers to the hypotheses, once their votes have ended, and keeps count."""
+
+    def __init__(
+        self, setup: Setup, context: Context, entries: Iterable[Entry], changed_at: int = -1
+    ) -> None:
+        self.setup, self.context = setup, context
+        self.hypotheses = setup.version_space.begin(setup.manifold, context)
+        self.proves = self.hypotheses.proof is not None
+        self.risk = 1 - setup.settings.confidence
+        """What the votes may spend, and the checks too."""
         self.votes = None
-        if setup.settings.noise and setup.version_space.guaranteed:
-            horizon = VOTES_PER_COORDINATE * sum(map(len, frames))
-            self.votes = Votes(setup.settings.noise, setup.settings.confidence, horizon)
-        self.seen: set[int] = set()  # hashes of the questions that are dealt with
-        self.taken_rows: set[int] = set()  # their positions in a finite manifold
-        self.settled: dict[bytes, Answer] = {}
-        self.labels: tuple[dict[bytes, bool], ...] = tuple({} for _ in frames)  # of the parts
-        self.unused: list[Answer] = []  # trusted answers that no cell could take
-        self.hints: dict[bool, Array] = {}  # an example of each label, to be voted on
-        self.positive: Array | None = None
-        self.audits: list[Answer] = []  # since the latest cut
-        self.conflict: list[Answer] = []
-        self.n_labels = self.n_cuts = self.n_searched = self.skips_in_a_row = 0
-        for answer in answers:
-            self.add(answer)
+        if context.noise and self.proves:
+            self.risk /= 2 if self.hypotheses.checked else 1
+            self.votes = Votes(context.noise, self.risk)
+        self.observed: list[Answer] = []
+        self.known: dict[bytes, Answer] = {}  # sure answers, by their question's key
+        self.closed: set[bytes] = set()  # questions that are dealt with
+        self.skipped: list[Question] = []
+        self.labels_seen: set[int] = set()
+        self.repeats: collections.deque[bool] = collections.deque(maxlen=RECENT)
+        self.n_entries = self.n_labels = self.n_taught = self.skips_in_a_row = 0
+        self.revision = 0
+        self.n_audits = self.n_audited = 0  # since the latest revision: asked, and proven too
+        self._changed_at = changed_at
+        self._conflict: Sequence[Answer] = ()
+        self._contradiction: Sequence[Answer] | None = None
+        for entry in entries:
+            self.add(entry)
 
-    def signature(self, question: Question, key: bytes | None = None) -> int:
-        factor = question.factor if self.setup.settings.per_factor else None
-        return hash((factor, key or point_key(question.point)))
-
-    def add(self, answer: Answer) -> None:
-        question, label, key = answer.question, answer.label, point_key(answer.point)
-        moved = answer.point is not question.point
-        if question.role is not Role.EXAMPLE:
-            self.n_labels += label is not None
-            lost = label is None or (moved and self.votes)  # a vote needs the same point again
+    def add(self, entry: Entry) -> None:
+        question, asked = entry.question, entry.asked
+        self.n_entries += 1
+        self._contradiction = None
+        if entry.id is not None:
+            self.n_labels += not entry.skipped
+            self.n_taught += not entry.skipped and question.role in (Role.CUT, Role.SEARCH)
+            lost = entry.skipped or (asked and self.votes)  # a vote needs the same point again
             self.skips_in_a_row = self.skips_in_a_row + 1 if lost else 0
-        if moved:
-            self._close(question, point_key(question.point), skipped=True)
-            question = Question(question.role, answer.point)
-        if label is None:
-            self._close(question, key, skipped=True)
-        elif not self.votes:
-            self._close(question, key)
-            self._settle(answer, question, label, key)
-        elif question.role is Role.EXAMPLE:
-            if self.setup.manifold.can_ask(answer.point):
-                self.hints.setdefault(label, answer.point)
-        else:
-            self._vote(self.votes, answer, question, label, key)
+            if (asked or self.repeats) and not entry.skipped and question.role is not Role.AUDIT:
+                self._note_repeat(entry)
+        if asked:
+            self.closed.add(asked.key)
+            self.skipped.append(asked)
+            if self.votes:
+                self.votes.open.pop(asked.key, None)
+        if entry.skipped:
+            return
+        proven = self._proven_label(question) if question.role is Role.AUDIT else None
+        sure = not self.context.noise
+        if self.votes and entry.id is not None:
+            if (settled := self._vote(self.votes, question, bool(entry.label), proven)) is None:
+                return
+            sure = settled
+        if entry.id is not None or not self.votes:  # under votes, an example may be asked again
+            self.closed.add(question.key)
+        self._observe(entry if sure and not entry.measurements else self._seen(entry, sure), proven)
+
+    def _seen(self, entry: Entry, sure: bool) -> Answer:
+        """As the hypotheses get it: a run that lacks a limited measurement has no numbers."""
+        numbers, spec = entry.measurements, self.context.spec
+        if not (numbers and spec) or any(is_missing(numbers[limit.name]) for limit in spec):
+            numbers = None
+        return Answer(entry.question, entry.label, sure, numbers, entry.id)
+
+    def _note_repeat(self, entry: Entry) -> None:
+        # The check cannot use an answer from elsewhere, and nothing gains from one that it has.
+        useless = entry.question.key in self.closed or entry.question.role is Role.CHECK
+        self.repeats.append(bool(entry.asked) and useless and entry.position > self._changed_at)
+
+    def _proven_label(self, question: Question) -> bool | None:
+        proof = self.hypotheses.proof
+        verdict = proof.verdicts(question.point[None])[0] if proof else UNDECIDED
+        return None if verdict == UNDECIDED else bool(verdict)
 
     def _vote(
-        self, votes: Votes, answer: Answer, question: Question, label: bool, key: bytes
-    ) -> None:
-        harmless = None
-        if question.role is Role.SEARCH:
-            harmless = False
-        elif question.role is Role.AUDIT:
-            harmless = self._predict(answer.point)
-        if votes.add(key, question, label, harmless):
-            self._close(question, key)
-            if label is not harmless:
-                self._settle(answer, question, label, key)
-            elif question.role is Role.AUDIT:
-                self.audits.append(answer)
-
-    def _close(self, question: Question, key: bytes, skipped: bool = False) -> None:
-        self.seen.add(self.signature(question, key))
-        if self.finite and (row := self.setup.manifold.index(question.point)) is not None:
-            self.taken_rows.add(row)
-        self.n_searched += question.role is Role.SEARCH
-        if self.votes:
-            self.votes.open.pop(key, None)
-        if skipped and question.factor is not None and question.direction is not None:
-            self.skipped[question.factor].append(question.direction)
-
-    def _settle(self, answer: Answer, question: Question, label: bool, key: bytes) -> None:
-        strategy, settings = self.setup.version_space, self.setup.settings
-        if not (settings.per_factor and question.factor is not None):
-            earlier = self.settled.setdefault(key, answer)
-            if len(self.factors) == 1:
-                self.labels[0][key] = label
-            if earlier.label is not label and strategy.guaranteed and not self.tolerance:
-                self.conflict = self.conflict or [earlier, answer]
-            if label and self.positive is None and self.setup.manifold.can_ask(answer.point):
-                self.positive = answer.point
-        if question.role is Role.AUDIT and strategy.guaranteed:
-            self.audits.append(answer)
-            if label is not self._predict(answer.point):
-                self.unused.append(answer)
-                self.check([answer])
-        elif question.factor is not None and question.direction is not None:
-            # After an undo, the positive point that this question was built on may be gone.
-            if not self.and_of_factors or question.factor in self._informed(answer.point, label):
-                self._cut(question.factor, answer, label, question.direction)
-        elif strategy.takes_any_point and (factors := self._informed(answer.point, label)):
-            for factor in factors:
-                self._cut(factor, answer, label, None)
-        else:
-            self.unused.append(answer)
-
-    def _informed(self, point: Array, label: bool) -> Sequence[int]:
-        """The factors whose own label follows from the label of a whole point."""
-        if label or len(self.factors) == 1:
-            return range(len(self.factors))
-        if self.positive is None:
-            return []
-        changed = self.setup.manifold.split(point != self.positive)
-        factors = [factor for factor, part in enumerate(changed) if part.any()]
-        return factors if len(factors) == 1 else []
-
-    def _cut(self, factor: int, answer: Answer, label: bool, wanted: Array | None) -> None:
-        part = answer.point
-        if len(self.factors) > 1:
-            part = self.setup.manifold.split(part)[factor]
-            self.labels[factor][point_key(part)] = label
-        direction = self.factors[factor].to_sphere(part[None])[0]
-        slack = self.slacks[factor]
-        if wanted is not None and not self.setup.version_space.takes_any_point:
-            miss = length(direction - wanted)
-            if miss > 1:
-                miss, label = length(direction + wanted), not label
-            direction, slack = wanted, slack + miss
-        cell = self.cells[factor]
-        cell.cut(direction, label, slack)
-        self.cuts[factor].append(answer)
-        self.n_cuts += 1
-        self.audits.clear()
-        self._note_conflicts()
-
-    def _note_conflicts(self) -> None:
-        for factor, cell in enumerate(self.cells):
-            if cell.conflict and not self.conflict and self._own_answers(factor):
-                self.conflict = [self.cuts[factor][position] for position in cell.conflict]
-
-    def _own_answers(self, factor: int) -> bool:
-        """Whether no other part of the positive point can have caused this factor's "no"."""
-        if not (self.tolerance and self.and_of_factors) or self.positive is None:
-            return True
-        certificates = Certificate(self.setup.manifold, self.cells, self.tolerance).factors
-        parts = self.setup.manifold.split(self.positive[None])
-        pairs = enumerate(zip(certificates, parts, strict=True))
-        return all(c.certain(part)[0] for other, (c, part) in pairs if other != factor)
-
-    def _predict(self, point: Array) -> bool:
-        return bool(self.classifier().predict(point)[0])
-
-    def check(self, answers: Sequence[Answer]) -> None:
-        """Note a conflict if one of these answers contradicts a label that the cells prove."""
-        if self.conflict or not answers or not self.setup.version_space.guaranteed:
-            return
-        points = np.array([answer.point for answer in answers])
-        wrong = self.classifier().predict(points) != [answer.label for answer in answers]
-        wrong[wrong] = self.cells_alone().certain(points[wrong])
-        if wrong.any():
-            self.conflict = [answers[int(wrong.argmax())]]
-
-    def only_label(self) -> bool | None:
-        """The label of every answer so far, if they are all alike."""
-        labels = {bool(answer.label) for answer in self.settled.values()}
-        return labels.pop() if len(labels) == 1 else None
-
-    def count_audited(self) -> int:
-        """The audit's answers at proven points. One given elsewhere than asked may not be."""
-        moved = [a.point for a in self.audits if a.point is not a.question.point]
-        unproven = (~self.cells_alone().certain(np.array(moved))).sum() if moved else 0
-        return len(self.audits) - int(unproven)
-
-    def classifier(self) -> Classifier:
-        return Classifier(self.setup.manifold, [cell.center for cell in self.cells])
-
-    def cells_alone(self) -> Certificate:
-        """What the cells prove, leaving aside the labels that were given outright."""
-        cells = self.cells
-        if self.positive_is_doubtful():
-            cells = tuple(Ball(cell.center) for cell in cells)
-        return Certificate(self.setup.manifold, cells, self.tolerance)
-
-    def certificate(self) -> Certificate:
-        if self.tolerance:  # then an answer does not prove its own point
-            return self.cells_alone()
-        return Certificate(self.setup.manifold, self.cells, 0.0, self.labels)
-
-    def positive_is_doubtful(self) -> bool:
-        """Whether a "no" for one factor may have come from another's part of the positive point."""
-        if not (self.tolerance and self.and_of_factors) or self.positive is None:
+        self, votes: Votes, question: Question, label: bool, proven: bool | None
+    ) -> bool | None:
+        """Whether the label is sure, or None while the vote goes on."""
+        vote = self.hypotheses.vote(question)
+        if vote is None or (question.role is Role.AUDIT and proven is None):
             return False
-        if any(cell.conflict for cell in self.cells):
-            return True
-        certificate = Certificate(self.setup.manifold, self.cells, self.tolerance)
-        return not (certificate.certain(self.positive[None])[0] and self._predict(self.positive))
+        if proven is not None:
+            vote = vote._replace(harmless=proven)
+        return label is not vote.harmless if votes.add(question, label, vote) else None
+
+    def _observe(self, answer: Answer, proven: bool | None) -> None:
+        hypotheses, question = self.hypotheses, answer.question
+        self.observed.append(answer)
+        if question.part is None and (answer.sure or not self.proves):
+            self.labels_seen.add(answer.label)
+        if answer.sure:
+            earlier = self.known.setdefault(question.key, answer)
+            if earlier.label != answer.label and self.proves and not self.context.tolerance:
+                self._conflict = self._conflict or (earlier, answer)
+            if proven is not None and proven != answer.label:
+                self._conflict = self._conflict or (answer,)
+        hypotheses.observe(answer)
+        is_audit = question.role is Role.AUDIT
+        revision = hypotheses.revision
+        revision = self.revision + (not is_audit) if revision is None else revision
+        if revision != self.revision:
+            self.revision, self.n_audits, self.n_audited = revision, 0, 0
+        if is_audit:
+            self.n_audits += 1
+            self.n_audited += proven is not None
+
+    @property
+    def conflict(self) -> Sequence[Answer]:
+        """The answers that refuted the run as they came."""
+        return (self.hypotheses.conflict or self._conflict) if self.proves else ()
+
+    @property
+    def refutation(self) -> Sequence[Answer]:
+        """The conflict, or else an unused answer that contradicts what is proven by now."""
+        unused = self.hypotheses.unused
+        if self.conflict or not unused:
+            return self.conflict
+        if self._contradiction is None:
+            self._contradiction = ()
+            if proof := self.hypotheses.proof:
+                verdicts = by_blocks(proof.verdicts, np.array([answer.point for answer in unused]))
+                pairs = zip(unused, verdicts.tolist(), strict=True)
+                self._contradiction = [a for a, v in pairs if v not in (UNDECIDED, a.label)][:1]
+        return self._contradiction
+
+    def turn(self, count: int, pending: Sequence[Question]) -> Turn:
+        def draw() -> np.random.Generator:
+            return self.context.stream(TURN, self.n_entries, len(pending))
+
+        return Turn(count, pending, self.skipped, self.skips_in_a_row, self.closed, draw)

@@ -6,7 +6,7 @@ import math
 
 import attrs
 
-from alframe.run.ledger import Question
+from alframe.interfaces import Question, Vote
 
 
 @attrs.define
@@ -17,35 +17,30 @@ class Tally:
 
 
 class Votes:
-    """Settles labels so that all are right with probability `confidence`.
+    """Settles labels so that all are right, but for a chance of `risk`.
 
     If each answer flips independently with probability at most p, the wrong answer ever leads
-    by k with probability at most (p/(1-p))^k. Each vote spends that from a budget of
-    1 - confidence. It may take one part in `horizon` of what is left, and `horizon` grows by
-    one each time, so the budget lasts for any number of votes.
+    by k with probability at most (p/(1-p))^k. Each vote spends that from the risk. It may take
+    one part in n of what is left, and n grows by one each time, so that lasts for any number.
     """
 
-    def __init__(self, noise: float, confidence: float, horizon: int) -> None:
+    def __init__(self, noise: float, risk: float) -> None:
         self.odds = noise / (1 - noise)
-        self.budget = 1 - confidence
-        self.horizon = horizon
+        self.risk = risk
+        self.count = 0
         self.open: dict[bytes, Tally] = {}
 
-    def add(self, key: bytes, question: Question, label: bool, harmless: bool | None) -> bool:
-        """Count an answer, and say whether its label is now settled.
-
-        No bound rests on the `harmless` label, so a lead of one settles that.
-        """
-        if key not in self.open:
-            needed = math.ceil(math.log(self.budget / self.horizon, self.odds))
-            self.budget -= self.odds**needed
-            self.horizon += 1
-            self.open[key] = Tally(question, needed)
-        tally = self.open[key]
+    def add(self, question: Question, label: bool, vote: Vote) -> bool:
+        """Count an answer, and say whether the vote has ended, with this label."""
+        if question.key not in self.open:
+            needed = math.ceil(math.log(self.risk / max(vote.among + self.count, 2), self.odds))
+            self.risk -= self.odds**needed
+            self.count += 1
+            self.open[question.key] = Tally(question, needed)
+        tally = self.open[question.key]
         tally.lead += 1 if label else -1
-        settled = (tally.lead if label else -tally.lead) >= (
-            1 if label is harmless else tally.needed
-        )
-        if settled:
-            del self.open[key]
-        return settled
+        lead = tally.lead if label else -tally.lead
+        ended = lead >= (1 if label is vote.harmless else tally.needed)
+        if ended:
+            del self.open[question.key]
+        return ended

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from alframe import registry
-from alframe.driver import MAX_WORKERS
 from alframe.errors import ArgumentError
 from alframe.interfaces import Density, Manifold
 from alframe.options import require_number, require_whole
-from alframe.run.settings import Setup
+from alframe.run.asking import MAX_WORKERS
+from alframe.run.setup import Setup
 from alframe.simulation.curves import Simulation, summarise
 from alframe.simulation.trials import Experiment, Trial, one_thread
 
@@ -88,6 +88,8 @@ def prepare(
     if test_points > most:
         raise ArgumentError(f"test_points can be at most {most:,} here, to fit a worker's memory")
     first = setups[0]
+    if first.classes or first.spec:
+        raise ArgumentError("simulate takes no classes and no spec: its targets say yes or no")
     flips = first.settings.noise if flips is None else flips
     require_number("flips", flips, 0, 0.5)
     return Experiment(

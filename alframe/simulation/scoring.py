@@ -7,8 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from alframe.certificate import BLOCK
-from alframe.geometry import Array
+from alframe.geometry import BLOCK, Array
 from alframe.interfaces import Density, Manifold
 
 GROUP = 255  # points scored at once: the most whose count fits a byte, and bytes add fastest

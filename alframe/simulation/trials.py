@@ -13,8 +13,8 @@ import numpy as np
 from alframe import registry
 from alframe.geometry import Array, random_directions, unit
 from alframe.interfaces import Density, Manifold, Oracle, Reach
-from alframe.learner import Learner
-from alframe.run.proposals import stream
+from alframe.interfaces.context import stream
+from alframe.run.learner import Learner
 from alframe.simulation.scoring import draw_directions, error_rates
 
 TEST_POINTS, TRIAL = range(2)

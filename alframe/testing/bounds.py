@@ -12,10 +12,11 @@ import numpy as np
 from hypothesis import strategies as st
 
 from alframe import registry
-from alframe.certificate import Ball, Certificate
 from alframe.geometry import Array, angle, length, unit
 from alframe.interfaces import Density, Manifold, Reach
-from alframe.result import Status
+from alframe.planes.cell import Ball
+from alframe.planes.certificate import Certificate
+from alframe.run.result import Status
 from alframe.testing import strategies
 from alframe.testing.law import Example, require
 from alframe.testing.statistics import affordable, margin

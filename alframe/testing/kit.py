@@ -11,8 +11,9 @@ import numpy as np
 
 from alframe import registry
 from alframe.errors import ArgumentError
-from alframe.interfaces import Density, Manifold, Oracle, VersionSpace
+from alframe.interfaces import Density, Manifold, Oracle
 from alframe.options import require_whole, unknown
+from alframe.planes.version_space import VersionSpace
 from alframe.testing import density_laws, manifold_laws, oracle_laws, samples, version_space_laws
 from alframe.testing.law import Check, LawBroken, Subject
 

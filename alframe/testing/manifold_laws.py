@@ -9,11 +9,12 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy.special import betainc
 
-from alframe.certificate import Ball, Certificate
-from alframe.description import describe
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, length, random_directions, unit
 from alframe.interfaces import Manifold, Reach
+from alframe.planes.cell import Ball
+from alframe.planes.certificate import Certificate
+from alframe.storage.description import describe
 from alframe.testing import bounds, sampling, strategies
 from alframe.testing.common_laws import common_laws
 from alframe.testing.law import Example, Laws, Subject, require

@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 
 from alframe import registry
 from alframe.classifier import Classifier
-from alframe.driver import learn
 from alframe.geometry import EPS, Array, angle, length, random_directions, random_frame, unit
-from alframe.interfaces import Cell, Manifold
-from alframe.learner import Learner
+from alframe.interfaces import Manifold
+from alframe.planes.cell import Cell
+from alframe.run.driver import learn
+from alframe.run.learner import Learner
 from alframe.testing.common_laws import common_laws
 from alframe.testing.law import Example, Laws, Subject, require
 from alframe.testing.strategies import seeds, unit_vectors
@@ -64,7 +65,8 @@ class Trial:
 
     @property
     def cell(self) -> Cell:
-        return self.learner.certificate.cells[0]
+        cell: Cell = self.learner.certificate.cells[0]
+        return cell
 
     @property
     def oracle(self) -> Truth:

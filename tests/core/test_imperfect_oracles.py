@@ -26,7 +26,7 @@ def test_audit_catches_one_wrong_answer(strategy):
             assert not result.certain(np.eye(6)).any()
             ((point, label),) = result.conflict
             assert result.classifier.predict(point)[0] != label == plane(normal)(point)
-            assert "curved" in result.reason and "posterior" in result.reason
+            assert "curved" in result.reason and 'version_space="smooth"' in result.reason
     assert misled >= 5
 
 

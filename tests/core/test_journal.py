@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import alframe
-from alframe.journal import Journal
+from alframe.storage.journal import Journal
 from tests.core.killing import lost_answers
 from tests.truth import Counted, answer, plane, true_error, unit_vector
 
@@ -159,7 +159,7 @@ def sql(path, statement):
         (lambda path: path.write_text("volts,ok\n1,yes\n" * 50), "not an alframe journal"),
         (lambda path: path.write_text("x"), "not an alframe journal"),
         (lambda path: (path.unlink(), sql(path, "CREATE TABLE run (a)")), "not an alframe journal"),
-        (lambda path: sql(path, "PRAGMA user_version = 2"), "format 2, newer"),
+        (lambda path: sql(path, "PRAGMA user_version = 3"), "format 3, newer"),
         (lambda path: sql(path, "UPDATE events SET point = x'00'"), "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "malformed"),
     ],

@@ -13,13 +13,13 @@ import typer
 
 from alframe.cli.app import Exit, JsonFlag, app, emit, exit_code, result_data
 from alframe.cli.numbers import NumberReader
-from alframe.cli.study import Study
-from alframe.driver import learn
+from alframe.cli.study_file import Study
 from alframe.errors import ArgumentError, OracleError
 from alframe.interfaces import Query
-from alframe.learner import Learner
 from alframe.options import unknown
-from alframe.result import Result
+from alframe.run.driver import learn
+from alframe.run.learner import Learner
+from alframe.run.result import Result
 
 StudyFile = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's TOML file.")]
 QueryId = Annotated[

@@ -9,15 +9,14 @@ from __future__ import annotations
 
 import bisect
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from alframe.geometry import Array, random_directions, unit
-from alframe.interfaces import Reach
-from alframe.run.evidence import Evidence
-from alframe.run.ledger import Question, Role
-from alframe.run.proposals import AUDIT, stream, with_part
+from alframe.interfaces import Reach, Turn
+from alframe.planes.cuts import AUDIT, Cuts
+from alframe.planes.proposals import with_part
 
 ATTEMPTS = 8
 AT_RANDOM_EVERY = 5
@@ -25,31 +24,27 @@ SAMPLE = 256
 LADDER = 2.0 ** (np.arange(-208, 1)[:, None] / 4)  # shares of the way from the boundary outward
 
 
-def audit_question(evidence: Evidence, waiting: Sequence[Question], seed: int) -> Question | None:
+def audit_point(cuts: Cuts, turn: Turn, number: int) -> Array | None:
     """A new point with a proven label; None if nothing is proven."""
-    number = len(evidence.audits) + len(waiting)
-    rng = stream(seed, AUDIT, evidence.n_cuts, number, evidence.skips_in_a_row)
-    certificate = evidence.cells_alone()
-    busy = {evidence.signature(question) for question in waiting}
+    rng = cuts.context.stream(AUDIT, cuts.count, number, turn.skips_in_a_row)
+    certificate = cuts.cells_alone()
 
     def proven(point: Array) -> bool:
         return bool(certificate.certain(point[None])[0])
 
-    one_sided = evidence.only_label() is not None
+    one_sided = cuts.one_sided
     for attempt in range(number, number + ATTEMPTS):
-        turn, factor = divmod(attempt, len(evidence.factors))
-        if one_sided or turn % AT_RANDOM_EVERY == AT_RANDOM_EVERY - 1:
-            parts = np.asarray(evidence.factors[factor].sample(ATTEMPTS, rng), dtype=float)
-            points = _whole_points(evidence, factor, parts)
+        lap, factor = divmod(attempt, len(cuts.factors))
+        if one_sided or lap % AT_RANDOM_EVERY == AT_RANDOM_EVERY - 1:
+            parts = np.asarray(cuts.factors[factor].sample(ATTEMPTS, rng), dtype=float)
+            points = _whole_points(cuts, factor, parts)
         else:
-            parts = _outward(evidence, factor, 1 - 2 * (turn % 2), rng)
-            points = _whole_points(evidence, factor, parts)
+            parts = _outward(cuts, factor, 1 - 2 * (lap % 2), rng)
+            points = _whole_points(cuts, factor, parts)
             points = points[bisect.bisect(list(points), False, key=proven) :]
         for point in _distinct(points):
-            question = Question(Role.AUDIT, point.copy())
-            signature = evidence.signature(question)
-            if signature not in evidence.seen and signature not in busy and proven(point):
-                return question
+            if turn.is_new(point) and proven(point):
+                return point.copy()
     return None
 
 
@@ -57,27 +52,27 @@ def _distinct(points: Array) -> Iterator[Array]:
     return (next(group) for _, group in itertools.groupby(points, key=np.ndarray.tobytes))
 
 
-def _whole_points(evidence: Evidence, factor: int, parts: Array) -> Array:
+def _whole_points(cuts: Cuts, factor: int, parts: Array) -> Array:
     """Complete the parts with positive ones, so that the answer tests this factor."""
-    points = np.tile(with_part(evidence, factor, parts[0]), (len(parts), 1))
-    for other, columns in enumerate(evidence.setup.manifold.split(points)):
-        manifold = evidence.factors[other]
+    points = np.tile(with_part(cuts, factor, parts[0]), (len(parts), 1))
+    for other, columns in enumerate(cuts.manifold.split(points)):
+        manifold = cuts.factors[other]
         if other == factor:
             columns[:] = parts
         elif manifold.whole_sphere:
-            columns[:] = manifold.from_sphere(evidence.cells[other].center[None])
+            columns[:] = manifold.from_sphere(cuts.cells[other].center[None])
     return points
 
 
-def _outward(evidence: Evidence, factor: int, side: int, rng: np.random.Generator) -> Array:
+def _outward(cuts: Cuts, factor: int, side: int, rng: np.random.Generator) -> Array:
     """Points of one factor, in order from a random place on the boundary out to one side."""
-    manifold, normal = evidence.factors[factor], side * evidence.cells[factor].center
+    manifold, normal = cuts.factors[factor], side * cuts.cells[factor].center
     if manifold.reach is Reach.ANYWHERE:
         start = random_directions(1, manifold.normal_size, rng)[0]
         start, end = unit(start - (start @ normal) * normal), unit(normal + 1e-3 * start)
         return manifold.from_sphere(unit(start + LADDER * (end - start)))
     # The answered points hold both sides even where the boundary cuts off only a corner.
-    answered = [evidence.setup.manifold.split(a.point)[factor] for a in evidence.cuts[factor]]
+    answered = [cuts.manifold.split(a.point)[factor] for a in cuts.answers[factor]]
     points = np.vstack([manifold.sample(SAMPLE, rng), *answered], dtype=float)
     directions = manifold.to_sphere(points)
     margins = directions @ normal

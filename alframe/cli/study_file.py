@@ -13,11 +13,11 @@ from alframe.cli.tables import Record, Table, is_npy, read_npy, require_file
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.interfaces import Manifold, Oracle
-from alframe.journal import Journal
-from alframe.learner import Learner
 from alframe.options import unknown
-from alframe.result import Result
+from alframe.run.learner import Learner
+from alframe.run.result import Result
 from alframe.run.settings import Settings
+from alframe.storage.journal import Journal
 
 LABEL = "label"
 WORDS = {"yes": True, "y": True, "true": True, "pass": True, "1": True}

@@ -1,16 +1,16 @@
-"""A strategy, and the state it keeps on one sphere."""
+"""What a version space for planes keeps on one sphere."""
 
 from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import ClassVar, Protocol
+from typing import Protocol
 
+import attrs
 import numpy as np
 
 from alframe.geometry import Array
-from alframe.interfaces.manifold import Reach
 
 
 class Request(Protocol):
@@ -91,17 +91,15 @@ class Cell(ABC):
         return None
 
 
-class VersionSpace(ABC):
-    """A way to choose questions and to keep what their answers prove."""
+@attrs.frozen(eq=False)
+class Ball(Cell):
+    """The normals within an angle of a center: a cell that is finished."""
 
-    guaranteed: ClassVar[bool] = True
-    """Whether its radius is a hard bound. If not, its cells are estimates and prove nothing."""
+    center: Array = attrs.field()
+    radius: float = attrs.field(default=math.pi)
 
-    takes_any_point: ClassVar[bool] = False
-    """Whether its cells use cuts that they did not propose, and choose among offered points."""
+    def propose(self, request: object) -> list[Array]:
+        return []
 
-    default_for: ClassVar[Reach | None] = None
-
-    @abstractmethod
-    def start(self, frame: Array) -> Cell:
-        """A cell that knows nothing. The rows of `frame` are a random orthonormal basis."""
+    def cut(self, direction: Array, label: bool, slack: float) -> None:
+        pass

@@ -1,41 +1,16 @@
-"""What a run has proven."""
+"""What a run has proven about its normals."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import attrs
 import numpy as np
 
-from alframe.geometry import Array
-from alframe.interfaces import Cell, Manifold
-
-BLOCK = 1 << 19  # numbers handled at once, so that memory does not grow with the rows
-
-
-def blocks(points: Array) -> Iterator[Array]:
-    step = max(1, BLOCK // points.shape[1])
-    for start in range(0, max(len(points), 1), step):
-        yield np.asarray(points[start : start + step], dtype=float)
-
-
-def point_key(point: Array) -> bytes:
-    return (point + 0.0).tobytes()  # adding zero turns -0.0 into 0.0
-
-
-@attrs.frozen(eq=False)
-class Ball(Cell):
-    """The normals within an angle of a center: a cell that is finished."""
-
-    center: Array = attrs.field()
-    radius: float = attrs.field(default=math.pi)
-
-    def propose(self, request: object) -> list[Array]:
-        return []
-
-    def cut(self, direction: Array, label: bool, slack: float) -> None:
-        pass
+from alframe.geometry import Array, by_blocks
+from alframe.interfaces import Manifold
+from alframe.interfaces.question import point_key
+from alframe.planes.cell import Cell
 
 
 @attrs.frozen(eq=False)
@@ -73,7 +48,7 @@ class Certificate:
 
     def certain(self, points: Array) -> Array:
         """A mask of the rows whose predicted label is proven."""
-        return np.concatenate([self._certain(block) for block in blocks(points)])
+        return by_blocks(self._certain, points)
 
     def _certain(self, points: Array) -> Array:
         all_yes, one_no = np.ones(len(points), dtype=bool), np.zeros(len(points), dtype=bool)

@@ -1,0 +1,88 @@
+"""What a run tells its version space."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from alframe.geometry import Array
+from alframe.interfaces.density import Density
+from alframe.interfaces.manifold import Manifold
+from alframe.interfaces.question import Question
+from alframe.interfaces.spec import Limit
+
+# Streams of the learner's own, clear of the small keys that version spaces choose.
+PROBES, TURN, CHECK = range(2**31, 2**31 + 3)
+
+
+def stream(seed: int, *key: int) -> np.random.Generator:
+    """Randomness that depends on where a run stands, so that a resumed run draws the same."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
+
+
+@attrs.frozen(kw_only=True, slots=False, eq=False)
+class Context:
+    """The settings of a run, and its randomness."""
+
+    manifold: Manifold
+    density: Density
+    seed: int
+    classes: tuple[Any, ...] = ()
+    """Their names, in the order of the labels. Empty for no and yes."""
+    spec: tuple[Limit, ...] = ()
+    error: float | None = None
+    diameter: float | None = None
+    tolerance: float = 0.0
+    noise: float = 0.0
+    search: int = 0
+    per_factor: bool = False
+    kept: dict[int, Array] = attrs.field(factory=dict)
+    """Arrays that the journal stores, for draws that must outlive a change of library."""
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes) or 2
+
+    def stream(self, *key: int) -> np.random.Generator:
+        """A generator that the seed and these whole numbers decide."""
+        return stream(self.seed, *key)
+
+    @functools.cached_property
+    def probes(self) -> Array:
+        """Points from the density, for estimates. There are more for a smaller `error`."""
+        affordable = max(2**15 // self.manifold.point_size, 256)
+        count = int(np.clip(40 / self.error, 2000, 10_000)) if self.error else min(affordable, 2000)
+        points = self.density.sample(self.manifold, count, self.stream(PROBES))
+        return np.asarray(points, dtype=float)
+
+
+@attrs.define(eq=False)
+class Turn:
+    """What the learner wants now."""
+
+    count: int
+    """How many new questions. Fewer will do."""
+    pending: Sequence[Question]
+    """Those that await their answers."""
+    skipped: Sequence[Question]
+    """Those that the oracle declined, or answered at another point."""
+    skips_in_a_row: int
+    _closed: Collection[bytes]
+    _draw: Callable[[], np.random.Generator]
+    _rng: np.random.Generator | None = None
+
+    @property
+    def rng(self) -> np.random.Generator:
+        """Depends on the seed and on how many answers there are, so a resume draws the same."""
+        if self._rng is None:
+            self._rng = self._draw()
+        return self._rng
+
+    def is_new(self, wanted: Question | Array) -> bool:
+        """Whether it is neither answered, skipped nor pending. The learner drops any other."""
+        key = (wanted if isinstance(wanted, Question) else Question(wanted)).key
+        return key not in self._closed and all(key != question.key for question in self.pending)

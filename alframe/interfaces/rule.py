@@ -1,0 +1,89 @@
+"""What a version space hands out: a rule that predicts, and perhaps a proof."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from alframe.errors import ArgumentError
+from alframe.geometry import Array, by_blocks
+from alframe.interfaces.density import Density
+from alframe.interfaces.manifold import Manifold
+
+UNDECIDED = -1
+
+
+class Rule(ABC):
+    """Predicts labels. Later answers do not change it, and it can be pickled.
+
+    It holds no manifold: each call brings one, with a block of points that fits in memory.
+    """
+
+    @abstractmethod
+    def scores(self, manifold: Manifold, points: Array) -> Array:
+        """A number a row, at least 0 for yes. With more than two classes, a column for each."""
+
+    def labels(self, manifold: Manifold, points: Array) -> Array:
+        """A bool a row, or the position of the class with the highest score."""
+        scores = self.scores(manifold, points)
+        return scores >= 0 if scores.ndim == 1 else np.asarray(scores.argmax(axis=1))
+
+    def probabilities(self, manifold: Manifold, points: Array) -> Array:
+        """A column for each class, with no before yes. Optional."""
+        raise NotImplementedError
+
+    @property
+    def has_probabilities(self) -> bool:
+        return type(self).probabilities is not Rule.probabilities
+
+    def margins(self, manifold: Manifold, points: Array) -> Array | None:
+        """With a spec, a column for each limit: the room that its worst element is predicted to
+        leave, negative where it fails, in units that can be compared between limits. Optional."""
+        return None
+
+    def text(self, manifold: Manifold) -> str:
+        """The condition for yes, or what kind of model this is, for a person."""
+        return f"a {type(self).__name__} says so"
+
+    def attributes(self, manifold: Manifold) -> dict[str, Any]:
+        """Each entry becomes an attribute of the classifier."""
+        return {}
+
+    def data(self) -> Any:
+        """Lists, dicts, numbers and arrays from which `load_rule` rebuilds it."""
+        raise ArgumentError(f"a {type(self).__name__} cannot be saved")
+
+
+class Proof(ABC):
+    """The labels that follow from the answers, if an assumption holds. The rule agrees with it."""
+
+    @property
+    @abstractmethod
+    def premise(self) -> str:
+        """The assumption, to follow "certified if", such as "the boundary is a plane"."""
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        """All that the proof rests on, in full. The learner adds what `noise` means."""
+        return (self.premise,)
+
+    @abstractmethod
+    def verdicts(self, points: Array) -> Array:
+        """For each row of a block, 1 where yes is proven, 0 where no is, and otherwise -1."""
+
+    def bound(self, manifold: Manifold, density: Density) -> float:
+        """The most that the rule's error can be, always and not with a confidence.
+
+        By default it is the mass of the undecided points, where the density can list its points.
+        """
+        if (support := density.listed_points(manifold)) is None:
+            return 1.0
+        points, masses = support
+        undecided = masses[by_blocks(self.verdicts, points) == UNDECIDED]
+        return float(undecided.sum() / masses.sum()) * (1 + 1e-12)  # for the rounding of the sums
+
+    def frozen(self) -> Proof:
+        """A copy that later answers leave alone. Override it if they change this one."""
+        return self

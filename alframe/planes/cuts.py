@@ -1,0 +1,153 @@
+"""Turns the labels of whole points into cuts of each factor's cell."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+
+from alframe.errors import ArgumentError
+from alframe.geometry import Array, length, random_frame
+from alframe.interfaces import Answer, Context, Reach, Role, Strategy
+from alframe.interfaces.question import point_key
+from alframe.options import MAX_DIM
+from alframe.planes.cell import Ball, Cell
+from alframe.planes.certificate import Certificate
+from alframe.planes.normals import Normals
+
+FRAME, CUT, SEARCH, AUDIT = range(4)  # the streams of randomness
+
+
+def _frame(context: Context, position: int, size: int) -> Array:
+    if position not in context.kept or context.kept[position].size != size * size:
+        context.kept[position] = random_frame(size, context.stream(FRAME, position))
+    return context.kept[position].reshape(size, size)
+
+
+class Cuts:
+    """A question for a cut has its factor as `tag`, and the direction it stands for as `note`."""
+
+    def __init__(
+        self, strategy: Strategy, start: Callable[[Array], Cell], context: Context
+    ) -> None:
+        self.strategy, self.context, self.manifold = strategy, context, context.manifold
+        self.factors = self.manifold.factors
+        if (size := max(factor.normal_size for factor in self.factors)) > MAX_DIM + 1:
+            raise ArgumentError(f"the dimension is {size - 1:,}, above the limit of {MAX_DIM:,}")
+        self.and_of_factors = len(self.factors) > 1 and not context.per_factor
+        self.finite = self.manifold.reach is Reach.FINITE
+        self.cells = tuple(
+            start(_frame(context, position, factor.normal_size))
+            for position, factor in enumerate(self.factors)
+        )
+        self.answers: list[list[Answer]] = [[] for _ in self.cells]  # behind each cell's cuts
+        self.tolerance = math.sin(context.tolerance)
+        self.slacks = [self.tolerance + factor.rounding for factor in self.factors]
+        self.taken_rows: set[int] = set()  # of a finite manifold
+        self.labels: tuple[dict[bytes, bool], ...] = tuple({} for _ in self.cells)  # of the parts
+        self.whole_labels: set[bool] = set()
+        self.unused: list[Answer] = []
+        self.hints: dict[bool, Array] = {}  # an example of each label, to be voted on
+        self.positive: Array | None = None
+        self.conflict: list[Answer] = []
+        self.count = self.n_searched = 0
+
+    @property
+    def one_sided(self) -> bool:
+        return len(self.whole_labels) == 1
+
+    def add(self, answer: Answer) -> None:
+        question, label, strategy = answer.question, bool(answer.label), self.strategy
+        point, role = question.point, question.role
+        trusted = answer.sure or not strategy.guaranteed
+        if role is Role.EXAMPLE and not trusted:
+            if self.manifold.can_ask(point):
+                self.hints.setdefault(label, point)
+            return
+        if self.finite and (row := self.manifold.index(point)) is not None:
+            self.taken_rows.add(row)
+        self.n_searched += role is Role.SEARCH
+        if not trusted:
+            return
+        if question.part is None:
+            self.whole_labels.add(label)
+            if len(self.factors) == 1:
+                self.labels[0][question.key] = label
+            if label and self.positive is None and self.manifold.can_ask(point):
+                self.positive = point
+        if role is Role.AUDIT and strategy.guaranteed:
+            if label != self.normals().labels(self.manifold, point[None])[0]:
+                self.unused.append(answer)
+        elif question.tag is not None and question.note is not None:
+            # After an undo, the positive point that this question was built on may be gone.
+            if not self.and_of_factors or question.tag in self._informed(answer):
+                self._cut(question.tag, answer, question.note)
+        elif strategy.takes_any_point and (factors := self._informed(answer)):
+            for factor in factors:
+                self._cut(factor, answer, None)
+        elif question.part is None:
+            self.unused.append(answer)
+
+    def _informed(self, answer: Answer) -> Sequence[int]:
+        """The factors whose own label follows from an answer."""
+        if answer.question.part is not None:
+            return [answer.question.part]
+        if answer.label or len(self.factors) == 1:
+            return range(len(self.factors))
+        if self.positive is None:
+            return []
+        changed = self.manifold.split(answer.point != self.positive)
+        factors = [factor for factor, part in enumerate(changed) if part.any()]
+        return factors if len(factors) == 1 else []
+
+    def _cut(self, factor: int, answer: Answer, wanted: Array | None) -> None:
+        part, label = answer.question.point, bool(answer.label)
+        if len(self.factors) > 1:
+            part = self.manifold.split(part)[factor]
+            self.labels[factor][point_key(part)] = label
+        direction = self.factors[factor].to_sphere(part[None])[0]
+        slack = self.slacks[factor]
+        if wanted is not None and not self.strategy.takes_any_point:
+            miss = length(direction - wanted)
+            if miss > 1:
+                miss, label = length(direction + wanted), not label
+            direction, slack = wanted, slack + miss
+        self.cells[factor].cut(direction, label, slack)
+        self.answers[factor].append(answer)
+        self.count += 1
+        for other, cell in enumerate(self.cells):
+            if cell.conflict and not self.conflict and self._own_answers(other):
+                self.conflict = [self.answers[other][position] for position in cell.conflict]
+
+    def _own_answers(self, factor: int) -> bool:
+        """Whether no other part of the positive point can have caused this factor's "no"."""
+        if not (self.tolerance and self.and_of_factors) or self.positive is None:
+            return True
+        certificates = Certificate(self.manifold, self.cells, self.tolerance).factors
+        parts = self.manifold.split(self.positive[None])
+        pairs = enumerate(zip(certificates, parts, strict=True))
+        return all(c.certain(part)[0] for other, (c, part) in pairs if other != factor)
+
+    def normals(self) -> Normals:
+        return Normals(tuple(cell.center for cell in self.cells))
+
+    def cells_alone(self) -> Certificate:
+        """What the cells prove, leaving aside the labels that were given outright."""
+        cells = self.cells
+        if self.positive_is_doubtful():
+            cells = tuple(Ball(cell.center) for cell in cells)
+        return Certificate(self.manifold, cells, self.tolerance)
+
+    def certificate(self) -> Certificate:
+        if self.tolerance:  # then an answer does not prove its own point
+            return self.cells_alone()
+        return Certificate(self.manifold, self.cells, 0.0, self.labels)
+
+    def positive_is_doubtful(self) -> bool:
+        """Whether a "no" for one factor may have come from another's part of the positive point."""
+        if not (self.tolerance and self.and_of_factors) or self.positive is None:
+            return False
+        if any(cell.conflict for cell in self.cells):
+            return True
+        point = self.positive[None]
+        proven = Certificate(self.manifold, self.cells, self.tolerance).certain(point)[0]
+        return not (proven and self.normals().labels(self.manifold, point)[0])

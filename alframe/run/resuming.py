@@ -1,0 +1,49 @@
+"""Fills a ledger from a journal."""
+
+from __future__ import annotations
+
+import attrs
+
+from alframe.interfaces import Context
+from alframe.run.ledger import Ledger
+from alframe.run.setup import Setup
+from alframe.storage.changes import Translation, require_fixed
+from alframe.storage.events import Event
+from alframe.storage.identity import identify
+from alframe.storage.journal import Journal
+
+
+def resume(
+    journal: Journal, setup: Setup, fresh: Context, ledger: Ledger
+) -> tuple[Context, list[str]]:
+    """The stored run's context, and what its user should know. A new file takes the fresh one."""
+    settings = setup.settings
+    today = identify(
+        setup.manifold,
+        setup.version_space,
+        noise=float(settings.noise),
+        confidence=float(settings.confidence) if settings.noise else None,
+        per_factor=settings.per_factor,
+        classes=setup.classes,
+        spec=setup.spec,
+    )
+    stored = journal.resume(fresh.seed, today)
+    if stored.seed == fresh.seed:
+        stored.kept.update(fresh.kept | stored.kept)
+    with journal.explained("read"):
+        translation = Translation(journal, stored, today, setup.manifold)
+        require_fixed(journal, stored.identity, today, setup.version_space)
+        for event in translation.events:
+            ledger.apply(event)
+    if translation.is_new_period:
+        journal.append([Event("study", data=today)], durable=False)
+        ledger.apply(Event("study"))
+    notes = []
+    if translation.changes:
+        notes.append(f"the study has changed: {'; '.join(translation.changes)}")
+    if aside := sum(not entry.skipped for entry in ledger.aside):
+        notes.append(
+            f"{aside:,} of the stored answers are set aside: they lie outside today's space, or "
+            "lack the numbers for today's spec. The journal keeps them"
+        )
+    return attrs.evolve(fresh, seed=stored.seed, kept=stored.kept), notes

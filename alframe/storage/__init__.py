@@ -1,0 +1,1 @@
+"""What is kept on disk: journals, classifiers, and components as plain data."""
