@@ -28,8 +28,9 @@ class Function(alframe.Oracle):
             raise alframe.ArgumentError("a named function needs names: call answer(query)")
         return as_label(self.function(point))
 
-    def answer(self, query: alframe.Query) -> bool:
-        return as_label(self.function(**query.values)) if self.named else self(query.point.copy())
+    def answer(self, query: alframe.Query) -> Any:
+        answer = self.function(**query.values) if self.named else self.function(query.point.copy())
+        return answer if query.spec or query.classes else as_label(answer)
 
 
 @alframe.hookimpl

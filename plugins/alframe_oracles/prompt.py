@@ -2,26 +2,31 @@
 
 import itertools
 import re
+import string
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import attrs
 
 import alframe
 from alframe.geometry import Array
+from alframe.options import printable
+from alframe_oracles.classes import class_named
 
 ALFRAME_API = 1
 
 MAX_SHOWN = 100  # values; an embedding has hundreds that tell a person nothing
 SIGNALS = {"skip": alframe.Skip, "undo": alframe.Undo, "quit": alframe.Quit}
+STEERING = "[s]kip  [u]ndo  [q]uit"
 
 
 @attrs.frozen
 class Prompt(alframe.Oracle):
     """Shows each query's values and reads yes, no, skip, undo or quit, or their first letters.
 
-    `yes` and `no` name the two classes. A name can be typed as the answer too.
+    `yes` and `no` name the two labels. A name can be typed as the answer too. With `classes` it
+    offers a key for each, and with a spec it asks for the numbers.
     """
 
     question: str = ""
@@ -43,37 +48,107 @@ class Prompt(alframe.Oracle):
             )
 
     def __call__(self, point: Array) -> bool:
-        return self._ask("Question", {f"x{i}": float(value) for i, value in enumerate(point)})
+        _show("Question", {f"x{i}": float(value) for i, value in enumerate(point)})
+        return self._label()
 
-    def answer(self, query: alframe.Query) -> bool:
+    def answer(self, query: alframe.Query) -> Any:
         row = "" if query.index is None else f", index {query.index}"
-        return self._ask(f"Question {query.id}{row}", query.values)
+        _show(f"Question {query.id}{row}", query.values)
+        if query.spec:
+            return self._numbers(query.spec)
+        return self._class(query.classes) if query.classes else self._label()
 
-    def _ask(self, title: str, values: Mapping[str, Any]) -> bool:
-        shown = itertools.islice(values.items(), MAX_SHOWN)
-        lines = ["", title, *(_printable(f"  {name}: {value}") for name, value in shown)]
-        if len(values) > MAX_SHOWN:
-            lines.append(f"  and {len(values) - MAX_SHOWN} more")
-        # Standard output stays free for the result.
-        print(*lines, sep="\n", file=sys.stderr)
-        choices = f"{self.question} [y] {self.yes}  [n] {self.no}  [s]kip  [u]ndo  [q]uit: "
+    def _label(self) -> bool:
         while True:
-            print(choices.lstrip(), end="", file=sys.stderr, flush=True)
-            reply = _typed(sys.stdin.readline() or "quit")  # the input has ended
+            reply = _typed(_reply(f"{self.question} [y] {self.yes}  [n] {self.no}  {STEERING}"))
             if reply in ("y", "yes", _typed(self.yes)):
                 return True
             if reply in ("n", "no", _typed(self.no)):
                 return False
-            for word, signal in SIGNALS.items():
-                if reply in (word, word[0]):
-                    raise signal
-            print("Type y, n, s, u or q.", file=sys.stderr)
+            _steer(reply)
+            _say("Type y, n, s, u or q.")
+
+    def _class(self, classes: Sequence[Any]) -> Any:
+        keys = _keys(classes)
+        offers = [
+            f"[{key}] {name}" if key else str(name) for key, name in zip(keys, classes, strict=True)
+        ]
+        for word in SIGNALS:  # a class named "s" leaves only the whole word
+            is_free = class_named(word[0], classes) is None
+            offers.append(f"[{word[0]}]{word[1:]}" if is_free else f"[{word}]")
+        while True:
+            reply = _reply(f"{self.question} {'  '.join(offers)}")
+            if (position := class_named(reply, classes)) is not None:
+                return classes[position]
+            if reply and _typed(reply) in keys:
+                return classes[keys.index(_typed(reply))]
+            _steer(reply)
+            _say("Type one of the keys in brackets, or a name.")
+
+    def _numbers(self, spec: Sequence[alframe.Limit]) -> dict[str, Any] | bool:
+        names = list(dict.fromkeys(limit.name for limit in spec))
+        _say(f"{self.question} Type each number, or [n]o if the run gave none.  {STEERING}")
+        values: list[Any] = []
+        while len(values) < len(names):
+            name = names[len(values)]
+            limits = ", ".join(f"{s.side} {s.value:.12g}" for s in spec if s.name == name)
+            reply = _typed(_reply(f"{name} ({limits})"))
+            if reply in ("n", "no", "false"):
+                return False
+            if values and reply in ("u", "undo"):
+                values.pop()
+                continue
+            _steer(reply)
+            try:
+                # A comma without a space may be a decimal mark, so it separates nothing.
+                numbers = [float(word) for word in re.split(r",?\s+", reply.strip("[] "))]
+                values.append(numbers if len(numbers) > 1 else numbers[0])
+            except ValueError:
+                _say("Type a number such as 0.5 or 5e-10, without a unit, or several with spaces.")
+        return dict(zip(names, values, strict=True))
 
 
-def _printable(text: str) -> str:
-    """A table's text must not move the cursor or pose as a line of ours."""
-    text = "\n    ".join(text.expandtabs().splitlines())
-    return re.sub(r"(?!\n)[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+def _keys(classes: Sequence[Any]) -> list[str]:
+    """A key for each class: the first free letter of its name, else any. "" once they run out."""
+    names = [_typed(str(name)) for name in classes]
+    taken = {*names, *(word[0] for word in SIGNALS)}
+    keys = []
+    for name in names:
+        choices = itertools.chain(name, "1234567890", string.ascii_lowercase)
+        free = (key for key in choices if key.isalnum() and key not in taken)
+        keys.append(name if len(name) == 1 and names.count(name) == 1 else next(free, ""))
+        taken.add(keys[-1])
+    return keys
+
+
+def _show(title: str, values: Mapping[str, Any]) -> None:
+    shown = itertools.islice(values.items(), MAX_SHOWN)
+    lines = ["", title, *(_harmless(f"  {name}: {value}") for name, value in shown)]
+    if len(values) > MAX_SHOWN:
+        lines.append(f"  and {len(values) - MAX_SHOWN} more")
+    print(*lines, sep="\n", file=sys.stderr)  # standard output stays free for the result
+
+
+def _say(text: str, end: str = "\n") -> None:
+    print(_harmless(text.lstrip()), end=end, file=sys.stderr, flush=True)
+
+
+def _reply(question: str) -> str:
+    _say(question, end=": ")
+    if not (line := sys.stdin.readline()):
+        raise alframe.Quit
+    return line.strip()
+
+
+def _steer(reply: str) -> None:
+    for word, signal in SIGNALS.items():
+        if _typed(reply) in (word, word[0]):
+            raise signal
+
+
+def _harmless(text: str) -> str:
+    """A user's text must not move the cursor or pose as a line of ours."""
+    return printable("\n    ".join(text.expandtabs().splitlines()))
 
 
 def _typed(text: str) -> str:

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import pickle
@@ -7,13 +8,15 @@ import sys
 import threading
 import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import alframe
-from alframe_oracles.command import Command
+from alframe_oracles.command import Command, inputs
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the programs are shell scripts")
 
@@ -74,7 +77,7 @@ def test_the_last_line_is_the_answer(output, label):
 def test_a_failure_is_never_an_answer(script, options, cause):
     with pytest.raises(alframe.OracleError, match=cause):
         shell(script, **options)(POINT)
-    with pytest.raises(alframe.Skip):
+    with pytest.raises(alframe.Failure, match=cause):
         shell(script, skip_failures=True, **options)(POINT)
 
 
@@ -82,8 +85,9 @@ def test_exit_codes_are_those_of_git_bisect():
     labels = [shell(f"echo no; exit {code}", exit_codes=True)(POINT) for code in (0, 1, 124)]
     assert labels == [True, False, False]
     for oracle in (shell("exit 125", exit_codes=True), shell("echo skip")):
-        with pytest.raises(alframe.Skip):
+        with pytest.raises(alframe.Skip) as raised:
             oracle(POINT)
+        assert not isinstance(raised.value, alframe.Failure)
 
 
 def test_a_missing_program_stops_the_run_even_when_failures_are_skipped():
@@ -118,6 +122,9 @@ def test_an_unknown_placeholder_is_named():
         {"arguments": ["echo", 1]},
         {"arguments": ["echo"], "timeout": 0},
         {"arguments": ["echo"], "exit_codes": "false"},
+        {"arguments": ["echo"], "template": 3},
+        {"arguments": ["echo"], "template": "missing.cir"},
+        {"arguments": ["echo"], "keep_failures": True},
     ],
 )
 def test_bad_options_are_refused(options):
@@ -142,11 +149,113 @@ def test_a_timeout_ends_the_children(tmp_path):
 
 
 def test_cancel_ends_the_program_and_gives_no_answer(tmp_path):
-    oracle = shell(WITH_CHILD, pid := tmp_path / "pid", exit_codes=True)
+    oracle = shell(WITH_CHILD, pid := tmp_path / "pid", exit_codes=True, skip_failures=True)
     threading.Thread(target=lambda: eventually(pid.exists) and oracle.cancel()).start()
-    with pytest.raises(alframe.OracleError):
+    with pytest.raises(alframe.OracleError, match="cancelled"):
         oracle(POINT)
     assert eventually(lambda: has_ended(pid))
+
+
+def test_a_program_about_to_start_is_cancelled_too_and_the_oracle_can_be_used_again(tmp_path):
+    oracle = shell('touch "$0"; echo yes', ran := tmp_path / "ran", "{late}", skip_failures=True)
+
+    class Late:
+        def __str__(self):
+            oracle.cancel()
+            return "late"
+
+    def query(value):
+        return SimpleNamespace(values={"late": value}, index=None, spec=(), classes=())
+
+    with pytest.raises(alframe.OracleError, match="cancelled"):
+        oracle.answer(query(Late()))
+    assert not ran.exists()
+    assert oracle.answer(query(1))
+
+
+@pytest.fixture
+def sigchld():
+    before = signal.getsignal(signal.SIGCHLD)
+    yield lambda handler: signal.signal(signal.SIGCHLD, handler)
+    signal.signal(signal.SIGCHLD, before)
+
+
+def reap(*_):
+    with contextlib.suppress(ChildProcessError):
+        os.waitpid(-1, os.WNOHANG)
+
+
+@pytest.mark.parametrize("handler", [signal.SIG_IGN, reap])
+def test_the_exit_code_is_true_whatever_becomes_of_sigchld(sigchld, handler, tmp_path):
+    sigchld(handler)
+    oracles = [Command([program], exit_codes=True) for program in ("true", "false")]
+    with ThreadPoolExecutor(2) as workers:
+        assert list(workers.map(lambda oracle: oracle(POINT), oracles)) == [True, False]
+    for oracle, cause in [
+        (shell("echo yes; exit 3"), "exit code 3"),
+        (shell("echo yes; kill -KILL $$"), "signal 9"),
+        (Command(["./missing"], skip_failures=True), "cannot start.*No such file"),
+        (shell(WITH_CHILD, tmp_path / "pid", timeout=1), "timeout"),
+    ]:
+        with pytest.raises(alframe.OracleError, match=cause):
+            oracle(POINT)
+    assert eventually(lambda: has_ended(tmp_path / "pid"))
+
+
+def test_a_lost_exit_code_is_a_failure(sigchld, monkeypatch):
+    sigchld(signal.SIG_IGN)
+    monkeypatch.setattr(signal, "getsignal", lambda _: signal.SIG_DFL)  # as if C code had set it
+    for oracle in (Command(["false"], exit_codes=True), shell("echo yes; exit 3")):
+        with pytest.raises(alframe.OracleError, match="exit code was lost"):
+            oracle(POINT)
+
+
+@pytest.mark.parametrize(
+    ("stop", "workers"), [(signal.SIGTERM, 1), (signal.SIGHUP, 1), (signal.SIGTERM, 2)]
+)
+def test_a_signal_to_a_script_ends_its_programs_and_stores_nothing(tmp_path, stop, workers):
+    script = f"""
+import signal, alframe
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # nohup would ignore it
+space = alframe.manifold("sphere", dim=3)
+arguments = ["sh", "-c", {WITH_CHILD!r}, "./{{x0}}_{{x1}}.pid"]
+oracle = alframe.oracle("command", arguments=arguments, skip_failures=True)
+alframe.learn(space, oracle, error=0.1, seed=0, workers={workers}, journal="j.db")
+"""
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as run:
+        assert eventually(lambda: len(list(tmp_path.glob("*.pid"))) == workers)
+        run.send_signal(stop)
+        assert run.wait(30) != 0
+    assert eventually(lambda: all(map(has_ended, tmp_path.glob("*.pid"))))
+    space = alframe.manifold("sphere", dim=3)
+    with alframe.Learner(space, error=0.1, journal=tmp_path / "j.db") as learner:
+        assert (learner.n_labels, len(learner.pending)) == (0, workers)
+
+
+def test_errors_carry_no_escape_codes():
+    with pytest.raises(alframe.OracleError) as raised:
+        shell(r"printf 'a\033[2Jb\302\233' >&2; exit 2", "\x1b[0m")(POINT)
+    assert r"a\x1b[2Jb" in str(raised.value)
+    assert str(raised.value).replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize("program", ["run.bat", "RUN.CMD", "run.bat. "])
+def test_a_batch_file_on_windows_gets_only_plain_values(monkeypatch, program):
+    monkeypatch.setattr(inputs, "sys", SimpleNamespace(platform="win32"))
+    assert inputs.filled_arguments([program, "{a}"], {"a": -1e20}) == [program, "-1e+20"]
+    for text in ("a&b", '"', "%PATH%", "a\nb"):
+        assert inputs.filled_arguments(["run.exe", "{a}"], {"a": text})[1] == text
+        with pytest.raises(alframe.OracleError, match="through a shell"):
+            inputs.filled_arguments([program, "{a}"], {"a": text})
+
+
+def test_the_last_line_names_a_class():
+    query = alframe.Query(0, POINT, alframe.manifold("euclidean", dim=1), classes=("Cat", 7, "no"))
+    assert [shell(f"echo {line}").answer(query) for line in ("cat", 7, "no")] == ["Cat", 7, "no"]
+    with pytest.raises(alframe.OracleError, match=r"'yes'.*Cat, 7, no"):
+        shell("echo yes").answer(query)
+    with pytest.raises(alframe.Skip):
+        shell("echo skip").answer(query)
 
 
 @pytest.mark.parametrize(

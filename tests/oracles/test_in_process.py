@@ -3,7 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 import alframe
 
@@ -37,11 +40,58 @@ def test_estimator_refusals():
     three = LogisticRegression().fit(X, np.arange(200) % 3)
     for options, cause in [
         ({"estimator": len}, "no predict"),
-        ({"estimator": three}, "which is positive"),
         ({"estimator": three, "positive": 5}, "not one of"),
     ]:
         with pytest.raises(alframe.ArgumentError, match=cause):
             alframe.oracle("estimator", **options)
+    with pytest.raises(alframe.OracleError, match="which is positive"):
+        alframe.learn(SPACE, alframe.oracle("estimator", estimator=three), error=0.1)
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [("bA", r"\['a'\].*\['A'\]"), ("abc", r"has \['c'\]"), ("b", r"takes \['a'\]")],
+)
+def test_estimator_refuses_other_names(names, cause):
+    model = LogisticRegression().fit(pd.DataFrame(X, columns=["a", "b"]), SIDE)
+    ranges = alframe.manifold("ranges", parameters=dict.fromkeys(names, (-3, 3)))
+    pool = alframe.manifold("pool", rows=pd.DataFrame(dict.fromkeys(names, X[:, 0])))
+    for space in (ranges, pool):
+        with pytest.raises(alframe.OracleError, match=cause):
+            alframe.learn(space, alframe.oracle("estimator", estimator=model), error=0.1)
+
+
+@pytest.mark.parametrize("names", [(2, 9), ("ant", "bee", "cow")])
+def test_estimator_gives_its_own_classes(names):
+    model = LogisticRegression().fit(X, np.take(names, np.digitize(X[:, 0], [0, 1]), mode="clip"))
+    oracle = alframe.oracle("estimator", estimator=model)
+    answers = [oracle.answer(alframe.Query(0, x, SPACE, classes=names)) for x in X[:30]]
+    assert answers == model.predict(X[:30]).tolist()
+    assert set(answers) == set(names)
+
+
+@pytest.mark.filterwarnings("error")
+def test_estimator_gets_choices_fixed_values_and_rich_rows_as_it_was_fitted():
+    table = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "corner": np.where(SIDE, "fast", "slow")})
+    encoder = make_column_transformer((OneHotEncoder(), ["corner"]), remainder="passthrough")
+    model = make_pipeline(encoder, LogisticRegression()).fit(table, SIDE ^ (X[:, 0] > 1))
+    oracle = alframe.oracle("estimator", estimator=model)
+    parameters = {"corner": {"choices": ["slow", "fast"]}, "b": 0.5, "unused": "x", "a": (-3, 3)}
+    ranges = alframe.manifold("ranges", parameters=parameters)
+    points = ranges.sample(12, np.random.default_rng(0))
+    rows = pd.DataFrame([ranges.values(point) for point in points])[table.columns]
+    assert [oracle.answer(alframe.Query(0, p, ranges)) for p in points] == list(model.predict(rows))
+    pool = alframe.manifold("pool", rows=table[["corner", "b", "a"]])
+    answers = [oracle.answer(alframe.Query(0, p, pool)) for p in pool.points(table[:12])]
+    assert answers == list(model.predict(table[:12]))
+
+
+def test_function_passes_on_numbers_and_classes():
+    numbers = alframe.oracle("function", function=lambda x0, x1: {"sum": x0 + x1}, named=True)
+    spec = (alframe.Limit("sum", "max", 1.0),)
+    assert numbers.answer(alframe.Query(0, np.ones(2), SPACE, spec=spec)) == {"sum": 2}
+    names = alframe.oracle("function", function=lambda _: "bee")
+    assert names.answer(alframe.Query(0, np.ones(2), SPACE, classes=("ant", "bee"))) == "bee"
 
 
 def test_function_by_name():
