@@ -22,8 +22,8 @@ class Tail:
     def feed(self, chunk: bytes) -> None:
         self.kept += chunk
         if len(self.kept) > self._size:
-            del self.kept[: -self._size]
-            self.kept[:3] = b"..."  # keeps the end of a longer line from passing for an answer
+            # The mark keeps the end of a longer line from passing for an answer.
+            self.kept[: -self._size] = b"..."
 
     @property
     def last_line(self) -> str:
@@ -33,7 +33,7 @@ class Tail:
     def excerpt(self) -> str:
         """The last lines, fit for a terminal."""
         lines = self.kept[-SHORT_TAIL:].decode("utf-8-sig", "replace").expandtabs().splitlines()
-        return printable("\n".join([line for line in lines if line.strip()][-10:]))
+        return printable("\n".join([line.rstrip() for line in lines if line.strip()][-10:]))
 
 
 def read_label(line: str) -> bool:
