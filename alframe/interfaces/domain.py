@@ -9,9 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.interfaces.axis import Axis
+from alframe.interfaces.points import read_points
 
 
 class Reach(enum.StrEnum):
@@ -62,27 +62,12 @@ class Domain(ABC):
         return dict(zip(names, point.tolist(), strict=True))
 
     def points(self, data: Any) -> Array:
-        """A user's list, array or DataFrame as rows of finite floats. One point gives one row."""
-        if self.names:
-            data = _by_name(data, self.names)
-        try:
-            rows = np.asarray(data)
-            if rows.dtype.kind == "c":
-                raise TypeError("they are complex")
-            rows = rows if rows.dtype.kind == "f" else rows.astype(float)
-        except (TypeError, ValueError) as error:
-            raise ArgumentError(f"points must be rows of real numbers: {error}") from None
-        if rows.ndim < 2 and (self.point_size == 1 or rows.size in (0, self.point_size)):
-            rows = rows.reshape(-1, self.point_size)
-        if rows.ndim != 2 or rows.shape[1] != self.point_size:
-            raise ArgumentError(
-                f"a point has {self.point_size} numbers, but these have shape {rows.shape}"
-            )
-        if rows.size and not (np.isfinite(rows.min()) and np.isfinite(rows.max())):
-            row, column = np.argwhere(~np.isfinite(rows))[0]
-            name = repr(self.names[column]) if self.names else column
-            raise ArgumentError(f"row {row}, column {name} is NaN or infinite")
-        return rows
+        """A user's list, array or table as rows of finite floats. One point gives one row.
+
+        Names are matched where both sides have them. An unknown choice raises `OutsideError`.
+        """
+        choices = {k: axis.choices for k, axis in enumerate(self.box_axes or ()) if axis.choices}
+        return read_points(data, self.point_size, self.names, choices)
 
     @property
     def box_axes(self) -> tuple[Axis, ...] | None:
@@ -116,20 +101,3 @@ class Domain(ABC):
         answer means raises `ArgumentError`. None refuses every change.
         """
         return None
-
-
-def _by_name(data: Any, names: tuple[str, ...]) -> Any:
-    """Whatever has named entries, in the order of `names`: tables, dicts, rows, lists of those."""
-    if isinstance(data, list | tuple):
-        return [_by_name(row, names) if hasattr(row, "keys") else row for row in data]
-    if not hasattr(data, "keys"):
-        return data
-    keys = {str(key): key for key in data.keys()}  # noqa: SIM118 (a Series iterates its values)
-    is_series = not (isinstance(data, Mapping) or hasattr(data, "columns"))
-    if is_series and not keys.keys() & set(names):
-        return data  # a column of values, whose index holds no names
-    if missing := [name for name in names if name not in keys]:
-        raise ArgumentError(f"missing column: {', '.join(map(repr, missing))}")
-    if hasattr(data, "columns"):
-        return data[[keys[name] for name in names]]
-    return np.transpose([data[keys[name]] for name in names])

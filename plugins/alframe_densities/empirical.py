@@ -1,6 +1,6 @@
 """The user's own rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import attrs
@@ -8,6 +8,7 @@ import numpy as np
 
 import alframe
 from alframe.geometry import Array
+from alframe.options import named_columns
 
 ALFRAME_API = 1
 
@@ -17,19 +18,20 @@ MAX_STRIDE = 32
 
 def _frozen(rows: Any) -> Array | dict[str, Array]:
     """A read-only copy: an array, or the columns of a table by name."""
-    if isinstance(rows, Mapping) or hasattr(rows, "columns"):
-        names = list(rows if isinstance(rows, Mapping) else rows.columns)
-        columns = {str(name): _copy(rows[name]) for name in names}
-        shapes = {column.shape for column in columns.values()}
-        if len(columns) < len(names) or [len(shape) for shape in shapes] != [1]:
-            raise alframe.ArgumentError("rows must have columns of one length and distinct names")
-        return columns
-    return _copy(rows)
+    rows = list(rows) if isinstance(rows, Iterator) else rows
+    if (table := named_columns(rows)) is None:
+        return _copy(rows)
+    columns = {name: _copy(column) for name, column in table.items()}
+    if [len(shape) for shape in {column.shape for column in columns.values()}] != [1]:
+        raise alframe.ArgumentError("rows must have columns of one length")
+    return columns
 
 
 def _copy(values: Any) -> Array:
     try:
         array = np.array(values)
+        if array.dtype.kind == "U" and isinstance(values, list | tuple):
+            array = np.array(values, dtype=object)  # numbers among names stay numbers
     except ValueError as error:
         raise alframe.ArgumentError(f"rows must be a table of numbers: {error}") from None
     if not (array.ndim and array.size):
@@ -43,11 +45,21 @@ class Empirical(alframe.Density):
     """Each row is equally likely. The bound is the share of rows whose label is not proven."""
 
     rows: Any = attrs.field(converter=_frozen, repr=False)
+    _last_read: list[tuple[alframe.Manifold, Array]] = attrs.field(
+        init=False, factory=list, repr=False
+    )
 
     def _points(self, manifold: alframe.Manifold) -> Array:
-        if isinstance(self.rows, dict) and not manifold.names:
-            return manifold.points(np.column_stack(list(self.rows.values())))
-        return manifold.points(self.rows)
+        """Read once: a check draws a few rows at a time from a table of any size."""
+        for reader, points in self._last_read:
+            if reader is manifold:
+                return points
+        rows = self.rows
+        if isinstance(rows, dict) and not manifold.names:
+            rows = np.column_stack(list(rows.values()))
+        points = manifold.points(rows)
+        self._last_read[:] = [(manifold, points)]
+        return points
 
     def refusal(self, manifold: alframe.Manifold) -> str | None:
         try:
@@ -67,8 +79,9 @@ class Empirical(alframe.Density):
         return np.asarray(points[rng.integers(len(points), size=count)], dtype=float)
 
     def listed_points(self, manifold: alframe.Manifold) -> tuple[Array, Array]:
-        points, counts = np.unique(self._points(manifold) + 0.0, axis=0, return_counts=True)
-        return points.astype(float), counts / counts.sum()
+        rows = np.asarray(self._points(manifold), dtype=float) + 0.0  # turns -0.0 into 0.0
+        points, counts = np.unique(rows, axis=0, return_counts=True)
+        return points, counts / counts.sum()
 
     def bound(self, certificate: alframe.Certificate) -> float:
         return float(np.mean(~certificate.certain(self._points(certificate.manifold))))

@@ -1,0 +1,131 @@
+"""Reads a user's points: by name where they have names, and with names for choices."""
+
+from __future__ import annotations
+
+import math
+import reprlib
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from alframe.errors import ArgumentError, OutsideError
+from alframe.geometry import Array
+from alframe.options import named_columns
+
+
+def read_points(
+    data: Any, size: int, names: Sequence[str] | None, choices: Mapping[int, Sequence[str]]
+) -> Array:
+    """Rows of `size` finite floats. `choices` holds, by column, the names of 0, 1 and so on."""
+    data = list(data) if isinstance(data, Iterator) else data
+    labels = [repr(name) for name in names] if names else range(size)
+    if names and (table := named_columns(data, names)) is not None:
+        columns = _aligned(table, names)
+        for k, known in choices.items():
+            columns[k] = _positions(columns[k], known, labels[k], named=True)
+        rows = np.column_stack([_real(column) for column in columns])
+    else:
+        rows = _shaped(_cells(data, keep_text=bool(choices)), size)
+        if choices and rows.dtype.kind in "OU":
+            rows = rows.astype(object)
+            for k, known in choices.items():
+                rows[:, k] = _positions(rows[:, k], known, labels[k], named=False)
+        rows = _real(rows)
+    if rows.size and not (np.isfinite(rows.min()) and np.isfinite(rows.max())):
+        row, column = np.argwhere(~np.isfinite(rows))[0]
+        raise ArgumentError(f"row {row}, column {labels[column]} is NaN or infinite")
+    for k, known in choices.items():
+        if not (valid := np.isin(rows[:, k], np.arange(len(known)))).all():
+            raise _no_choice(float(rows[valid.argmin(), k]), known, labels[k])
+    return rows
+
+
+def _aligned(table: Mapping[str, Array], names: Sequence[str]) -> list[Array]:
+    if missing := [name for name in names if name not in table]:
+        raise ArgumentError(f"missing column: {', '.join(map(repr, missing))}")
+    columns = [table[name] for name in names]
+    for name, column in table.items():
+        if column.shape != (len(columns[0]),):
+            raise ArgumentError(
+                f"columns must have one length and one value a row, but {names[0]!r} has "
+                f"{len(columns[0]):,} rows and {name!r} the shape {column.shape}"
+            )
+    return columns
+
+
+def _cells(data: Any, keep_text: bool) -> Array:
+    try:
+        cells = np.asarray(data)
+        if cells.dtype.names:
+            return np.stack([cells[name] for name in cells.dtype.names], axis=-1)
+    except (TypeError, ValueError) as error:
+        raise ArgumentError(f"points must be rows of real numbers: {error}") from None
+    if keep_text and cells.dtype.kind in "OU":
+        return np.array(data, dtype=object)  # or a position among names would turn into text
+    return _real(cells)
+
+
+def _real(cells: Array) -> Array:
+    try:
+        if cells.dtype.kind == "c":
+            raise TypeError("they are complex")
+        return cells if cells.dtype.kind == "f" else cells.astype(float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ArgumentError(f"points must be rows of real numbers: {error}") from None
+
+
+def _shaped(rows: Array, size: int) -> Array:
+    if rows.ndim < 2 and (size == 1 or rows.size in (0, size)):
+        rows = rows.reshape(-1, size)
+    if rows.ndim != 2 or rows.shape[1] != size:
+        raise ArgumentError(f"a point has {size} numbers, but these have shape {rows.shape}")
+    return rows
+
+
+def _positions(column: Array, known: Sequence[str], label: object, named: bool) -> Array:
+    """Text is a choice's name, and a number its position.
+
+    But a reader of CSV turns the names "7" and "14" into numbers, so a `named` column's numbers
+    may be names too. One that could be either is refused.
+    """
+    positions = {name: position for position, name in enumerate(known)}
+    readings: dict[float, set[int]] = {}
+    for name, position in positions.items() if named else ():
+        readings.setdefault(_as_number(name), set()).add(position)
+
+    def position_of(cell: Any) -> float:
+        if isinstance(cell, str):
+            if cell not in positions:
+                raise _no_choice(cell, known, label)
+            return positions[cell]
+        if math.isnan(number := _as_number(cell)) or number not in readings:
+            return number
+        meant = readings[number] | ({int(number)} if number in range(len(known)) else set())
+        if len(meant) > 1:
+            raise ArgumentError(
+                f"in column {label}, the number {cell!r} could mean more than one choice; "
+                "give the names as text"
+            )
+        return meant.pop()
+
+    cells = column.tolist()
+    try:
+        distinct = set(cells)
+    except TypeError:
+        raise ArgumentError(f"column {label} must hold one choice a row") from None
+    found = {cell: position_of(cell) for cell in distinct}
+    return np.array([found[cell] for cell in cells], dtype=float)
+
+
+def _as_number(cell: Any) -> float:
+    try:
+        return float(cell)
+    except (TypeError, ValueError):
+        return math.nan
+
+
+def _no_choice(cell: object, known: Sequence[str], label: object) -> OutsideError:
+    return OutsideError(
+        f"{reprlib.repr(cell)} is no choice of {label}, which has {reprlib.repr(list(known))[1:-1]}"
+    )
