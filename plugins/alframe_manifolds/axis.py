@@ -1,171 +1,304 @@
-"""One parameter of `ranges`: its limits, its scale and its steps."""
+"""The kinds of parameter that `ranges` varies: a range, steps, listed values and choices."""
 
 from __future__ import annotations
 
 import functools
 import math
-import numbers
-from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
 import attrs
 import numpy as np
 
-import alframe
-from alframe.geometry import Array
-from alframe.options import unknown
+from alframe.geometry import EPS, Array
 
-KEYS = ("low", "high", "log", "step")
-LARGEST = 1e150
-FINEST = 1e-12  # of the limits' size: float64 must tell neighbouring values well apart
+ROUNDED_STEP = 5e-6  # how far a step of six digits or more may be from the one that was meant
 
 
 @attrs.frozen(slots=False)
 class Axis:
     """Maps a parameter's values to positions from -1 to 1, evenly in its own scale.
 
-    The own measure is uniform in that scale. With steps, each value takes the mass up to the next.
+    This one takes every value between its limits. Its own measure is uniform in that scale.
     """
 
     low: float
     high: float
     log: bool = False
-    step: float | None = None
-    count: int = attrs.field(init=False, repr=False, default=0)
-    """How many values the steps allow; 0 without steps."""
-    top: float = attrs.field(init=False, repr=False)
-    """The greatest value that can be asked."""
-    _decimal: tuple[float, float, float] = attrs.field(
-        init=False, repr=False, default=(0.0, 0.0, 1.0)
-    )
 
-    def __attrs_post_init__(self) -> None:
-        object.__setattr__(self, "top", self.high)
-        if self.step is None:
-            return
-        low, high, step = (Fraction(repr(value)) for value in (self.low, self.high, self.step))
-        object.__setattr__(self, "count", (high - low) // step + 1)
-        # Whole numbers over one denominator give 0.3 where sums give 0.30000000000000004.
-        denominator = math.lcm(low.denominator, step.denominator)
-        if max(abs(low), abs(high), Fraction(1)) * denominator > 2**52:
-            denominator = 1
-        decimal = float(low * denominator), float(step * denominator), float(denominator)
-        object.__setattr__(self, "_decimal", decimal)
-        object.__setattr__(self, "top", float(self.value_at(np.array(self.count - 1))))
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"low": self.low, "high": self.high, "log": self.log, "step": None}
 
-    @classmethod
-    def read(cls, given: Any) -> Axis:
-        """From `(low, high)`, or a mapping with `low`, `high` and perhaps `log` and `step`."""
-        if isinstance(given, Axis):
-            return given
-        given = given.tolist() if isinstance(given, np.ndarray) else given
-        if isinstance(given, tuple | list) and len(given) == 2:
-            given = {"low": given[0], "high": given[1]}
-        if not isinstance(given, Mapping):
-            raise alframe.ArgumentError(f"give (low, high) or a dict of {KEYS}, not {given!r}")
-        for key in given:
-            if key not in KEYS:
-                raise unknown("key", key, KEYS)
-        low, high = _number("low", given.get("low")), _number("high", given.get("high"))
-        step = None if given.get("step") is None else _number("step", given["step"])
-        log = given.get("log", False)
-        finest = max(FINEST * max(abs(low), abs(high)), 1 / LARGEST)
-        if not isinstance(log, bool | np.bool_):
-            raise alframe.ArgumentError(f"log must be true or false, not {log!r}")
-        if low >= high:
-            raise alframe.ArgumentError(f"low ({low:g}) must be below high ({high:g})")
-        if high - low < finest:
-            raise alframe.ArgumentError("the limits are too close for float64; subtract an offset")
-        if log and low < 1 / LARGEST:
-            raise alframe.ArgumentError(f"a log scale needs positive limits, but low is {low:g}")
-        if step is not None and step < finest:
-            raise alframe.ArgumentError(f"step must be at least {finest:g}, not {step:g}")
-        axis = cls(low, high, bool(log), step)
-        if axis.count == 1:
-            raise alframe.ArgumentError(f"a step of {step:g} leaves only one value in the limits")
-        return axis
+    def __str__(self) -> str:
+        return f"{self.low:.15g} to {self.high:.15g}{' on a log scale' if self.log else ''}"
 
-    def scaled(self, values: Any) -> Any:
-        # Zero and below have no logarithm, and count as the least positive number.
-        return np.log(np.maximum(values, math.ulp(0.0))) if self.log else values
-
-    @functools.cached_property
-    def middle(self) -> float:
-        return float(self.scaled(self.low) + self.scaled(self.top)) / 2
-
-    @functools.cached_property
-    def half(self) -> float:
-        return float(self.scaled(self.top) - self.scaled(self.low)) / 2
-
-    @functools.cached_property
-    def gap(self) -> float:
-        """The widest distance between neighbouring positions."""
-        return float(self.position(self.low + self.step)) + 1 if self.step else 0.0
+    @property
+    def count(self) -> int:
+        """How many values can be asked; 0 where all between the limits can."""
+        return 0
 
     @property
     def choices(self) -> tuple[str, ...]:
         return ()
 
     @property
-    def whole(self) -> bool:
-        return self.step is not None and self.step.is_integer() and self.low.is_integer()
+    def top(self) -> float:
+        """The greatest value that can be asked."""
+        return self.high
+
+    @property
+    def framed_top(self) -> float:
+        """The value whose direction has the coordinate 1. Saved normals depend on it."""
+        return self.top
+
+    def shown(self, value: float) -> Any:
+        """The value as the oracle gets it."""
+        return value
+
+    def scaled(self, values: Any) -> Any:
+        # Zero and below have no logarithm, and count as the least positive number.
+        return np.log(np.maximum(values, math.ulp(0.0))) if self.log else values
+
+    def units(self, top: float) -> tuple[float, float]:
+        """The middle and the half width, in the own scale, of the values up to `top`."""
+        first, last = self.scaled(self.low), self.scaled(top)
+        return float(first + last) / 2, float(last - first) / 2
+
+    @functools.cached_property
+    def _units(self) -> tuple[float, float]:
+        return self.units(self.top)
 
     def position(self, values: Any) -> Any:
-        return (self.scaled(values) - self.middle) / self.half
-
-    def value_at(self, steps: Array) -> Array:
-        first, stride, denominator = self._decimal
-        return np.asarray(np.clip((first + steps * stride) / denominator, self.low, self.high))
+        middle, half = self._units
+        return (self.scaled(values) - middle) / half
 
     def nearest(self, positions: Array) -> Array:
         """The values that can be asked nearest to these positions."""
-        values = self._unscaled(self.middle + self.half * np.clip(positions, -1, 1))
+        middle, half = self._units
+        values = self._unscaled(middle + half * np.clip(positions, -1, 1))
         values = np.where(positions <= -1, self.low, np.where(positions >= 1, self.top, values))
-        if self.step is None:
-            return np.asarray(np.clip(values, self.low, self.high))
-        return self._on_steps(self.steps_to(values))
+        return np.asarray(np.clip(values, self.low, self.high))
 
-    def is_step(self, values: Any) -> Any:
-        return self.nearest(self.position(values)) == values
+    def value_at(self, steps: Array) -> Array:
+        """The values of these ranks, from 0 to `count - 1`."""
+        raise NotImplementedError("a range without steps has no ranks")
+
+    def rank(self, values: Any) -> Array:
+        """The rank of the nearest value that can be asked."""
+        raise NotImplementedError("a range without steps has no ranks")
+
+    def can_ask(self, values: Any) -> Any:
+        return not self.count or self.value_at(self.rank(values)) == values
 
     def quantile(self, shares: Array) -> Array:
-        if self.step is None:
-            return self.nearest(2 * shares - 1)
-        start, stop = self._support
-        values = self._unscaled(start + shares * (stop - start))
-        return self._on_steps(np.floor((values - self.low) / self.step))
+        return self.nearest(2 * shares - 1)
 
-    def mass_from(self, first: Array, end: Array) -> Array:
-        """The own measure from `first` up to, but without, `end`. Both must be on the steps."""
-        width, whole = end - first, self.top - self.low
-        if self.step:  # far from zero, a difference of values misses whole steps by its rounding
-            width, whole = np.rint(width / self.step) * self.step, self.count * self.step
+    def mass(self, first: Array, last: Array) -> Array:
+        """The own measure from `first` to `last`, both included. Both can be asked."""
+        return self._mass_from(first, last - first, self.high - self.low)
+
+    def pdf(self, values: Array) -> Array:
+        if self.count:
+            return np.asarray(self.can_ask(values) * self.mass(values, values))
+        return np.asarray(1 / (2 * self._units[1] * np.where(self.log, values, 1)))
+
+    @property
+    def gap(self) -> float:
+        """The widest distance between neighbouring positions."""
+        return 0.0
+
+    @property
+    def crowding(self) -> tuple[float, float]:
+        """(a, b) such that positions within a length L hold at most the mass a·L + b."""
+        return 0.5, self.gap / 2
+
+    @property
+    def lean(self) -> float:
+        """A bound on the size of the mean position."""
+        return min(self.gap, 1) * self.log
+
+    def _mass_from(self, first: Array, width: Array, whole: float) -> Array:
         if self.log:
             return np.asarray(np.log1p(width / first) / math.log1p(whole / self.low))
         return np.asarray(width / whole)
 
-    def mass_at(self, values: Array) -> Array:
-        return self.mass_from(values, values + (self.step or 0.0))
-
-    def steps_to(self, values: Array) -> Array:
-        """How many steps lead from `low` to the step nearest each value."""
-        return np.asarray(np.rint((values - self.low) / (self.step or math.inf)))
-
-    @property
-    def _support(self) -> tuple[float, float]:
-        return self.scaled(self.low), self.scaled(self.top + (self.step or 0.0))
-
     def _unscaled(self, values: Array) -> Array:
         return np.exp(values) if self.log else values
 
-    def _on_steps(self, steps: Array) -> Array:
-        return self.value_at(np.clip(steps, 0, self.count - 1))
+
+@attrs.frozen(slots=False)
+class Steps(Axis):
+    """`low`, `low + step` and so on. Each value takes the mass up to the next."""
+
+    step: float = attrs.field(kw_only=True)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return super().options | {"step": self.step}
+
+    def __str__(self) -> str:
+        return f"{super().__str__()} in steps of {self.step:.15g}"
+
+    @functools.cached_property
+    def _written(self) -> _Ladder:
+        """The steps that fit between the limits, with all three numbers taken as decimals."""
+        low, high, step = (Fraction(repr(value)) for value in (self.low, self.high, self.step))
+        return _Ladder.of(low, high, step, (high - low) // step)
+
+    @functools.cached_property
+    def _ladder(self) -> _Ladder:
+        """The same, but ending on `high` if the step divides the range up to rounding."""
+        low, high, step = (Fraction(repr(value)) for value in (self.low, self.high, self.step))
+        steps = round((high - low) / step)
+        slack = 4 * EPS * max(abs(self.low), abs(self.high))
+        is_rounded = not self.step.is_integer() and float(f"{self.step:.5g}") != self.step
+        if is_rounded:
+            slack = max(slack, min(ROUNDED_STEP * (self.high - self.low), self.step / 100))
+        if self._written.top == self.high or abs(low + steps * step - high) > slack:
+            return self._written
+        ladder = _Ladder.of(low, high, (high - low) / steps if is_rounded else step, steps)
+        return attrs.evolve(ladder, top=self.high)
+
+    @property
+    def count(self) -> int:
+        return self._ladder.steps + 1
+
+    @property
+    def top(self) -> float:
+        return self._ladder.top
+
+    @property
+    def framed_top(self) -> float:
+        return self._written.top if self._written.steps else self.top
+
+    def shown(self, value: float) -> Any:
+        is_whole = self.step.is_integer() and self.low.is_integer() and value.is_integer()
+        return int(value) if is_whole else value
+
+    def value_at(self, steps: Array) -> Array:
+        ladder = self._ladder
+        values = np.maximum((ladder.first + steps * ladder.stride) / ladder.denominator, self.low)
+        return np.asarray(np.where(steps >= ladder.steps, ladder.top, values))
+
+    def rank(self, values: Any) -> Array:
+        steps = np.rint((values - self.low) / self._ladder.step)
+        return np.asarray(np.clip(steps, 0, self.count - 1))
+
+    def nearest(self, positions: Array) -> Array:
+        return self.value_at(self.rank(super().nearest(positions)))
+
+    def quantile(self, shares: Array) -> Array:
+        start, stop = self.scaled(self.low), self.scaled(self.top + self._ladder.step)
+        values = self._unscaled(start + shares * (stop - start))
+        return self.value_at(np.floor((values - self.low) / self._ladder.step))
+
+    def mass(self, first: Array, last: Array) -> Array:
+        # Far from zero, a difference of values misses whole steps by its rounding.
+        steps, step = self.rank(last) - self.rank(first) + 1, self._ladder.step
+        return self._mass_from(first, steps * step, self.count * step)
+
+    @functools.cached_property
+    def gap(self) -> float:
+        return float(self.position(self.low + self._ladder.step)) + 1
 
 
-def _number(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise alframe.ArgumentError(f"{name} must be a number, not {value!r}")
-    if not -LARGEST <= value <= LARGEST:  # type: ignore[operator]
-        raise alframe.ArgumentError(f"{name} must be finite and at most {LARGEST:g} in size")
-    return float(value)
+@attrs.frozen
+class _Ladder:
+    """Whole numbers over one denominator give 0.3 where sums give 0.30000000000000004."""
+
+    first: float
+    stride: float
+    denominator: float
+    step: float
+    steps: int
+    top: float
+
+    @classmethod
+    def of(cls, low: Fraction, high: Fraction, step: Fraction, steps: int) -> _Ladder:
+        denominator = math.lcm(low.denominator, step.denominator)
+        if max(abs(low), abs(high), Fraction(1)) * denominator > 2**52:
+            denominator = 1
+        first, stride = float(low * denominator), float(step * denominator)
+        top = min((first + steps * stride) / denominator, float(high))
+        return cls(first, stride, float(denominator), float(step), steps, top)
+
+
+@attrs.frozen(slots=False)
+class Listed(Axis):
+    """Rising numbers, each as likely as the others."""
+
+    values: tuple[float, ...] = attrs.field(kw_only=True)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"values": [self.shown(value) for value in self.values], "log": self.log}
+
+    def __str__(self) -> str:
+        return f"{self.count:,} values from {super().__str__()}"
+
+    @functools.cached_property
+    def _values(self) -> Array:
+        return np.array(self.values)
+
+    @functools.cached_property
+    def _positions(self) -> Array:
+        return np.asarray(self.position(self._values))
+
+    @functools.cached_property
+    def _is_whole(self) -> bool:
+        return all(value.is_integer() and abs(value) <= 2**53 for value in self.values)
+
+    @property
+    def count(self) -> int:
+        return len(self.values)
+
+    def shown(self, value: float) -> Any:
+        return int(value) if self._is_whole and value.is_integer() else value
+
+    def value_at(self, steps: Array) -> Array:
+        return np.asarray(self._values.take(np.asarray(steps, dtype=int), mode="clip"))
+
+    def rank(self, values: Any) -> Array:
+        return np.asarray(np.searchsorted((self._values[1:] + self._values[:-1]) / 2, values))
+
+    def nearest(self, positions: Array) -> Array:
+        middles = (self._positions[1:] + self._positions[:-1]) / 2
+        return self.value_at(np.searchsorted(middles, positions))
+
+    def quantile(self, shares: Array) -> Array:
+        return self.value_at(shares * self.count)
+
+    def mass(self, first: Array, last: Array) -> Array:
+        return np.asarray((self.rank(last) - self.rank(first) + 1) / self.count)
+
+    @property
+    def gap(self) -> float:
+        return float(np.diff(self._positions).max())
+
+    @property
+    def crowding(self) -> tuple[float, float]:
+        closest = max(float(np.diff(self._positions).min()), 1e-100)
+        return 1 / (self.count * closest), 1 / self.count
+
+    @property
+    def lean(self) -> float:
+        return abs(float(self._positions.mean()))
+
+
+@attrs.frozen(slots=False)
+class Choices(Listed):
+    """Names in no order. The values 0, 1 and so on stand for them."""
+
+    names: tuple[str, ...] = attrs.field(kw_only=True)
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return self.names
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"choices": list(self.choices)}
+
+    def shown(self, value: float) -> Any:
+        return self.choices[int(value)] if self.can_ask(value) else value

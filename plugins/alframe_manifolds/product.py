@@ -1,7 +1,7 @@
 """Products of manifolds (Definition 6)."""
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import attrs
@@ -10,6 +10,8 @@ import numpy as np
 import alframe
 from alframe.geometry import Array
 from alframe.options import MAX_DIM
+from alframe_manifolds.box import MOST_LISTED
+from alframe_manifolds.ranges import Ranges
 
 ALFRAME_API = 1
 
@@ -60,7 +62,7 @@ class Factored(alframe.Manifold):
         return next(filter(None, (factor.why_no_planes for factor in self.factors)), None)
 
     @property
-    def box_axes(self) -> tuple[Any, ...] | None:
+    def box_axes(self) -> tuple[alframe.Axis, ...] | None:
         axes = tuple(axis for factor in self.factors for axis in factor.box_axes or ())
         return axes if len(axes) == self.point_size else None
 
@@ -81,20 +83,40 @@ class Factored(alframe.Manifold):
         points, weights = np.zeros((1, 0)), np.ones(1)
         for factor in self.factors:
             listed = factor.listed_points()
-            if listed is None or len(points) * len(listed[0]) > 2**20:
+            if listed is None or len(points) * len(listed[0]) > MOST_LISTED:
                 return None
             earlier, own = np.indices((len(points), len(listed[0]))).reshape(2, -1)
             points = np.hstack([points[earlier], listed[0][own]])
             weights = weights[earlier] * listed[1][own]
+        points.flags.writeable = weights.flags.writeable = False
         return points, weights
 
     def pdf(self, points: Array) -> Array:
         return np.asarray(np.prod([f.pdf(part) for f, part in self._parts(points)], axis=0))
 
     def values(self, point: Array) -> dict[str, Any]:
-        if not self.names:
-            return super().values(point)
-        return {k: v for f, part in self._parts(point) for k, v in f.values(part).items()}
+        if self.names:
+            return {k: v for f, part in self._parts(point) for k, v in f.values(part).items()}
+        numbered = super().values(point)
+        for key, axis in zip(numbered, self._axes(), strict=True):
+            if axis and axis.choices:
+                numbered[key] = axis.choices[int(numbered[key])]
+        return numbered | {k: v for f in self.factors for k, v in _fixed(f).items()}
+
+    def _axes(self) -> list[alframe.Axis | None]:
+        return [axis for f in self.factors for axis in f.box_axes or [None] * f.point_size]
+
+    def points(self, data: Any) -> Array:
+        data = list(data) if isinstance(data, Iterator) else data
+        points = super().points(data)
+        for factor in self.factors:
+            if isinstance(factor, Ranges):
+                factor.require_fixed(data)
+        return points
+
+
+def _fixed(factor: alframe.Manifold) -> Mapping[str, Any]:
+    return factor.fixed if isinstance(factor, Ranges) else {}
 
 
 def _flattened(factors: Any) -> tuple[alframe.Manifold, ...]:
@@ -114,6 +136,13 @@ def _flattened(factors: Any) -> tuple[alframe.Manifold, ...]:
         flat += factor.factors
     if not 1 <= sum(factor.normal_size - 1 for factor in flat) <= MAX_DIM:
         raise alframe.ArgumentError(f"the factors' dimensions must add up to 1 to {MAX_DIM:,}")
+    varied = {name for factor in flat for name in factor.names or ()}
+    fixed: dict[str, Any] = {}
+    for name, value in (item for factor in flat for item in _fixed(factor).items()):
+        if name in varied or fixed.setdefault(name, value) != value:
+            raise alframe.ArgumentError(
+                f"one factor fixes {name!r}, and another gives it other values"
+            )
     return tuple(flat)
 
 
@@ -122,6 +151,39 @@ class Product(Factored):
     """Says yes where every factor does. A point is the factors' points, concatenated."""
 
     factors: tuple[alframe.Manifold, ...] = attrs.field(converter=_flattened)
+
+    def adopt_points(
+        self, earlier: Mapping[str, Any], points: Array
+    ) -> tuple[Array, list[str]] | None:
+        try:
+            before = Product([{"name": f["name"], **f["options"]} for f in earlier["factors"]])
+        except alframe.ArgumentError:  # a factor is not installed, or hides its options
+            return None
+        if len(before.factors) != len(self.factors):
+            raise alframe.ArgumentError(
+                f"it had {len(before.factors)} factors, and now has {len(self.factors)}"
+            )
+        parts, lines = [], []
+        olds = zip(earlier["factors"], before.factors, before.split(points), strict=True)
+        for factor, (stored, old, part) in zip(self.factors, olds, strict=True):
+            if type(old) is not type(factor):
+                return None
+            adopted = factor.adopt_points(stored["options"], part)
+            if adopted is None and not _alike(old, factor, stored["options"]):
+                return None
+            parts.append(adopted[0] if adopted else part)
+            lines += adopted[1] if adopted else []
+        # If no factor has changed for all that it knows, then a hidden option may have.
+        return (np.hstack(parts), lines) if lines else None
+
+
+def _alike(old: alframe.Manifold, new: alframe.Manifold, options: Iterable[str]) -> bool:
+    if not all(np.array_equal(getattr(old, key), getattr(new, key)) for key in options):
+        return False
+    probes = old.sample(3, np.random.default_rng(0))
+    return old.point_size == new.point_size and np.allclose(
+        old.to_sphere(probes), new.to_sphere(probes)
+    )
 
 
 @alframe.hookimpl

@@ -1,284 +1,237 @@
 """Named parameters within limits."""
 
+import copy
 import functools
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import attrs
 import numpy as np
 
 import alframe
-from alframe.geometry import EPS, Array, unit
-from alframe.options import MAX_DIM
-from alframe_manifolds.axis import KEYS, LARGEST, Axis
+from alframe.geometry import EPS, Array, length, unit
+from alframe.options import named_columns
+from alframe_manifolds import ranges_bound, ranges_changes, ranges_offer
+from alframe_manifolds.axis import Axis
+from alframe_manifolds.box import Box, crosses, lifted
 from alframe_manifolds.columns import shifted_rounding
-from alframe_manifolds.ranges_bound import (
-    LATTICE,
-    combinations,
-    grid_bound,
-    histogram_bound,
-    lattice_bound,
-    sweep_bound,
-)
+from alframe_manifolds.parameters import Fixed, Parameter, read_constraints, read_parameters
+from alframe_manifolds.remainder import constrained
 from alframe_manifolds.rules import linear_rule
 
 ALFRAME_API = 1
 
-STARTS = 16  # of the search for the boundary's most uncertain point
-CLIMBS = 4
-TRIES_ON_STEPS = 256
-ALL_CORNERS_UP_TO = 10  # parameters
-MOST_OFFERED = 2**ALL_CORNERS_UP_TO
-
-
-def _checked(parameters: Any) -> dict[str, Axis]:
-    if not (isinstance(parameters, Mapping) and 1 <= len(parameters) <= MAX_DIM):
-        raise alframe.ArgumentError(
-            f"parameters must map 1 to {MAX_DIM:,} names to their limits, "
-            "such as {'volts': (0.7, 1.2)}"
-        )
-    checked = {}
-    for name, given in parameters.items():
-        if not (isinstance(name, str) and name):
-            raise alframe.ArgumentError(f"a parameter's name must be text, not {name!r}")
-        try:
-            checked[str(name)] = Axis.read(given)
-        except alframe.ArgumentError as error:
-            raise alframe.ArgumentError(f"parameter {name!r}: {error}") from None
-    return checked
-
 
 @attrs.frozen(eq=False, slots=False)
 class Ranges(alframe.Manifold):
-    """A box of named parameters, each with limits and perhaps a log scale and a step.
+    """Named parameters: ranges, listed values, choices and fixed values, under linear constraints.
 
-    A point maps to the direction of (z, 1), with each z from -1 to 1. Classifiers are linear in
-    the parameters, or in their natural logarithms where the scale is log.
+    A point holds those that are not fixed, and maps to the direction of (z, 1), with each z from
+    -1 to 1. Planes are linear in the parameters, or in their natural logarithms on a log scale.
     """
 
-    _parameters: dict[str, Axis] = attrs.field(converter=_checked)
+    _parameters: dict[str, Parameter] = attrs.field(converter=read_parameters)
+    _constraints: list[dict[str, Any]] = attrs.field(default=None, converter=read_constraints)
+    _box: Box = attrs.field(init=False, repr=False)
+
+    @_box.default
+    def _constrained(self) -> Box:
+        return constrained(self._parameters, self._constraints)
 
     @property
-    def parameters(self) -> dict[str, dict[str, Any]]:
-        """Each parameter's `low`, `high`, `log` and `step`."""
-        pairs = self._parameters.items()
-        return {name: {key: getattr(axis, key) for key in KEYS} for name, axis in pairs}
-
-    @functools.cached_property
-    def _axes(self) -> tuple[Axis, ...]:
-        return tuple(self._parameters.values())
-
-    @functools.cached_property
-    def _units(self) -> Array:
-        """Two rows: each axis's middle and half width, in its own scale."""
-        return np.transpose([(axis.middle, axis.half) for axis in self._axes])
+    def parameters(self) -> dict[str, Any]:
+        """Each parameter's `low`, `high`, `log` and `step`, `values`, `choices` or fixed value."""
+        return {
+            name: p.options if isinstance(p, Axis) else p for name, p in self._parameters.items()
+        }
 
     @property
+    def constraints(self) -> list[dict[str, Any]]:
+        return copy.deepcopy(self._constraints)
+
+    @property
+    def fixed(self) -> dict[str, Fixed]:
+        return {name: p for name, p in self._parameters.items() if not isinstance(p, Axis)}
+
+    @functools.cached_property
     def names(self) -> tuple[str, ...]:
-        return tuple(self._parameters)
+        return tuple(name for name, p in self._parameters.items() if isinstance(p, Axis))
 
     @property
     def point_size(self) -> int:
-        return len(self._parameters)
-
-    @property
-    def normal_size(self) -> int:
-        return self.point_size + 1
+        return len(self._box.axes)
 
     @property
     def reach(self) -> alframe.Reach:
         return alframe.Reach.REGION
 
+    @property
+    def box_axes(self) -> tuple[Axis, ...]:
+        return self._box.axes
+
+    def values(self, point: Array) -> dict[str, Any]:
+        varied = dict(zip(self.names, map(float, point), strict=True))
+        pairs = self._parameters.items()
+        return {name: p.shown(varied[name]) if isinstance(p, Axis) else p for name, p in pairs}
+
+    def points(self, data: Any) -> Array:
+        data = list(data) if isinstance(data, Iterator) else data
+        points = super().points(data)
+        self.require_fixed(data)
+        return points
+
+    def require_fixed(self, data: Any) -> None:
+        """Refuse a table that gives a fixed parameter another value."""
+        if fixed := self.fixed:
+            table = named_columns(data, [*self.names, *fixed]) or {}
+            for name in fixed.keys() & table.keys():
+                _require_value(name, fixed[name], table[name])
+
+    def contains(self, points: Array) -> Array:
+        return self._box.contains(points)
+
+    def can_ask(self, point: Array) -> bool:
+        on_axes = all(axis.can_ask(x) for axis, x in zip(self._box.axes, point, strict=True))
+        return on_axes and bool(self.contains(np.asarray(point)[None])[0])
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        return self._box.sample(count, rng)
+
+    def pdf(self, points: Array) -> Array:
+        """A density along parameters without steps, and a probability along the others."""
+        return self._box.pdf(points)
+
+    def listed_points(self) -> tuple[Array, Array] | None:
+        return self._box.listed
+
+    def model_coordinates(self, points: Array) -> Array:
+        """Positions, but a column for each choice: two are as far apart as the ends of a range."""
+        columns = zip(self._box.axes, points.T, self._box.positions(points).T, strict=True)
+        return np.column_stack(
+            [
+                math.sqrt(2) * (x[:, None] == np.arange(axis.count)) if axis.choices else z
+                for axis, x, z in columns
+            ]
+        )
+
+    def points_between(self, starts: Array, ends: Array, shares: Array) -> Array:
+        first, last = self._box.positions(starts), self._box.positions(ends)
+        unordered = [bool(axis.choices) for axis in self._box.axes]
+        shares = np.where(unordered, shares[:, None] >= 0.5, shares[:, None])
+        return self._box.nearest(first + shares * (last - first))
+
+    def adopt_points(self, earlier: Mapping[str, Any], points: Array) -> tuple[Array, list[str]]:
+        old = read_parameters(earlier["parameters"])
+        points = ranges_changes.carried_over(old, self._parameters, points)
+        lines = list(ranges_changes.changes(old, self._parameters))
+        if read_constraints(earlier.get("constraints")) != self._constraints:
+            lines.append("the constraints have changed")
+        return points, lines
+
+    @property
+    def why_no_planes(self) -> str | None:
+        for name, axis in zip(self.names, self._box.axes, strict=True):
+            if len(axis.choices) > 2:
+                return f"the {axis.count} choices of {name!r} have no order"
+        return None
+
+    @property
+    def normal_size(self) -> int:
+        return self.point_size + 1
+
+    @functools.cached_property
+    def _frame(self) -> Array:
+        """Two rows: the middles and half widths that directions are measured in.
+
+        They are the box's, but for a step such as 1/11. Its top value is reached only up to
+        rounding, and saved normals leave that value out of the width.
+        """
+        return np.transpose([axis.units(axis.framed_top) for axis in self._box.axes])
+
+    def _in_box(self, normals: Array) -> Array:
+        """The same planes, in terms of the box's positions."""
+        (middle, half), (frame_middle, frame_half) = self._box.units, self._frame
+        slopes = normals[..., :-1]
+        heights = normals[..., -1] + slopes @ ((middle - frame_middle) / frame_half)
+        return np.concatenate([slopes * (half / frame_half), heights[..., None]], axis=-1)
+
     @functools.cached_property
     def rounding(self) -> float:
         # A relative error in a value is an absolute one in its logarithm.
-        middle, half = self._units
-        offsets = (np.abs(middle) + [axis.log for axis in self._axes]) / half
+        middle, half = self._frame
+        offsets = (np.abs(middle) + [axis.log for axis in self._box.axes]) / half
         return shifted_rounding(self.point_size, offsets)
 
     def to_sphere(self, points: Array) -> Array:
-        return unit(_lifted(self._positions(points)))
-
-    def _positions(self, points: Array) -> Array:
-        scaled = np.array(points, dtype=float)
-        for column, axis in enumerate(self._axes):
-            if axis.log:
-                scaled[:, column] = axis.scaled(scaled[:, column])
-        middle, half = self._units
-        with np.errstate(over="ignore"):
-            return np.asarray(np.clip((scaled - middle) / half, -LARGEST, LARGEST))
+        return unit(lifted(self._box.positions(points, self._frame)))
 
     def from_sphere(self, directions: Array) -> Array:
+        (middle, half), (frame_middle, frame_half) = self._box.units, self._frame
         height = directions[:, -1:]
-        return self._nearest(
-            directions[:, :-1] / np.copysign(np.maximum(np.abs(height), EPS), height)
-        )
-
-    def _nearest(self, positions: Array) -> Array:
-        return np.column_stack([a.nearest(z) for a, z in zip(self._axes, positions.T, strict=True)])
-
-    @property
-    def box_axes(self) -> tuple[Axis, ...]:
-        return self._axes
-
-    def model_coordinates(self, points: Array) -> Array:
-        return self._positions(points)
-
-    def points_between(self, starts: Array, ends: Array, shares: Array) -> Array:
-        first, last = self._positions(starts), self._positions(ends)
-        return self._nearest(first + shares[:, None] * (last - first))
-
-    def listed_points(self) -> tuple[Array, Array] | None:
-        return self._listed
-
-    @functools.cached_property
-    def _listed(self) -> tuple[Array, Array] | None:
-        if not 0 < math.prod(axis.count for axis in self._axes) <= 2**20:
-            return None
-        points = combinations([axis.value_at(np.arange(axis.count)) for axis in self._axes])
-        return points, self.pdf(points)
-
-    def contains(self, points: Array) -> Array:
-        low, high = np.transpose([(axis.low, axis.high) for axis in self._axes])
-        return np.asarray(((low <= points) & (points <= high)).all(axis=1))
-
-    def can_ask(self, point: Array) -> bool:
-        pairs = zip(self._axes, point, strict=True)
-        return all(not axis.step or axis.is_step(x) for axis, x in pairs)
-
-    def sample(self, count: int, rng: np.random.Generator) -> Array:
-        return np.column_stack([axis.quantile(rng.random(count)) for axis in self._axes])
-
-    def pdf(self, points: Array) -> Array:
-        """A density along parameters without steps, and a probability along those with."""
-        values = self.contains(points).astype(float)
-        for axis, column in zip(self._axes, points.T, strict=True):
-            x = np.clip(column, axis.low, axis.high)
-            if axis.step:
-                values *= axis.is_step(x) * axis.mass_at(x)
-            else:
-                values /= 2 * axis.half * (x if axis.log else 1)
-        return values
+        framed = directions[:, :-1] / np.copysign(np.maximum(np.abs(height), EPS), height)
+        return self._box.nearest(framed * (frame_half / half) + (frame_middle - middle) / half)
 
     def bound(self, certificate: alframe.Certificate) -> float:
-        (normal,) = certificate.normals
-        radius = certificate.radius + 2 * self.rounding
-        bound = sweep_bound(self._axes, normal, radius)
-        # Steps, or a boundary outside the limits, can keep the radius large with little in doubt.
-        if all(axis.step for axis in self._axes):
-            bound = min(bound, grid_bound(self._axes, certificate, radius))
-        bound = min(bound, histogram_bound(self._axes, normal, radius, bound))
-        if self._grid is None and (any(a.step for a in self._axes) or not _crosses(normal)):
-            bound = min(bound, lattice_bound(self._axes, certificate, bound))
-        return bound
+        (normal,), radius = certificate.normals, certificate.radius + 2 * self.rounding
+        if (stretch := np.abs(self._box.units[1] / self._frame[1] - 1)).any():
+            # This is at least the condition number of `_in_box`, which bounds how angles grow.
+            growth = (1 + stretch.max() + length(stretch)) ** 2
+            normal = unit(self._in_box(normal))
+            radius = 2 * math.atan(growth * math.tan(min(radius, math.pi) / 2))
+        return ranges_bound.bound(self._box, certificate, normal, radius)
 
     def offer(
         self, normal: Array, spread: Array, rng: np.random.Generator, taken: Collection[int]
     ) -> Array:
-        """The all-low and all-high corners, then other points with the least certain first."""
-        if self._grid is not None:
-            points = self._grid
-        elif _crosses(normal):
-            points = self._on_boundary(normal, spread, rng)
-        else:
-            points = self._nearest(_corners(normal, spread, rng))
-        directions = self.to_sphere(points)
-        variances = np.einsum("ij,ij->i", directions @ spread, directions)
-        certainty = np.abs(directions @ normal) / np.sqrt(np.maximum(variances, 1e-300))
-        # Where every parameter pushes the same way, these two differ however small a side is.
-        extremes = np.transpose([(axis.low, axis.top) for axis in self._axes])
-        return np.vstack([extremes, points[np.argsort(certainty, kind="stable")[:MOST_OFFERED]]])
-
-    @functools.cached_property
-    def _grid(self) -> Array | None:
-        """Every point that can be asked, where those are few."""
-        if not 0 < math.prod(axis.count for axis in self._axes) <= LATTICE:
-            return None
-        return combinations([axis.value_at(np.arange(axis.count)) for axis in self._axes])
-
-    def _on_boundary(self, normal: Array, spread: Array, rng: np.random.Generator) -> Array:
-        """Points of the boundary with a large variance, and others between those."""
-        scattered = best = _knapsack(normal, rng.standard_normal((STARTS, self.point_size)))
-        for _ in range(CLIMBS):
-            best = _knapsack(normal, _lifted(best) @ spread[:, :-1])
-        stepped = any(axis.step for axis in self._axes)
-        count = TRIES_ON_STEPS if stepped else STARTS
-        start, end = rng.choice(best, count), rng.choice(scattered, count)
-        positions = np.vstack([best, start + rng.random((count, 1)) * (end - start)])
-        points = self._nearest(positions)
-        if stepped:
-            # Steps move points off the boundary. Each finer axis makes up for the coarser ones.
-            positions = self._positions(points)
-            jumps = np.abs(normal[:-1]) * [axis.gap for axis in self._axes]
-            for column in np.argsort(-jumps, kind="stable"):
-                if abs(normal[column]) > EPS:
-                    axis, miss = self._axes[column], positions @ normal[:-1] + normal[-1]
-                    points[:, column] = axis.nearest(positions[:, column] - miss / normal[column])
-                    positions[:, column] = axis.position(points[:, column])
-        return points
-
-    def values(self, point: Array) -> dict[str, Any]:
-        return {
-            name: int(value) if axis.whole and value.is_integer() else value
-            for name, axis, value in zip(self.names, self._axes, point.tolist(), strict=True)
-        }
+        spread = self._in_box(self._in_box(spread).T).T
+        return ranges_offer.offer(self._box, self._in_box(normal), spread, rng)
 
     def coefficients(self, normal: Array) -> dict[str, Any]:
         """Yes where coef_·x + intercept_ >= 0, with ln(x) for x where `log_` is true."""
-        middle, half = self._units
+        middle, half = self._frame
         coef = normal[:-1] / half
         terms = {"coef_": coef, "intercept_": float(normal[-1] - coef @ middle)}
-        logs = np.array([axis.log for axis in self._axes])
+        logs = np.array([axis.log for axis in self._box.axes])
         return terms | {"log_": logs} if logs.any() else terms
 
     def rule(self, normal: Array) -> str:
-        if not _crosses(normal):
-            return f"{'always' if normal[-1] > 0 else 'never'}, within the limits"
+        if not crosses(in_box := self._in_box(normal)):
+            return f"{'always' if in_box[-1] > 0 else 'never'}, within the limits"
         if self.point_size == 1:
-            (axis,), slope = self._axes, np.sign(normal[0])
-            edge = axis.nearest(-normal[1:] / normal[0])
-            if axis.step and axis.position(edge) * normal[0] + normal[1] < 0:
-                edge = axis.value_at(axis.steps_to(edge) + slope)  # the first step that says yes
-            digits = 15 if axis.step else 9
-            return f"{self.names[0]} {'>=' if slope > 0 else '<='} {edge[0]:.{digits}g}"
+            return _threshold(self.names[0], self._box.axes[0], in_box)
         terms = self.coefficients(normal)
-        pairs = zip(self.names, self._axes, strict=True)
-        names = [f"ln({name})" if axis.log else name for name, axis in pairs]
+        names = [
+            f"[{name} = {axis.choices[1]}]" if axis.count == len(axis.choices) == 2 else name
+            for name, axis in zip(self.names, self._box.axes, strict=True)
+        ]
+        names = [
+            f"ln({n})" if axis.log else n for n, axis in zip(names, self._box.axes, strict=True)
+        ]
         return linear_rule(terms["coef_"], terms["intercept_"], names)
 
 
-def _lifted(positions: Array) -> Array:
-    return np.column_stack([positions, np.ones(len(positions))])
+def _threshold(name: str, axis: Axis, normal: Array) -> str:
+    slope, edge = np.sign(normal[0]), axis.nearest(-normal[1:] / normal[0])
+    if axis.count and axis.position(edge) * normal[0] + normal[1] < 0:
+        edge = axis.value_at(axis.rank(edge) + slope)  # the first value that says yes
+    if len(axis.choices) == 2:
+        return f"{name} = {axis.shown(edge[0])}"
+    return f"{name} {'>=' if slope > 0 else '<='} {edge[0]:.{15 if axis.count else 9}g}"
 
 
-def _crosses(normal: Array) -> bool:
-    """Whether the boundary meets the box."""
-    return bool(abs(normal[-1]) <= np.abs(normal[:-1]).sum())
-
-
-def _knapsack(normal: Array, gains: Array) -> Array:
-    """For each row of gains, the position on the boundary with the greatest gains·z."""
-    signs, weights = np.copysign(1, normal[:-1]), np.maximum(np.abs(normal[:-1]), 1e-100)
-    # Start at the corner deepest in "no", and cross the axes that gain most for their weight.
-    order = np.argsort(-gains * signs / weights, axis=1, kind="stable")
-    costs = 2 * weights[order]
-    left = weights.sum() - normal[-1] - (np.cumsum(costs, axis=1) - costs)
-    positions = np.empty_like(gains)
-    np.put_along_axis(positions, order, 2 * np.clip(left / costs, 0, 1) - 1, axis=1)
-    return np.asarray(positions * signs)
-
-
-def _corners(normal: Array, spread: Array, rng: np.random.Generator) -> Array:
-    """Where a boundary outside the box would enter it: a side that is not empty holds a corner."""
-    size = len(normal) - 1
-    if size <= ALL_CORNERS_UP_TO:
-        return combinations([np.array([-1.0, 1.0])] * size)
-    scattered = best = np.copysign(1, rng.standard_normal((STARTS, size)))
-    for _ in range(CLIMBS):
-        best = np.copysign(1, _lifted(best) @ spread[:, :-1])
-    closest = np.copysign(1, -normal[:-1] * normal[-1])
-    return np.vstack([closest, best, -best, scattered])
+def _require_value(name: str, value: Fixed, column: Array) -> None:
+    """A table may hold a fixed number as text, or text such as "7" as a number."""
+    if column.dtype.kind == "f" and not isinstance(value, str):
+        value = float(column.dtype.type(value))
+    for cell in dict.fromkeys(column.ravel().tolist()):
+        try:
+            both_text = isinstance(cell, str) and isinstance(value, str)
+            agrees = cell is None or (cell == value if both_text else float(cell) == float(value))
+        except (TypeError, ValueError):
+            agrees = False
+        if not agrees:
+            raise alframe.OutsideError(f"{name!r} is fixed at {value!r}, but a row has {cell!r}")
 
 
 @alframe.hookimpl

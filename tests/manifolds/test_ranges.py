@@ -12,18 +12,11 @@ from hypothesis import strategies as st
 
 import alframe
 from alframe.geometry import random_directions, unit
-
-
-def ranges(**parameters):
-    return alframe.manifold("ranges", parameters=parameters)
+from tests.manifolds.spaces import ranges, steps
 
 
 def cube(size):
     return ranges(**{f"x{i}": (0, 1) for i in range(size)})
-
-
-def steps(low, high, step=1, log=False):
-    return {"low": low, "high": high, "step": step, "log": log}
 
 
 @st.composite
@@ -36,12 +29,21 @@ def limits(draw):
     return steps(float(low), float(high), float(step) if draw(st.booleans()) else None, log)
 
 
-SPACES = st.lists(limits(), min_size=1, max_size=3).map(
-    lambda all_: ranges(**dict(zip("abc", all_, strict=False)))
+def spaces(parameters):
+    lists = st.lists(parameters, min_size=1, max_size=3)
+    return lists.map(lambda all_: ranges(**dict(zip("abc", all_, strict=False))))
+
+
+LISTED = st.builds(
+    lambda values, log: {"values": values, "log": log},
+    st.lists(st.sampled_from([1, 2, 2.01, 2.02, 3, 50, 1000]), min_size=2, unique=True),
+    st.booleans(),
 )
+TOP_BY_ROUNDING = st.builds(steps, st.just(1), st.just(2), st.sampled_from([0.5000001, 1 / 11]))
+SPACES = spaces(limits() | LISTED | TOP_BY_ROUNDING)
 
 
-@given(SPACES, st.integers(0, 2**32))
+@given(spaces(limits()), st.integers(0, 2**32))
 def test_no_point_leaves_the_limits_or_the_steps(space, seed):
     rng, size = np.random.default_rng(seed), space.normal_size
     directions = np.vstack([random_directions(20, size, rng), np.eye(size), -np.eye(size)])
