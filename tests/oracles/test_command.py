@@ -287,3 +287,18 @@ def test_it_learns_a_threshold_and_survives_pickling():
     oracle = pickle.loads(pickle.dumps(Command(["test", "{n}", "-lt", "337"], exit_codes=True)))
     result = alframe.learn(space, oracle, error=0, seed=0, audit=2)
     assert result.verdicts([336, 337]).tolist() == ["yes", "no"]
+
+
+def test_a_broken_program_stops_the_run_and_its_questions_are_asked_again(tmp_path):
+    space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
+    script = 'echo "$1" >> "$0.log"; test -e "$0" && echo yes'
+    oracle = shell(script, mended := tmp_path / "mended", "{a},{b}", skip_failures=True)
+    settings = {"max_labels": 30, "seed": 0, "journal": tmp_path / "j.db"}
+    with pytest.raises(alframe.OracleError, match="exit code 1"):
+        alframe.learn(space, oracle, **settings)
+    failed = (log := tmp_path / "mended.log").read_text().split()
+    log.unlink()
+    mended.touch()
+    alframe.learn(space, oracle, **settings)
+    assert len(failed) > 1
+    assert failed[0] in log.read_text().split()

@@ -9,7 +9,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -53,7 +53,7 @@ class Measurements:
         self._reasons: dict[str, str] = {}
         self.output, self.errors = Lines(self._take_output), Lines(self._take_error)
 
-    def read(self, last_line: str) -> dict[str, Any] | bool:
+    def read(self, last_line: str) -> dict[str, Any] | Literal[False]:
         """The numbers by name, or False for a run that gave none."""
         if last_line.lower() == "skip":
             raise alframe.Skip
