@@ -108,11 +108,11 @@ def _entries(data: Any, names: Collection[str] | None) -> dict[str, Any] | None:
         if is_series and not any(str(k) in names if names else isinstance(k, str) for k in keys):
             return None  # a column of values, whose index holds no names
     elif isinstance(data, np.ndarray | np.generic):
-        if (keys := list(data.dtype.names or ())) == []:
+        if not (keys := list(data.dtype.names or ())):
             return None
     elif hasattr(data, "column_names"):  # Arrow's record batches, which narwhals does not take
         keys = list(data.column_names)
-    elif hasattr(type(data), "columns") or hasattr(data, "columns"):
+    elif hasattr(type(data), "columns") or hasattr(data, "columns"):  # lazy frames warn if asked
         import narwhals
 
         data = narwhals.from_native(data, pass_through=True)
@@ -154,4 +154,4 @@ def _column(name: str, cells: Any) -> Array:
         raise ArgumentError(f"column {name!r} must hold one value a row: {error}") from None
     if column.dtype.kind == "U" and isinstance(cells, list | tuple):
         return np.array(cells, dtype=object)  # numbers among text stay numbers
-    return column
+    return column.astype(str) if column.dtype.kind == "S" else column

@@ -13,6 +13,8 @@ from alframe.errors import ArgumentError, OutsideError
 from alframe.geometry import Array
 from alframe.options import named_columns
 
+BOOLEANS = {"false": 0, "true": 1}
+
 
 def read_points(
     data: Any, size: int, names: Sequence[str] | None, choices: Mapping[int, Sequence[str]]
@@ -86,26 +88,29 @@ def _shaped(rows: Array, size: int) -> Array:
 def _positions(column: Array, known: Sequence[str], label: object, named: bool) -> Array:
     """Text is a choice's name, and a number its position.
 
-    But a reader of CSV turns the names "7" and "14" into numbers, so a `named` column's numbers
-    may be names too. One that could be either is refused.
+    But a reader of CSV turns names such as "7" and "true" into numbers. Where there are such
+    names, a `named` column's numbers are names, and one that could also be a position is refused.
     """
     positions = {name: position for position, name in enumerate(known)}
     readings: dict[float, set[int]] = {}
     for name, position in positions.items() if named else ():
-        readings.setdefault(_as_number(name), set()).add(position)
+        if not math.isnan(reading := _as_number(BOOLEANS.get(name.lower(), name))):
+            readings.setdefault(reading, set()).add(position)
 
     def position_of(cell: Any) -> float:
-        if isinstance(cell, str):
-            if cell not in positions:
-                raise _no_choice(cell, known, label)
+        if isinstance(cell, str) and cell in positions:
             return positions[cell]
-        if math.isnan(number := _as_number(cell)) or number not in readings:
+        number, is_truth = _as_number(cell), isinstance(cell, bool)
+        if not isinstance(cell, str) and (math.isnan(number) or not (readings or is_truth)):
             return number
-        meant = readings[number] | ({int(number)} if number in range(len(known)) else set())
+        if isinstance(cell, str) or number not in readings:
+            raise _no_choice(cell, known, label)
+        meant = set(readings[number])
+        if not is_truth and number in range(len(known)):
+            meant.add(int(number))
         if len(meant) > 1:
             raise ArgumentError(
-                f"in column {label}, the number {cell!r} could mean more than one choice; "
-                "give the names as text"
+                f"in column {label}, {cell!r} could mean more than one choice; give names as text"
             )
         return meant.pop()
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from alframe import ArgumentError
 from alframe.options import MAX_DIM, unknown
-from alframe_manifolds.axis import Axis, Choices, Listed, Steps
+from alframe_manifolds.axis import Axis, Choices, Listed
+from alframe_manifolds.steps import Steps
 
 LARGEST = 1e150
 FINEST = 1e-12  # of the limits' size: float64 must tell neighbouring values well apart

@@ -84,3 +84,21 @@ def test_a_product_carries_over_each_factor():
     points, lines = product(2, a=(0, 1), t=(0, 50)).adopt_points(earlier, np.array([[0.5, 7]]))
     assert points.tolist() == [[0.5, 25, 7]] and len(lines) == 1
     assert product(3, a=(0, 1), t=(0, 50)).adopt_points(earlier, np.zeros((0, 2))) is None
+
+
+def test_a_journal_goes_on_under_changed_parameters(tmp_path):
+    def study(space, **stop):
+        def passes(point):
+            shown = space.values(point)
+            return shown["a"] + shown["t"] / 100 + 0.2 * (shown["c"] == "fast") > 0.9
+
+        return alframe.learn(space, passes, journal=tmp_path / "run", seed=0, **stop), passes
+
+    first, _ = study(ranges(a=(0, 1), t=25, c={"choices": ["slow", "fast"]}), max_labels=12)
+    wider = ranges(at_most(170, a=100, t=1), c={"choices": ["fast", "slow"]}, t=(0, 90), a=(0, 2))
+    second, passes = study(wider, error=0.01)
+    a, c = first.history.points.T
+    assert np.array_equal(second.history.points[:12], np.transpose([1 - c, np.full(12, 25), a]))
+    points = wider.sample(2000, np.random.default_rng(0))
+    assert second.status == "certified"
+    assert second.classifier.score(points, list(map(passes, points))) >= 0.99

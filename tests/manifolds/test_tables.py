@@ -81,6 +81,10 @@ def test_choices_that_look_like_numbers_are_never_guessed():
     assert nodes.points(["1", 1]).tolist() == [[2], [1]]
     with pytest.raises(alframe.ArgumentError, match="more than one choice"):
         nodes.points(pandas.DataFrame({"node": [1]}))
+    with pytest.raises(alframe.OutsideError, match="0 is no choice"):
+        nodes.points(pandas.DataFrame({"node": [0]}))
+    switch = ranges(on={"choices": ["true", "false"]})
+    assert switch.points(pandas.DataFrame({"on": [True, False]})).tolist() == [[0], [1]]
 
 
 @pytest.mark.parametrize(
