@@ -63,6 +63,11 @@ class Units:
         lifted[:, : len(self.kept)] = self._z(points, self.kept)
         return lifted
 
+    def tamed(self, points: Array) -> Array:
+        """About a standard deviation to a unit in each column, with outliers drawn in."""
+        stretch = math.sqrt(len(self.kept)) / 2 if self.bias else 1.0  # undoes that in `measure`
+        return np.arcsinh(stretch * self._z(points, self.kept))
+
     def _z(self, points: Array, columns: Array) -> Array:
         if len(columns) == len(self.scale):
             return np.asarray((points - self.center) / self.scale)

@@ -1,0 +1,83 @@
+"""Carries a journal's points over to a pool whose rows have changed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from alframe import ArgumentError
+from alframe.geometry import Array
+from alframe_manifolds.pool.lookup import Lookup
+from alframe_manifolds.pool.mixed import keys_of_columns
+from alframe_manifolds.pool.tables import Names, numbered
+
+ENOUGH_TO_TELL = 3  # if none of this many points is left, it is another table
+
+
+def adopt(
+    earlier: Mapping[str, Any], points: Array, lookup: Lookup, names: Names, is_keyed: bool
+) -> tuple[Array, list[str]]:
+    was_keyed = earlier.get("categories") is not None
+    stored = earlier["rows"]  # a large table is stored as a hash
+    rows = np.array(stored, dtype=float) if isinstance(stored, list) else None
+    width = points.shape[1] if rows is None else rows.shape[1]
+    old_names = tuple(earlier.get("columns") or numbered(len(names) if was_keyed else width))
+    _require_same_columns(old_names, names)
+
+    # One gap, added or filled, turns rows of numbers into keys or back.
+    keys = Lookup(_keys(lookup.rows, names)) if was_keyed and not is_keyed else lookup
+
+    def positions(old: Array) -> Array:
+        if was_keyed:
+            return keys.positions(old)
+        if is_keyed:
+            return lookup.positions(_keys(old, old_names))
+        return lookup.positions(old[:, [old_names.index(name) for name in names]])
+
+    found = positions(points) if len(points) else np.arange(0)
+    adopted = np.where(found[:, None] < 0, np.nan, lookup.rows[found].astype(float))
+    lost = len(np.unique(points[(found < 0) & np.isfinite(points).all(axis=1)], axis=0))
+    if lost >= ENOUGH_TO_TELL and (found < 0).all():
+        raise ArgumentError(f"none of the {lost:,} rows that were asked is in this pool")
+    lines = _row_changes(None if rows is None else positions(rows), lookup)
+    if lost:
+        lines.append(f"{_rows(lost)} that the journal holds {'is' if lost == 1 else 'are'} not in it")
+    return adopted, [", and ".join(lines)] if lines else []
+
+
+def _keys(rows: Array, names: Names) -> Array:
+    return keys_of_columns(dict(zip(names, rows.T, strict=True)))
+
+
+def _require_same_columns(old: Names, new: Names) -> None:
+    changes = [
+        f"{verb} the column{'s' * (len(names) > 1)} {', '.join(map(repr, names[:10]))}"
+        + f" and {len(names) - 10:,} more" * (len(names) > 10)
+        for verb, names in (("lost", _only_in(old, new)), ("gained", _only_in(new, old)))
+        if names
+    ]
+    if changes:
+        raise ArgumentError(f"the pool has {' and '.join(changes)}")
+
+
+def _only_in(names: Names, others: Names) -> list[str]:
+    return sorted(set(names) - set(others))
+
+
+def _row_changes(found: Array | None, lookup: Lookup) -> list[str]:
+    """`found` is where each earlier row is now, if the journal lists them."""
+    count = len(lookup.rows)
+    if found is None:
+        return [f"the pool has changed and now has {_rows(count)}"]
+    firsts = lookup.positions(lookup.rows)
+    if np.array_equal(found, firsts):
+        return []
+    before, now = np.bincount(found[found >= 0], minlength=count), np.bincount(firsts, minlength=count)
+    gained = int(np.maximum(now - before, 0).sum())
+    lost = len(found) + gained - count
+    changes = [f"{verb} {_rows(n)}" for verb, n in (("gained", gained), ("lost", lost)) if n]
+    return [f"the pool has {' and '.join(changes) or 'its rows in another order'}"]
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"

@@ -1,0 +1,77 @@
+"""Mixed columns as numbers for a model, by scikit-learn's encoders."""
+
+import contextlib
+import functools
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+
+from alframe import ArgumentError
+from alframe.geometry import Array
+
+MOST_DENSE = 256  # columns
+TEXT_WEIGHT = 3  # two texts differ little in TF-IDF, so at equal length any number would drown them
+
+
+@attrs.frozen(eq=False, slots=False)
+class Encoder:
+    """It is fitted to the pool's `columns` on first use. No label is involved."""
+
+    kinds: dict[str, str]
+    columns: dict[str, Array]
+
+    def _names(self, kind: str) -> list[str]:
+        return sorted(name for name in self.kinds if self.kinds[name] == kind)
+
+    @functools.cached_property
+    def _steps(self) -> list[tuple[Any, list[str], float]]:
+        """Fitted transformers, each with its columns and its weight."""
+        try:
+            from sklearn.feature_extraction.text import TfidfVectorizer
+            from sklearn.impute import MissingIndicator, SimpleImputer
+            from sklearn.pipeline import make_pipeline, make_union
+            from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+        except ImportError:
+            raise ArgumentError(
+                "categories, text and gaps need scikit-learn: pip install 'alframe[sklearn]'"
+            ) from None
+
+        steps = []
+        if numbers := self._names("numbers"):
+            filled = SimpleImputer(strategy="median", keep_empty_features=True)
+            scaled = make_pipeline(filled, StandardScaler(), FunctionTransformer(np.arcsinh))
+            both = make_union(scaled, MissingIndicator(error_on_new=False))
+            steps.append((both.fit(_side_by_side(self.columns, numbers)), numbers, 1.0))
+        if categories := self._names("categories"):
+            one_hot = OneHotEncoder(handle_unknown="ignore")
+            steps.append((one_hot.fit(_side_by_side(self.columns, categories)), categories, 1.0))
+        weight = TEXT_WEIGHT * math.sqrt(len(numbers + categories)) or 1.0
+        for name in self._names("text"):
+            texts = _side_by_side(self.columns, [name])
+            terms = TfidfVectorizer(sublinear_tf=True, min_df=1 if len(texts) < 100 else 2)
+            with contextlib.suppress(ValueError):  # a column that has no words tells nothing
+                words = make_pipeline(FunctionTransformer(np.ravel), terms)
+                steps.append((words.fit(texts), [name], weight))
+        if not steps:
+            raise ArgumentError(
+                "the pool's texts share no word. Give it embeddings or sparse rows of your own"
+            )
+        return steps
+
+    def transform(self, columns: dict[str, Array]) -> Any:
+        """A sparse matrix, or an array if it is narrow. An unseen category or word is all zeros."""
+        from scipy import sparse
+
+        parts = [
+            sparse.csr_matrix(weight * step.transform(_side_by_side(columns, names)))
+            for step, names, weight in self._steps
+        ]
+        encoded = sparse.hstack(parts, format="csr", dtype=float)
+        return encoded.toarray() if encoded.shape[1] <= MOST_DENSE else encoded
+
+
+def _side_by_side(columns: dict[str, Array], names: list[str]) -> Array:
+    table = np.column_stack([columns[name] for name in names])
+    return table if table.dtype == object else table.astype(float)

@@ -1,0 +1,126 @@
+"""Decides what a pool's table is: plain numbers, mixed columns or sparse rows."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from alframe import ArgumentError
+from alframe.geometry import Array
+from alframe.options import unknown
+from alframe_manifolds.pool import cells
+from alframe_manifolds.pool.forms import Form
+from alframe_manifolds.pool.keyed import Keyed
+from alframe_manifolds.pool.mixed import MixedRows, kind_of, read_numbers
+from alframe_manifolds.pool.sparse import SparseRows
+from alframe_manifolds.pool.tables import (
+    Names,
+    Table,
+    as_array,
+    is_record,
+    names_in,
+    read_shown,
+    read_table,
+    require_shape,
+)
+
+
+class Content(NamedTuple):
+    points: Array
+    names: Names | None
+    shown: dict[str, Array]
+    form: Form = Form()
+    keyed: Keyed | None = None
+
+
+def read(data: Any, columns: Any, show: Any, text: Any, categories: Any) -> Content:
+    names = None if columns is None else names_in("columns", columns)
+    told = {name: "text" for name in names_in("text", () if text is None else text)}
+    for name in names_in("categories", () if categories is None else categories):
+        if told.setdefault(name, "categories") == "text":
+            raise ArgumentError(f"the column {name!r} is in both text and categories")
+    if hasattr(data, "tocsr"):
+        if told:
+            raise ArgumentError("sparse rows are numbers, and take neither text nor categories")
+        sparse = SparseRows.of(data, names)
+        points = sparse.keys()
+        return Content(points, names, read_shown(None, show, len(points)), keyed=sparse)
+    data = _as_numbers(data, names)
+    table = read_table(data)
+    if names is not None and table.kind in ("array", "texts"):
+        table = table.renamed(names)
+    shown = read_shown(table, show, table.count)
+    features = _features(table, told, shown) if names is None else names
+    require_shape((table.count, len(features)))
+    if extra := [name for name in told if name not in features]:
+        raise unknown("feature column", extra[0], features)
+    names = features if table.named or names or len(features) < len(table.labels) else None
+    if not told and (points := _copy_of_numbers(data)) is not None:
+        return Content(points, names, shown)
+    values = [table.column(name) for name in features]
+    form = Form.of(table, features, values)
+    if not told and (points := _matrix(table, features, values)) is not None:
+        return Content(points, names, shown, form)
+    kinds = {
+        name: told.get(name) or kind_of(table, name, column)
+        for name, column in zip(features, values, strict=True)
+    }
+    mixed = MixedRows.of(table, kinds, values, form, by_name=names is not None)
+    return Content(mixed.keys(), names, shown, form, mixed)
+
+
+def _as_numbers(data: Any, names: Names | None) -> Any:
+    """A list of rows of numbers as an array, unless `columns` picks from them by name."""
+    if not (isinstance(data, list | tuple) and data):
+        return data
+    if is_record(data[0]) and names and set(names) <= set(read_table(data[:1]).names):
+        return data
+    array = as_array(data)
+    return array if array.dtype.kind in "biuf" else data
+
+
+def _features(table: Table, told: dict[str, str], shown: dict[str, Array]) -> Names:
+    """All columns, but for shown text and a column of labels that is not plain numbers."""
+
+    def is_feature(name: str) -> bool:
+        if table.kind == "array" or name in told or name not in (*shown, "label"):
+            return True
+        column = table.column(name)
+        if name in shown:
+            return column.dtype != object and not _holds_objects(table.raw(name))
+        return _matrix(table, (name,), [column]) is not None
+
+    names = names_in("rows", table.labels)
+    return tuple(filter(is_feature, names)) or tuple(name for name in names if name != "label")
+
+
+def _holds_objects(column: Any) -> bool:
+    return getattr(column, "dtype", None) is np.dtype(object)
+
+
+def _precision(arrays: list[Array]) -> type:
+    return np.float32 if all(a.dtype in (np.float16, np.float32) for a in arrays) else np.float64
+
+
+def _copy_of_numbers(data: Any) -> Array | None:
+    """The quick way for an array without gaps. float32 stays float32."""
+    if not isinstance(data, np.ndarray) or data.dtype.kind not in "biuf" or np.ma.is_masked(data):
+        return None
+    return _complete(np.array(data, _precision([data]), order="C"))
+
+
+def _matrix(table: Table, names: Names, columns: list[Array]) -> Array | None:
+    """The columns side by side, if all their cells are numbers."""
+    others = (cell for column in columns if column.dtype == object for cell in column)
+    if any(isinstance(cell, cells.TIMES) or cells.number(cell) is None for cell in others):
+        return None
+    rows: Array = np.empty((table.count, len(names)), _precision(columns))
+    for position, (name, column) in enumerate(zip(names, columns, strict=True)):
+        rows[:, position] = read_numbers(table, name, column)
+    return _complete(rows)
+
+
+def _complete(rows: Array) -> Array | None:
+    if not (np.isfinite(rows.min()) and np.isfinite(rows.max())):
+        return None
+    rows += 0.0  # turns -0.0 into 0.0, so that equal rows have equal bytes
+    return rows
