@@ -1,6 +1,7 @@
 """Reads whatever holds rows, column by column, and gives rows back in the same form."""
 
 import collections
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -35,7 +36,7 @@ def require_shape(shape: tuple[int, ...], most: int = MAX_DIM) -> None:
         raise ArgumentError(f"rows has {shape[1]:,} columns, above the limit of {most:,}")
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Table:
     """A view of the user's rows. A column is read only when it is wanted."""
 
@@ -50,9 +51,16 @@ class Table:
     def names(self) -> Names:
         return tuple(map(str, self.labels))
 
+    @functools.cached_property
+    def _labels_by_name(self) -> dict[str, list[Any]]:
+        found = collections.defaultdict(list)
+        for label in self.labels:
+            found[str(label)].append(label)
+        return found
+
     def raw(self, name: str) -> Any:
         """A column as its own library holds it."""
-        labels = [label for label in self.labels if str(label) == name]
+        labels = self._labels_by_name.get(name)
         if not labels:
             raise unknown("column", name, self.names)
         if len(labels) > 1:

@@ -1,0 +1,196 @@
+"""The user's own classifier. Only clones of it are fitted."""
+
+import contextlib
+import functools
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+import alframe
+from alframe.geometry import Array
+from alframe.options import unknown
+from alframe_version_spaces.model.scoring import Sample, ScoringRule, lead, softmax
+
+FOLDS = 5
+LEAST_CHANCE = 0.01  # a forest's "never" is not an infinite lead
+
+
+def named(name: str) -> Any:
+    """One of scikit-learn's own classifiers. No other name is looked up, as it may be from a file."""
+    with _needing_scikit_learn():
+        from sklearn.utils import all_estimators
+
+    classifiers = dict(all_estimators(type_filter="classifier"))
+    if name not in classifiers:
+        raise unknown("estimator", name, classifiers)
+    try:
+        return classifiers[name]()
+    except TypeError:
+        raise alframe.ArgumentError(f"{name} wraps other estimators, so build it in Python") from None
+
+
+def require_classifier(estimator: Any, settings: Any) -> Any:
+    """An unfitted copy with these settings."""
+    with _needing_scikit_learn():
+        from sklearn.base import clone, is_regressor
+
+    if not isinstance(settings, Mapping):
+        raise alframe.ArgumentError(f"settings must map names to values, not {settings!r:.80}")
+    try:
+        copy = clone(estimator)
+        if settings:
+            copy.set_params(**settings)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise alframe.ArgumentError(f"estimator: {error}") from None
+    regresses = hasattr(copy, "__sklearn_tags__") and is_regressor(copy)
+    if regresses or not (hasattr(copy, "fit") and hasattr(copy, "predict")):
+        raise alframe.ArgumentError(f"estimator must be a classifier, not {type(copy).__name__}")
+    return copy
+
+
+@contextlib.contextmanager
+def _needing_scikit_learn() -> Iterator[None]:
+    try:
+        yield
+    except ImportError:
+        message = "an estimator needs scikit-learn: pip install 'alframe[sklearn]'"
+        raise alframe.ArgumentError(message) from None
+
+
+def _inputs(sample: Sample, encoded: bool) -> Any:
+    return sample.coordinates if encoded else sample.manifold.user_rows(sample.points)
+
+
+def _encode(manifold: alframe.Manifold, rows: Any) -> Any:
+    manifold, points = manifold.read_rows(rows)
+    return manifold.model_coordinates(np.asarray(points, dtype=float))
+
+
+@attrs.frozen(eq=False, slots=False)
+class EstimatorRule(ScoringRule):
+    fitted: Any
+    names: Array  # of all classes, as the estimator knows them
+    encoded: bool
+
+    def _call(self, method: str, sample: Sample) -> Array:
+        inputs = _inputs(sample, self.encoded)
+        try:
+            return np.asarray(getattr(self.fitted, method)(inputs))
+        except Exception as error:
+            raise alframe.ArgumentError(f"the estimator's {method} failed: {error}") from error
+
+    def _positions(self, names: Array) -> Array:
+        order = np.argsort(self.names)
+        return order[np.searchsorted(self.names, np.ravel(names), sorter=order)]
+
+    def _by_class(self, method: str, sample: Sample) -> Array:
+        """scikit-learn's columns are sorted by name, and ours are in the user's order."""
+        columns = self._call(method, sample).astype(float)
+        if columns.ndim == 1:
+            columns = np.column_stack([-columns, columns]) / 2
+        return np.nan_to_num(columns[:, np.argsort(np.argsort(self.names[self.seen]))])
+
+    @property
+    def has_probabilities(self) -> bool:
+        return hasattr(self.fitted, "predict_proba")
+
+    def probabilities(self, manifold: alframe.Manifold, points: Array) -> Array:
+        if not len(points):
+            return np.empty((0, self.n_classes))
+        return self._widened(self._by_class("predict_proba", Sample(manifold, points)), 0.0)
+
+    def table(self, sample: Sample) -> Array:
+        if self.has_probabilities:
+            return np.asarray(np.log(self._by_class("predict_proba", sample) + LEAST_CHANCE))
+        by_pairs = getattr(self.fitted, "decision_function_shape", None) == "ovo"
+        if hasattr(self.fitted, "decision_function") and not by_pairs:
+            return self._by_class("decision_function", sample)
+        return np.asarray(self._predicted(sample)[:, None] == self.seen, dtype=float)
+
+    def gaps(self, sample: Sample) -> Array:
+        table = self.table(sample)
+        return lead(softmax(table) if self.has_probabilities else table)
+
+    def _predicted(self, sample: Sample) -> Array:
+        return self._positions(self._call("predict", sample))
+
+    def scores(self, manifold: alframe.Manifold, points: Array) -> Array:
+        if not len(points):
+            return self._for_all_classes(np.empty((0, len(self.seen))))
+        sample = Sample(manifold, points)
+        table = self.table(sample)
+        # The estimator's own choice stands, also at a tie or with a threshold of its own.
+        chosen = self.seen.searchsorted(self._predicted(sample))
+        table[np.arange(len(points)), chosen] = np.nextafter(table.max(axis=1), np.inf)
+        return self._for_all_classes(table)
+
+    def text(self, manifold: alframe.Manifold) -> str:
+        return f"the fitted {type(self.fitted).__name__} says so"
+
+    def attributes(self, manifold: alframe.Manifold) -> dict[str, Any]:
+        if not self.encoded:
+            return {"estimator_": self.fitted}
+        from sklearn.pipeline import Pipeline
+        from sklearn.preprocessing import FunctionTransformer
+
+        encoder = FunctionTransformer(functools.partial(_encode, manifold))
+        return {"estimator_": Pipeline([("encoder", encoder), ("estimator", self.fitted)])}
+
+    def data(self) -> Any:
+        raise alframe.ArgumentError(
+            "a scikit-learn estimator cannot be saved as JSON. Store classifier.estimator_ with "
+            "joblib.dump, or keep the journal, from which it is fitted again"
+        )
+
+
+@attrs.frozen(eq=False)
+class Estimator:
+    template: Any
+    encoded: bool
+
+    def fit(self, context: alframe.Context, points: Array, labels: Array) -> EstimatorRule:
+        """Whatever the estimator raises is passed on."""
+        from sklearn.base import clone
+
+        estimator, seed = clone(self.template), int(context.stream(0).integers(2**31))
+        for name, value in estimator.get_params().items():
+            if name.rpartition("__")[2] == "random_state" and value is None:
+                estimator.set_params(**{name: seed})
+        names = np.array(context.classes or (False, True))
+        with warnings.catch_warnings():
+            # The first labels are few and of many classes, which is no sign of a regression.
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            estimator.fit(_inputs(Sample(context.manifold, points), self.encoded), names[labels])
+        rule = EstimatorRule(len(names), np.unique(labels), estimator, names, self.encoded)
+        rule.scores(context.manifold, points[:1])  # nearest neighbours fail only here
+        return rule
+
+    def require_workable(self, context: alframe.Context) -> None:
+        """Tells an estimator that lacks labels from one that can never work, by made-up labels."""
+        points = context.probes[: max(200, 10 * context.n_classes)]
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self.fit(context, points, np.arange(len(points)) % context.n_classes)
+        except Exception as error:
+            advice = " To give it numbers in place of the rows as they are, set encoded=True."
+            raise alframe.ArgumentError(
+                f"{type(self.template).__name__} cannot be fitted to these rows."
+                f"{advice * (not self.encoded)} It says: {error}"
+            ) from error
+
+    def held_out(self, context: alframe.Context, points: Array, labels: Array) -> Array:
+        """Each label's scores from a fit to other folds, for the classes seen. NaN if none fits."""
+        seen = np.unique(labels)
+        table = np.full((len(labels), len(seen)), np.nan)
+        folds = np.argsort(np.argsort(labels, kind="stable")) % FOLDS
+        for fold in np.unique(folds):
+            out = folds == fold
+            with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
+                rule = self.fit(context, points[~out], labels[~out])
+                if len(rule.seen) > 1:
+                    scores = rule.table(Sample(context.manifold, points[out]))
+                    table[out] = rule._widened(scores, scores.min())[:, seen]
+        return table
