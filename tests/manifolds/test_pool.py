@@ -123,14 +123,14 @@ GAPS = pd.DataFrame({"a": [1.0, 2.0], "b": [1.0, None]}, index=["x", "y"])
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"rows": [[1, 2], [3, np.nan]]}, "row 1, column 1 is missing"),
-        ({"rows": [[1, None]], "columns": ["a", "b"]}, "row 0, column 'b' is missing"),
-        ({"rows": np.ma.masked_equal([[1, 2], [3, 4]], 3)}, "row 1, column 0 is missing"),
-        ({"rows": GAPS}, r"row 1 \(index y\), column 'b' is missing"),
-        ({"rows": GAPS.astype({"b": "boolean"})}, r"row 1 \(index y\), column 'b'"),
-        ({"rows": GAPS.astype("Int64")}, r"row 1 \(index y\), column 'b'"),
-        ({"rows": frame()}, "column 'text' holds 'note 0'"),
-        ({"rows": frame(), "columns": ["day"]}, "column 'day' holds"),
+        ({"rows": [[1, 2], [3, np.inf]]}, "row 1, column 1 is infinite"),
+        ({"rows": GAPS.fillna(-np.inf)}, r"row 1 \(index y\), column 'b' is infinite"),
+        ({"rows": GAPS, "scale": 2}, "for plain numbers, and this pool has"),
+        ({"rows": GAPS, "text": ["c"]}, "unknown feature column 'c'"),
+        ({"rows": GAPS, "text": ["a"], "categories": ["a"]}, "'a' is in both"),
+        ({"rows": {"a": [1, 2], "b": [1]}}, "columns of one length"),
+        ({"rows": {"a": [[1, 2], [3, 4]]}}, r"row 0, column 'a' holds \[1, 2\]"),
+        ({"rows": [["a", 2], [3]]}, "same length"),
         ({"rows": frame(), "columns": ["txet"]}, "Did you mean 'text'"),
         ({"rows": frame(), "show": "text"}, "show must be a list"),
         ({"rows": frame()[["a", "a"]]}, "'a' occurs twice"),
@@ -178,9 +178,9 @@ def test_a_journal_knows_its_rows(tmp_path):
         pool = Pool(same, show={"id": range(3000)})
         resumed = alframe.learn(pool, plane, max_labels=16, journal=journal)
         assert np.array_equal(resumed.history.points, unbroken.history.points)
-    X[1234, 2] += 1e-9
-    with pytest.raises(alframe.JournalError, match="different space"):
-        alframe.Learner(Pool(X), max_labels=16, journal=journal)
+        assert not resumed.notes
+    with pytest.raises(alframe.JournalError, match="none of the 16 rows"):
+        alframe.Learner(Pool(X + 1e-9), max_labels=16, journal=journal)
 
 
 @pytest.mark.parametrize("seed", range(3))

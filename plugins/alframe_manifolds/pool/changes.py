@@ -1,5 +1,6 @@
 """Carries a journal's points over to a pool whose rows have changed."""
 
+import hashlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -24,6 +25,9 @@ def adopt(
     old_names = tuple(earlier.get("columns") or numbered(len(names) if was_keyed else width))
     _require_same_columns(old_names, names)
 
+    if was_keyed == is_keyed and old_names == names and _are_same(stored, rows, lookup.rows):
+        return points, []
+    order = np.argsort(old_names)[np.argsort(np.argsort(names))]
     # One gap, added or filled, turns rows of numbers into keys or back.
     keys = Lookup(_keys(lookup.rows, names)) if was_keyed and not is_keyed else lookup
 
@@ -32,17 +36,23 @@ def adopt(
             return keys.positions(old)
         if is_keyed:
             return lookup.positions(_keys(old, old_names))
-        return lookup.positions(old[:, [old_names.index(name) for name in names]])
+        return lookup.positions(old[:, order])
 
     found = positions(points) if len(points) else np.arange(0)
     adopted = np.where(found[:, None] < 0, np.nan, lookup.rows[found].astype(float))
-    lost = len(np.unique(points[(found < 0) & np.isfinite(points).all(axis=1)], axis=0))
-    if lost >= ENOUGH_TO_TELL and (found < 0).all():
+    if rows is not None and len(points) and not (was_keyed or is_keyed):
+        never_in_it = (found < 0) & (Lookup(rows).positions(points) < 0)  # examples
+        adopted[never_in_it] = points[never_in_it][:, order]
+    gone = np.isnan(adopted[:, 0]) & np.isfinite(points).all(axis=1)
+    if (lost := len(np.unique(points[gone], axis=0))) >= ENOUGH_TO_TELL and (found < 0).all():
         raise ArgumentError(f"none of the {lost:,} rows that were asked is in this pool")
-    lines = _row_changes(None if rows is None else positions(rows), lookup)
-    if lost:
-        lines.append(f"{_rows(lost)} that the journal holds {'is' if lost == 1 else 'are'} not in it")
-    return adopted, [", and ".join(lines)] if lines else []
+    return adopted, _row_changes(None if rows is None else positions(rows), lookup)
+
+
+def _are_same(stored: Any, listed: Array | None, rows: Array) -> bool:
+    if listed is None:
+        return bool(stored == hashlib.sha256(rows.data).hexdigest())
+    return np.array_equal(listed, rows)
 
 
 def _keys(rows: Array, names: Names) -> Array:
@@ -72,7 +82,10 @@ def _row_changes(found: Array | None, lookup: Lookup) -> list[str]:
     firsts = lookup.positions(lookup.rows)
     if np.array_equal(found, firsts):
         return []
-    before, now = np.bincount(found[found >= 0], minlength=count), np.bincount(firsts, minlength=count)
+    before, now = (
+        np.bincount(found[found >= 0], minlength=count),
+        np.bincount(firsts, minlength=count),
+    )
     gained = int(np.maximum(now - before, 0).sum())
     lost = len(found) + gained - count
     changes = [f"{verb} {_rows(n)}" for verb, n in (("gained", gained), ("lost", lost)) if n]

@@ -53,7 +53,9 @@ class Form:
 
         # scikit-learn's imputers look for NaN, which only pandas can hold beside text.
         is_pandas = nw.Implementation.from_backend(self.library).is_pandas_like()
-        data = [_with_nan(c) if is_pandas else c.tolist() if c.dtype == object else c for c in columns]
+        data = [
+            _with_nan(c) if is_pandas else c.tolist() if c.dtype == object else c for c in columns
+        ]
         frame = nw.from_dict(dict(zip(self.labels, data, strict=True)), backend=self.library)
         declared = [label for label, yes in zip(self.labels, self.categorical, strict=True) if yes]
         casts = [frame.get_column(label).cast(nw.Categorical) for label in declared]

@@ -17,7 +17,7 @@ LOW = 2**52  # a key is two whole numbers from here to twice this, which float64
 
 def keys_of(contents: Iterable[bytes]) -> Array:
     digests = b"".join(hashlib.blake2b(row, digest_size=16).digest() for row in contents)
-    return (np.frombuffer(digests, "<u8").reshape(-1, 2) % LOW + LOW).astype(float)
+    return np.asarray(np.frombuffer(digests, "<u8").reshape(-1, 2) % LOW + LOW, dtype=float)
 
 
 def as_keys(data: Any) -> Array | None:

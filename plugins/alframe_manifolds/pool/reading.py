@@ -34,7 +34,7 @@ class Content(NamedTuple):
 
 def read(data: Any, columns: Any, show: Any, text: Any, categories: Any) -> Content:
     names = None if columns is None else names_in("columns", columns)
-    told = {name: "text" for name in names_in("text", () if text is None else text)}
+    told = dict.fromkeys(names_in("text", () if text is None else text), "text")
     for name in names_in("categories", () if categories is None else categories):
         if told.setdefault(name, "categories") == "text":
             raise ArgumentError(f"the column {name!r} is in both text and categories")
@@ -42,8 +42,8 @@ def read(data: Any, columns: Any, show: Any, text: Any, categories: Any) -> Cont
         if told:
             raise ArgumentError("sparse rows are numbers, and take neither text nor categories")
         sparse = SparseRows.of(data, names)
-        points = sparse.keys()
-        return Content(points, names, read_shown(None, show, len(points)), keyed=sparse)
+        keys = sparse.keys()
+        return Content(keys, names, read_shown(None, show, len(keys)), keyed=sparse)
     data = _as_numbers(data, names)
     table = read_table(data)
     if names is not None and table.kind in ("array", "texts"):

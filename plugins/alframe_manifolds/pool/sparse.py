@@ -31,7 +31,9 @@ class SparseRows(Keyed):
 
     def like(self, data: Any) -> Self:
         try:
-            rows = data.reshape(-1, data.shape[-1]) if hasattr(data, "tocsr") else np.atleast_2d(data)
+            rows = (
+                data.reshape(-1, data.shape[-1]) if hasattr(data, "tocsr") else np.atleast_2d(data)
+            )
             matrix = type(self.matrix)(rows, copy=True)
         except (TypeError, ValueError):
             raise ArgumentError("rows must be a sparse matrix or an array of numbers") from None

@@ -32,7 +32,10 @@ class Chooser:
         self._counted = 0
 
     def _drawn(self, count: int, rng: np.random.Generator) -> Sample:
-        points = self.context.density.sample(self.manifold, count, rng)
+        try:
+            points = self.context.density.sample(self.manifold, count, rng)
+        except alframe.ArgumentError:  # a density that is known only by its bounds
+            points = self.manifold.sample(count, rng)
         return Sample(self.manifold, np.asarray(points, dtype=float))
 
     @functools.cached_property

@@ -19,7 +19,7 @@ LEAST_CHANCE = 0.01  # a forest's "never" is not an infinite lead
 
 
 def named(name: str) -> Any:
-    """One of scikit-learn's own classifiers. No other name is looked up, as it may be from a file."""
+    """One of scikit-learn's own classifiers. The name may be from a file, so no other is found."""
     with _needing_scikit_learn():
         from sklearn.utils import all_estimators
 
@@ -29,7 +29,9 @@ def named(name: str) -> Any:
     try:
         return classifiers[name]()
     except TypeError:
-        raise alframe.ArgumentError(f"{name} wraps other estimators, so build it in Python") from None
+        raise alframe.ArgumentError(
+            f"{name} wraps other estimators, so build it in Python"
+        ) from None
 
 
 def require_classifier(estimator: Any, settings: Any) -> Any:
@@ -84,7 +86,7 @@ class EstimatorRule(ScoringRule):
 
     def _positions(self, names: Array) -> Array:
         order = np.argsort(self.names)
-        return order[np.searchsorted(self.names, np.ravel(names), sorter=order)]
+        return np.asarray(order[np.searchsorted(self.names, np.ravel(names), sorter=order)])
 
     def _by_class(self, method: str, sample: Sample) -> Array:
         """scikit-learn's columns are sorted by name, and ours are in the user's order."""
@@ -170,7 +172,7 @@ class Estimator:
 
     def require_workable(self, context: alframe.Context) -> None:
         """Tells an estimator that lacks labels from one that can never work, by made-up labels."""
-        points = context.probes[: max(200, 10 * context.n_classes)]
+        points = context.manifold.sample(max(200, 10 * context.n_classes), context.stream(3))
         try:
             with warnings.catch_warnings(action="ignore"):
                 self.fit(context, points, np.arange(len(points)) % context.n_classes)

@@ -85,7 +85,9 @@ class KernelRule(ScoringRule):
         rows, step = sample.coordinates, max(1, BLOCK // len(self.weights))
         if rows.shape[0] <= step:
             return self._table(rows)
-        return np.vstack([self._table(rows[at : at + step]) for at in range(0, rows.shape[0], step)])
+        return np.vstack(
+            [self._table(rows[at : at + step]) for at in range(0, rows.shape[0], step)]
+        )
 
     def _table(self, rows: Any) -> Array:
         kernel = squared_distances(rows, self.centers)

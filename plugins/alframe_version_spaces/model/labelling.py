@@ -33,7 +33,6 @@ class Labelling(alframe.Hypotheses):
         self.estimator, self.chooser = estimator, Chooser(context)
         self.points: list[Array] = []
         self.labels: list[int] = []
-        self.probes = Sample(context.manifold, context.probes)
         self._latest: Fit | None = None
         self._shapes = {0: Shape()}
         self._sharpnesses = {0: 1.0}
@@ -53,9 +52,9 @@ class Labelling(alframe.Hypotheses):
     def rule(self) -> alframe.Rule:
         return self._fit.rule
 
-    @property
-    def stride(self) -> int:  # type: ignore[override]
-        return 1 + len(self.labels) // 25
+    @functools.cached_property
+    def probes(self) -> Sample:
+        return Sample(self.context.manifold, self.context.probes)
 
     def propose(self, turn: alframe.Turn) -> Sequence[Array]:
         n_classes, seen = self.context.n_classes, len(set(self.labels))
@@ -77,7 +76,9 @@ class Labelling(alframe.Hypotheses):
     def estimated_error(self) -> float:
         return self._fit.estimated_error
 
-    def suspects(self, answers: Sequence[alframe.Answer]) -> Sequence[alframe.Answer]:
+    def suspects(
+        self, answers: Sequence[alframe.Answer], conflict: Sequence[alframe.Answer]
+    ) -> Sequence[alframe.Answer]:
         """Those that a fit without them gives to another class, the least likely first."""
         doubts = self._fit.doubts
         keys = ((p.tobytes(), label) for p, label in zip(self.points, self.labels, strict=True))

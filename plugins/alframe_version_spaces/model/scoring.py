@@ -69,6 +69,4 @@ def sharpness(held_out: Array, columns: Array) -> float:
     own label. A log-normal prior keeps it near 1 while labels are few."""
     rows = np.arange(len(columns))
     fits = [np.log(softmax(s * held_out)[rows, columns] + 1e-3).sum() for s in SHARPNESSES]
-    return float(SHARPNESSES[np.argmax(fits - np.log(SHARPNESSES) ** 2 / PRIOR)])
-
-PRIOR = 0.5
+    return float(SHARPNESSES[np.argmax(fits - 2 * np.log(SHARPNESSES) ** 2)])
