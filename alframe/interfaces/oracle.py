@@ -55,4 +55,4 @@ class Oracle(ABC):
         return self(query.point.copy())
 
     def cancel(self) -> None:  # noqa: B027
-        """Give up the answers in progress. With workers, Ctrl-C calls this from another thread."""
+        """Give up the answers in progress. On Ctrl-C, another thread may call this repeatedly."""

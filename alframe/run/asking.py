@@ -77,13 +77,12 @@ class Workers:
                         self._start(executor, query)
                     if not self.running:
                         break
-                    query = self._arrived.get()
+                    query = self._next(cancelling=isinstance(failure, KeyboardInterrupt))
                     take(query, functools.partial(_outcome, self.running.pop(query.id)))
                 except KeyboardInterrupt as error:
                     if isinstance(failure, KeyboardInterrupt):
                         raise
                     failure = error
-                    self._oracle.cancel()
                     for future in self.running.values():
                         future.cancel()
                 except Exception as error:
@@ -93,6 +92,13 @@ class Workers:
                 executor.shutdown(wait=False)
         if failure:
             raise failure
+
+    def _next(self, cancelling: bool) -> Query:
+        while True:
+            if cancelling:  # again and again, since a worker may only just be starting
+                self._oracle.cancel()
+            with contextlib.suppress(queue.Empty):
+                return self._arrived.get(timeout=0.1)
 
     def _start(self, executor: Executor, query: Query) -> None:
         future = executor.submit(ask_oracle, self._oracle, query)
