@@ -51,10 +51,7 @@ class Registry:
             return package != "alframe", package, entry.name
 
         entries = metadata.entry_points(group="alframe")
-        origins = {
-            dist: (dist.name, dist.version) if dist else ("unknown", "")
-            for dist in {entry.dist for entry in entries}
-        }
+        origins = {dist: _origin(dist) for dist in {entry.dist for entry in entries}}
         for entry in sorted(entries, key=order):
             try:
                 self.add(entry.load(), *origins[entry.dist])
@@ -92,6 +89,14 @@ class Registry:
             raise ArgumentError(f"{unknown(kind, name, classes)}{failed}")
         check_options(f"the {kind} {name!r}", classes[name], options)
         return classes[name](**options)
+
+
+def _origin(dist: metadata.Distribution | None) -> tuple[str, str]:
+    """A package's name and version. An install that was cut short may have neither."""
+    if not (dist and (dist.read_text("METADATA") or dist.read_text("PKG-INFO"))):
+        return "unknown", ""
+    fields = dist.metadata.json
+    return str(fields.get("name", "unknown")), str(fields.get("version", ""))
 
 
 def _call_hook(plugin: object) -> Mapping[str, Any]:

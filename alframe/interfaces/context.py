@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import attrs
@@ -12,7 +12,7 @@ import numpy as np
 from alframe.geometry import Array
 from alframe.interfaces.density import Density
 from alframe.interfaces.manifold import Manifold
-from alframe.interfaces.question import Question
+from alframe.interfaces.question import Question, point_key
 from alframe.interfaces.spec import Limit
 
 # Streams of the learner's own, clear of the small keys that version spaces choose.
@@ -72,17 +72,20 @@ class Turn:
     """Those that the oracle declined, or answered at another point."""
     skips_in_a_row: int
     _closed: Collection[bytes]
-    _draw: Callable[[], np.random.Generator]
+    _seed: int
+    _n_answers: int
     _rng: np.random.Generator | None = None
 
     @property
     def rng(self) -> np.random.Generator:
         """Depends on the seed and on how many answers there are, so a resume draws the same."""
         if self._rng is None:
-            self._rng = self._draw()
+            self._rng = stream(self._seed, TURN, self._n_answers, len(self.pending))
         return self._rng
 
     def is_new(self, wanted: Question | Array) -> bool:
         """Whether it is neither answered, skipped nor pending. The learner drops any other."""
-        key = (wanted if isinstance(wanted, Question) else Question(wanted)).key
-        return key not in self._closed and all(key != question.key for question in self.pending)
+        key = wanted.key if isinstance(wanted, Question) else point_key(wanted)
+        if key in self._closed:
+            return False
+        return not self.pending or all(key != question.key for question in self.pending)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import json
+import math
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -129,8 +130,10 @@ class Checks:
             saved = rule_data(rule, registry.name_of(self._setup.version_space))
         except ArgumentError:
             saved = None
+        # Later checks take less of what is left, or a study that often changes would run out.
+        earlier = [record.data["share"] for record in self._ledger.checks]
         return {
-            "share": share * (1 - sum(record.data["share"] for record in self._ledger.checks)),
+            "share": share * 3 / (len(earlier) + 3) * (1 - math.fsum(earlier)),
             "seed": int.from_bytes(digest.digest()[:16]),
             "terms": self._terms,
             "taught": evidence.n_taught,

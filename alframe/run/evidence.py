@@ -9,13 +9,13 @@ import numpy as np
 
 from alframe.geometry import by_blocks
 from alframe.interfaces import Answer, Context, Question, Role, Turn
-from alframe.interfaces.context import TURN
 from alframe.interfaces.rule import UNDECIDED
 from alframe.interfaces.spec import is_missing
 from alframe.run.ledger import Entry
 from alframe.run.setup import Setup
 from alframe.run.votes import Votes
 
+TEACHING = (Role.CUT, Role.SEARCH)
 RECENT = 8  # answers, among which repeats show that a bench cannot set what is asked
 
 
@@ -55,7 +55,7 @@ class Evidence:
         self._contradiction = None
         if entry.id is not None:
             self.n_labels += not entry.skipped
-            self.n_taught += not entry.skipped and question.role in (Role.CUT, Role.SEARCH)
+            self.n_taught += not entry.skipped and question.role in TEACHING
             lost = entry.skipped or (asked and self.votes)  # a vote needs the same point again
             self.skips_in_a_row = self.skips_in_a_row + 1 if lost else 0
             if (asked or self.repeats) and not entry.skipped and question.role is not Role.AUDIT:
@@ -146,7 +146,5 @@ class Evidence:
         return self._contradiction
 
     def turn(self, count: int, pending: Sequence[Question]) -> Turn:
-        def draw() -> np.random.Generator:
-            return self.context.stream(TURN, self.n_entries, len(pending))
-
-        return Turn(count, pending, self.skipped, self.skips_in_a_row, self.closed, draw)
+        seed, skips = self.context.seed, self.skips_in_a_row
+        return Turn(count, pending, self.skipped, skips, self.closed, seed, self.n_entries)

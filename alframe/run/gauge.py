@@ -5,11 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from alframe.errors import ArgumentError
-from alframe.interfaces import Role
-from alframe.run.evidence import Evidence
+from alframe.run.evidence import TEACHING, Evidence
 from alframe.run.ledger import Entry
-
-TEACHING = (Role.CUT, Role.SEARCH)
 
 
 def read_bound(evidence: Evidence) -> tuple[float, bool]:

@@ -101,7 +101,7 @@ class Learner:
 
     def ask(self) -> Query:
         """The next query. It stays the same until it is told or skipped."""
-        if self.done:
+        if not self._next and self.done:
             raise AlframeError("the run is done, so there is nothing to ask; see result()")
         if not self._ledger.open:
             self._open(self._upcoming())

@@ -77,8 +77,8 @@ class State:
     def questions(self, count: int) -> list[Question]:
         """Up to `count` that can be answered in any order, beside those that are open."""
         evidence, waiting = self.evidence, list(self.ledger.open.values())
-        left = self.labels_left - len(waiting)
-        count = int(min(count, left))
+        left = self._limit - evidence.n_labels - len(waiting)
+        count = count if count <= left else int(left)
         if count <= 0 or evidence.conflict or evidence.skips_in_a_row >= MAX_SKIPS_IN_A_ROW:
             return []
         if evidence.votes and (repeats := self._repeats(waiting)):
@@ -86,10 +86,12 @@ class State:
         if evidence.hypotheses.searching:
             return self._lessons(count, waiting)
         auditing = bool(waiting) and any(question.role is Role.AUDIT for question in waiting)
-        learning = not (self.reached or auditing or self.trouble)
-        if learning and (check := self.check) and check.running:
-            return check.questions(count, waiting)
-        room = int(min(count, left - self._reserve))
+        learning = not (self.gauge.reached or auditing or self.trouble)
+        if learning and self.checks and (check := self.checks.current):
+            if check.running:
+                return check.questions(count, waiting)
+            learning = not check.passed
+        room = count if count <= left - self._reserve else int(left - self._reserve)
         if learning and room > 0 and (lessons := self._lessons(room, waiting)):
             return lessons
         if waiting and not auditing:

@@ -14,6 +14,7 @@ from alframe import registry
 from alframe.errors import ArgumentError
 from alframe.interfaces import Density, Manifold
 from alframe.options import require_number, require_whole
+from alframe.planes.version_space import VersionSpace
 from alframe.run.asking import MAX_WORKERS
 from alframe.run.setup import Setup
 from alframe.simulation.curves import Simulation, summarise
@@ -25,6 +26,8 @@ BATCH = 50  # trials in a task at most; each task draws the test points again
 NOT_FOR_TRIALS = {
     "examples": "each trial has its own random target",
     "journal": "the seed is enough to repeat a trial",
+    "spec": "its targets measure nothing",
+    "classes": "its targets say yes or no",
     "audit": "each trial is compared with its known target instead",
 }
 
@@ -88,8 +91,8 @@ def prepare(
     if test_points > most:
         raise ArgumentError(f"test_points can be at most {most:,} here, to fit a worker's memory")
     first = setups[0]
-    if first.classes or first.spec:
-        raise ArgumentError("simulate takes no classes and no spec: its targets say yes or no")
+    if type(first.version_space).begin is not VersionSpace.begin or manifold.why_no_planes:
+        raise ArgumentError("simulate draws planes, so it needs a version space for planes")
     flips = first.settings.noise if flips is None else flips
     require_number("flips", flips, 0, 0.5)
     return Experiment(
@@ -115,12 +118,19 @@ def _named(densities: list[Density]) -> dict[str, Density]:
 def _run(experiment: Experiment, trials: int, workers: int | None) -> Iterator[Trial]:
     import joblib
 
-    shared_out = math.ceil(trials / (2 * max(joblib.effective_n_jobs(workers), 1)))
+    jobs = max(joblib.effective_n_jobs(workers), 1)
+    shared_out = math.ceil(trials / (2 * jobs))
     size = min(BATCH, shared_out, math.ceil(MAX_LABELS / len(experiment.labels)))
     batches = (range(first, min(first + size, trials)) for first in range(0, trials, size))
-    parallel = joblib.Parallel(workers, return_as="generator", batch_size=1)
-    for batch in parallel(map(joblib.delayed(experiment.run), batches)):
-        yield from batch
+    tasks = map(joblib.delayed(experiment.run), batches)
+    streams = joblib.parallel.get_active_backend()[0].supports_return_generator
+    with joblib.Parallel(
+        workers, return_as="generator" if streams else "list", batch_size=1
+    ) as run:
+        # A back end that cannot stream gets a few tasks at a time, which keeps memory flat too.
+        while group := list(itertools.islice(tasks, None if streams else 4 * jobs)):
+            for batch in run(group):
+                yield from batch
 
 
 def _shown(finished: Iterator[Trial], total: int, manifold: Manifold) -> Iterator[Trial]:

@@ -92,7 +92,7 @@ class Experiment:
         """The centers; their radii; and the largest diameter, then each density's bound."""
         certificate = learner.certificate
         normals = [normal.copy() for normal in certificate.normals]
-        if learner.error_bound is None:
+        if learner.error_bound is None or not self.settings["version_space"].guaranteed:
             return normals, [math.nan] * len(normals), [math.nan] * (1 + len(self.densities))
         diameter = max(cell.diameter for cell in certificate.cells)
         bounds = [min(density.bound(certificate), 1.0) for density in self.densities.values()]

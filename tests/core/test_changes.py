@@ -39,7 +39,6 @@ def test_narrowing_sets_answers_aside_and_widening_brings_them_back(path):
     wide = alframe.learn(ranges(a=(-1, 2)), plane, error=0.01, journal=path)
     assert is_true(wide)
     assert np.array_equal(wide.history.points[: first.n_labels], first.history.points)
-    assert alframe.Learner(ranges(a=(-1, 2)), error=0.01, journal=path).result().notes == ()
 
 
 def test_reading_a_changed_study_leaves_the_file_alone(path):

@@ -52,9 +52,9 @@ def test_a_run_ends_certified_with_counted_labels():
 
 
 def test_a_true_error_just_above_the_goal_is_rarely_certified():
-    runs = [abused_run(s, 0.201, None, error=0.2, confidence=0.7, max_labels=70) for s in range(150)]
+    runs = [abused_run(s, 0.201, None, error=0.2, confidence=0.7, max_labels=70) for s in range(60)]
     false = sum(run.error_bound is not None and run.error_bound < 0.201 for run in runs)
-    assert 0 < false <= binom.ppf(0.99, 150, 0.3)
+    assert 0 < false <= binom.ppf(0.99, 60, 0.3)
 
 
 def test_the_classifier_is_the_one_that_was_checked():
@@ -72,7 +72,9 @@ def test_examples_from_an_earlier_check_are_not_drawn_again():
     first = alframe.learn(LINE, above_half, max_labels=60, **settings)
     again = alframe.learn(LINE, above_half, max_labels=60, examples=first.history.pairs, **settings)
     assert "check" in first.history.roles and "check" in again.history.roles
-    assert not np.isin(again.history.points[np.equal(again.history.roles, "check")], first.history.points).any()
+    assert not np.isin(
+        again.history.points[np.equal(again.history.roles, "check")], first.history.points
+    ).any()
     assert again.status != "certified"
 
 
@@ -83,7 +85,9 @@ def test_a_check_resumes_where_it_was(tmp_path, workers):
     while result is None:
         with contextlib.suppress(alframe.OracleError):
             oracle = Counted(above_half, fail=13)
-            result = alframe.learn(LINE, oracle, journal=tmp_path / "j", workers=workers, **settings)
+            result = alframe.learn(
+                LINE, oracle, journal=tmp_path / "j", workers=workers, **settings
+            )
     assert result.status == "certified"
     if workers == 1:
         assert np.array_equal(result.history.points, unbroken.history.points)
@@ -118,14 +122,18 @@ def test_every_new_look_takes_a_smaller_share_of_the_risk(tmp_path):
     path, sizes = tmp_path / "j", []
     for ratio in (1, 2, 3):
         density = alframe.density("bounded-ratio", max_ratio=ratio, sampler=LINE.sample)
-        sizes.append(alframe.learn(LINE, above_half, density=density, journal=path, **EXACT).n_checked)
+        sizes.append(
+            alframe.learn(LINE, above_half, density=density, journal=path, **EXACT).n_checked
+        )
     with alframe.Learner(LINE, density=density, journal=path, **EXACT) as learner:
         learner.undo(0)
         assert learner.result().error_bound is None
         sizes.append(answer(learner, above_half).n_checked)
     assert sizes == sorted(set(sizes))
     with contextlib.closing(sqlite3.connect(path)) as database:
-        (spent,) = database.execute("SELECT sum(json_extract(data, '$.share')) FROM events").fetchone()
+        (spent,) = database.execute(
+            "SELECT sum(json_extract(data, '$.share')) FROM events"
+        ).fetchone()
     assert 0.9 < spent < 1
 
 

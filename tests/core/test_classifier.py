@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+import sklearn
 from sklearn import base, metrics, model_selection, pipeline, preprocessing
 
 import alframe
@@ -108,3 +109,14 @@ def test_sorted_keys_cannot_swap_parameters(tmp_path):
     path.write_text(json.dumps(json.loads(path.read_text()), sort_keys=True))
     with pytest.raises(alframe.ArgumentError, match="out of order"):
         alframe.Classifier.load(path)
+
+
+def test_metadata_routing_and_set_params():
+    weights = np.where(Y, 1.0, 0.0)
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = pipeline.make_pipeline(preprocessing.FunctionTransformer(), PLANE).fit(X, Y)
+        assert model.score(X, np.ones(len(X), dtype=bool), sample_weight=weights) == 1
+        assert model_selection.cross_val_score(PLANE, X, Y, error_score="raise").min() == 1
+    assert model_selection.GridSearchCV(PLANE, {}).fit(X, Y).best_score_ == 1
+    with pytest.raises(ValueError, match="'C'"):
+        PLANE.set_params(C=1)

@@ -53,6 +53,18 @@ def test_faulty_plugins_are_named_and_harm_no_other(tmp_path):
     assert "no driver" in python("-m", "alframe", "plugins", path=tmp_path)
 
 
+@pytest.mark.parametrize("metadata", [None, "", "Version: 2.0\n"])
+def test_a_package_without_metadata_harms_nothing(tmp_path, metadata):
+    (tmp_path / "bare.py").write_text(GOOD)
+    (info := tmp_path / "bare-2.0.dist-info").mkdir()
+    (info / "entry_points.txt").write_text("[alframe]\nbare = bare\n")
+    if metadata is not None:
+        (info / "METADATA").write_text(metadata)
+    listed = json.loads(python("-m", "alframe", "plugins", "--json", path=tmp_path))
+    packages = {plugin["name"]: plugin["package"] for plugin in listed}
+    assert (packages["yes"], packages["sphere"]) == ("unknown", "alframe")
+
+
 def test_discovery_is_light():
     script = "import sys, alframe; alframe.plugins(); print(*sys.modules)"
     heavy = {"scipy", "matplotlib", "sklearn", "pandas", "joblib", "rich", "hypothesis"}

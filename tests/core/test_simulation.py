@@ -193,8 +193,9 @@ def test_the_seed_decides_the_results_and_a_fresh_one_is_reported():
     assert first.curves["angle"].std.min() > 0
 
 
-def test_threads_give_the_same_results():
-    with joblib.parallel_config(backend="threading"):
+@pytest.mark.parametrize("backend", ["threading", "multiprocessing"])
+def test_other_back_ends_give_the_same_results(backend):
+    with joblib.parallel_config(backend=backend):
         threaded = simulate(workers=3, trials=7)
     np.testing.assert_array_equal(table(threaded), table(simulate(trials=7)))
 

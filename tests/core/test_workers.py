@@ -25,7 +25,9 @@ def path(tmp_path):
 
 
 def stored(path):
-    return alframe.Learner(SPACE, error=1e-3, journal=alframe.Journal(path, read_only=True)).n_labels
+    return alframe.Learner(
+        SPACE, error=1e-3, journal=alframe.Journal(path, read_only=True)
+    ).n_labels
 
 
 def eventually(condition):

@@ -51,10 +51,10 @@ class _Stubborn(alframe.Hypotheses):
 class Memory(alframe.Rule):
     """Right at the points that it was told, and otherwise always no."""
 
-    labels: dict
+    told: dict
 
     def scores(self, manifold, points):
-        return np.array([self.labels.get(x, False) - 0.5 for x in points[:, 0]])
+        return np.array([self.told.get(x, False) - 0.5 for x in points[:, 0]])
 
 
 @attrs.frozen
