@@ -13,13 +13,13 @@ import numpy as np
 
 import alframe
 from alframe.geometry import Array, length, unit
+from alframe_version_spaces.expectation import BLUR, sites
 
 ALFRAME_API = 1
 
 PRIOR_FLIP = 0.1  # the flip rate expected at first,
 PRIOR_LABELS = 20  # and how many labels that expectation is worth
 MAX_FLIP = 0.4  # at one half, labels would say nothing and the belief could never recover
-BLUR = 1e-12  # the variance of the plane's edge; a sharper belief would not fit in float64
 GROWTH = 16  # all sites are revised whenever the labels have grown by one part in this many
 SWEEPS = 4
 DAMPING = 0.7  # sites that are revised all at once overshoot
@@ -39,15 +39,8 @@ def _yes(scores: Array, flip: float) -> Array:
 
 def _sites(means: Array, variances: Array, flip: float) -> tuple[Array, Array, Array]:
     """For a yes on each of these margins: its precision, its shift and the chance it is a flip."""
-    deviations = np.sqrt(variances + BLUR)
-    scores = means / deviations
-    evidence = _yes(scores, flip)
-    pull = (1 - 2 * flip) * np.exp(-(scores**2) / 2) / (math.sqrt(math.tau) * evidence)
-    # A surprise may move the belief but not widen it, which keeps the covariance positive.
-    narrowing = np.maximum(pull * (scores + pull), 0)
-    precisions = narrowing / (variances * (1 - narrowing) + BLUR)
-    shifts = pull / deviations * (1 + precisions * variances) + precisions * means
-    return precisions, shifts, flip * _yes(-scores, 0) / evidence
+    precisions, shifts, evidence = sites(means, variances, flip, 1 - 2 * flip)
+    return precisions, shifts, flip * _yes(-means / np.sqrt(variances + BLUR), 0) / evidence
 
 
 class Belief(alframe.Cell):

@@ -1,0 +1,53 @@
+"""Curved regions with several faces, from yes and no or from the numbers behind them."""
+
+from typing import Any, ClassVar
+
+import attrs
+import numpy as np
+
+import alframe
+from alframe_version_spaces.smooth.hypotheses import Regions
+from alframe_version_spaces.smooth.rule import SmoothRule
+
+ALFRAME_API = 1
+
+MOST_COORDINATES = 1024
+MOST_CLASSES = 32
+
+
+def _coordinates(manifold: alframe.Manifold) -> Any:
+    return manifold.model_coordinates(manifold.sample(1, np.random.default_rng(0)))
+
+
+@attrs.frozen
+class Smooth(alframe.VersionSpace):
+    """Learns a region of any smooth shape and gives probabilities, but proves nothing."""
+
+    guaranteed: ClassVar[bool] = False
+    takes_any_point: ClassVar[bool] = True
+    multiclass: ClassVar[bool] = True
+    reads_measurements: ClassVar[bool] = True
+    is_fallback: ClassVar[bool] = True
+
+    def refusal(self, manifold: alframe.Manifold) -> str | None:
+        if not isinstance(coordinates := _coordinates(manifold), np.ndarray):
+            return "it needs dense coordinates, and these are sparse"
+        if (size := coordinates.shape[1]) > MOST_COORDINATES:
+            return f"it takes at most {MOST_COORDINATES:,} coordinates, and there are {size:,}"
+        return None
+
+    def begin(self, manifold: alframe.Manifold, context: alframe.Context) -> Regions:
+        if context.n_classes > MOST_CLASSES:
+            raise alframe.ArgumentError(
+                f"smooth takes at most {MOST_CLASSES} classes, not {context.n_classes:,}"
+            )
+        return Regions(context)
+
+    @classmethod
+    def load_rule(cls, manifold: alframe.Manifold, data: Any) -> SmoothRule:
+        return SmoothRule.load(data, _coordinates(manifold).shape[1])
+
+
+@alframe.hookimpl
+def alframe_components() -> dict[str, type]:
+    return {"smooth": Smooth}

@@ -1,0 +1,82 @@
+"""Learning where one limit is kept, from the numbers if they help and else from their signs."""
+
+import numpy as np
+
+from alframe import Limit
+from alframe.geometry import Array
+from alframe_version_spaces.smooth.region import Region, everywhere
+from alframe_version_spaces.smooth.schedule import searched
+from alframe_version_spaces.smooth.signs import Signs
+from alframe_version_spaces.smooth.warp import Regression, informative
+
+NEAR = 1.5  # how many of its standard deviations an element must come to its limit to be modelled
+MOST_FACES = 10
+FEWEST_NUMBERS = 3
+FEWEST_COMPARED = 24
+SIGNS_LEAD = 2.0  # in log likelihood, from which on the signs are believed over the numbers
+FLIP = 1e-3
+
+
+class Margins:
+    def __init__(self, limit: Limit, noise: float) -> None:
+        self._limit = limit
+        self._signs = Signs(noise)
+        self._searches: dict[bytes, Regression] = {}
+        self._verdict = b"", False
+
+    def learn(self, rows: Array, margins: Array, own: Array) -> Region:
+        """`margins` has a column an element. A run that is only known to pass has infinities."""
+        labels, faces = (margins >= 0).all(axis=1), []
+        known = searched(own, np.isfinite(margins).any(axis=1), labels, ~labels)
+        rooms = _rooms(margins)
+        if not len(binding := _binding(rooms, labels)):
+            room = np.median(np.minimum(rooms.min(axis=1), 1e3)) if len(rows) else 1.0
+            return everywhere(rows.shape[1], float(room), 1e-6)
+        # The least of several elements has kinks, so they are joined only where they are many.
+        groups = np.array_split(binding, min(len(binding), MOST_FACES))
+        columns = [margins[:, group].min(axis=1) for group in groups]
+        numbered = [np.isfinite(informative(column[known])).sum() for column in columns]
+        if min(numbered) < FEWEST_NUMBERS:
+            return self._signs.learn(rows, labels, own)[0]
+        earlier, self._searches = self._searches, {}
+        for column in columns:
+            key = known.tobytes() + column[known].tobytes()
+            search = earlier.get(key) or Regression.search(rows[known], column[known], self._limit)
+            self._searches[key] = search
+            faces.append((search, column))
+        if self._mislead(rows, labels, known, faces):
+            return self._signs.learn(rows, labels, own)[0]
+        processes = tuple(search.fit(rows, column).process() for search, column in faces)
+        return Region(processes, measured=True)
+
+    def _mislead(
+        self, rows: Array, labels: Array, known: Array, faces: list[tuple[Regression, Array]]
+    ) -> bool:
+        """Whether the signs alone predict each sign from the others better than the numbers do."""
+        from scipy.special import ndtr
+
+        if len(known) < FEWEST_COMPARED or labels.all() or not labels.any():
+            return False
+        key = b"".join(self._searches)
+        if self._verdict[0] != key:
+            fits = [search.fit(rows[known], column[known]) for search, column in faces]
+            inside = ndtr(np.min([fit.deviates for fit in fits], axis=0))
+            score = np.log(FLIP + np.where(labels[known], inside, 1 - inside)).sum() + SIGNS_LEAD
+            self._verdict = key, score < 0 and score < self._signs.search(rows, labels, known).score
+        return self._verdict[1]
+
+
+def _rooms(margins: Array) -> Array:
+    """The margins in units of how much each element varies."""
+    finite = np.isfinite(margins)
+    sizes = np.abs(margins).max(axis=0, where=finite, initial=1e-300)
+    numbers = np.where(finite, margins, 0) / sizes
+    counts = np.maximum(finite.sum(axis=0), 1)
+    variances = np.sum(finite * (numbers - numbers.sum(axis=0) / counts) ** 2, axis=0) / counts
+    return np.asarray(margins / sizes / np.sqrt(variances + 1e-18))
+
+
+def _binding(rooms: Array, labels: Array) -> Array:
+    """The elements that have the least room in some run, and little of it."""
+    near = ~labels | (rooms.min(axis=1, initial=np.inf) < NEAR)
+    return np.unique(rooms[near].argmin(axis=1)) if near.any() else np.zeros(0, dtype=int)

@@ -1,0 +1,111 @@
+"""A Gaussian process, given noisy values at some points."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+from alframe.geometry import Array
+
+JITTER = 1e-11  # of the prior's variance, added to all noise so that matrices factorise
+
+
+def squared_distances(rows: Array, columns: Array) -> Array:
+    squares: Array = (-2 * rows) @ columns.T
+    squares += np.einsum("ij,ij->i", rows, rows)[:, None]
+    squares += np.einsum("ij,ij->i", columns, columns)
+    return np.abs(squares, out=squares)
+
+
+def inverse_root(covariance: Array, noise: Array) -> Array:
+    """The lower triangle R for which RᵀR inverts the covariance with noise on its diagonal."""
+    from scipy.linalg import lapack
+
+    total = covariance.copy()
+    total.flat[:: len(total) + 1] += noise
+    factor, failed = lapack.dpotrf(total.T, lower=True, overwrite_a=True)
+    if failed:  # rounding in the distances, between points that all but coincide
+        return inverse_root(covariance, 10 * noise + JITTER * covariance.diagonal())
+    return np.asarray(lapack.dtrtri(factor, lower=True, overwrite_c=True)[0])
+
+
+class Kernel(NamedTuple):
+    """A constant, a linear term and a Matérn 5/2 term, with a slope and a length a coordinate."""
+
+    lengths: Array
+    slopes: Array
+    height: float
+    blur: float
+    """The deviation of a value from the smooth function, as at a rough or random boundary."""
+
+    def __call__(self, rows: Array, columns: Array) -> Array:
+        covariance = self.curved(rows, columns)[0]
+        covariance += self.flat(rows, columns)
+        return covariance
+
+    def flat(self, rows: Array, columns: Array) -> Array:
+        products: Array = (rows * self.slopes**2) @ columns.T
+        products += 1
+        return products
+
+    def curved(self, rows: Array, columns: Array) -> tuple[Array, Array]:
+        """The Matérn term, and its derivative by the squared distance in lengths, times -6/5."""
+        rates = 5**0.5 / self.lengths
+        squares = squared_distances(rows * rates, columns * rates)
+        bend = np.sqrt(squares)
+        decay = np.subtract(2 * np.log(self.height), bend)
+        np.exp(decay, out=decay)
+        bend += 1
+        bend *= decay
+        squares *= decay
+        squares *= 1 / 3
+        squares += bend
+        return squares, bend
+
+    def variances(self, rows: Array) -> Array:
+        return np.asarray(1 + self.height**2 + rows**2 @ self.slopes**2)
+
+
+@attrs.frozen(eq=False, slots=False)
+class Process:
+    kernel: Kernel
+    centers: Array
+    weights: Array
+    noise: Array
+    """The variance of the value at each center."""
+
+    def means(self, rows: Array) -> Array:
+        linear = self.kernel.slopes**2 * (self.weights @ self.centers)
+        curved = self.kernel.curved(rows, self.centers)[0] @ self.weights
+        return np.asarray(curved + rows @ linear + self.weights.sum())
+
+    def moments(self, rows: Array) -> tuple[Array, Array, Array]:
+        """Means, variances without the blur, and E such that the prior's covariance lost EEᵀ."""
+        from scipy.linalg import blas
+
+        cross, prior = self.kernel(rows, self.centers), self.kernel.variances(rows)
+        means = cross @ self.weights
+        explained = blas.dtrmm(1.0, self._root, cross.T, lower=True, overwrite_b=True).T
+        left = prior - np.einsum("ij,ij->i", explained, explained)
+        return means, np.maximum(left, JITTER * prior), explained
+
+    def deviates(self, rows: Array) -> Array:
+        """By how many standard deviations each value is above zero."""
+        means, variances, _ = self.moments(rows)
+        return np.asarray(means / np.sqrt(variances + self.kernel.blur**2))
+
+    def gradients(self, rows: Array) -> Array:
+        pulls = self.kernel.curved(rows, self.centers)[1] * self.weights
+        curved = pulls @ self.centers - pulls.sum(axis=1)[:, None] * rows
+        linear = self.kernel.slopes**2 * (self.weights @ self.centers)
+        return np.asarray(5 / 3 * curved / self.kernel.lengths**2 + linear)
+
+    @functools.cached_property
+    def _root(self) -> Array:
+        return inverse_root(self.kernel(self.centers, self.centers), self.noise)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Process, (self.kernel, self.centers, self.weights, self.noise)  # without the root

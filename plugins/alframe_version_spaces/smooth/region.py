@@ -1,0 +1,45 @@
+"""A region with several faces."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from alframe.geometry import Array
+from alframe_version_spaces.smooth.process import Kernel, Process
+
+
+class Region(NamedTuple):
+    """Where every face is positive; with a `side` of -1, everywhere else."""
+
+    faces: tuple[Process, ...]
+    side: int = 1
+    measured: bool = False
+    """Whether an answer tells its faces' values, and not only a sign."""
+
+    def means(self, rows: Array) -> Array:
+        return np.asarray(self.side * np.min([face.means(rows) for face in self.faces], axis=0))
+
+    def deviates(self, rows: Array) -> Array:
+        return np.asarray(self.side * np.min([face.deviates(rows) for face in self.faces], axis=0))
+
+
+def least_means(regions: Sequence[Region], rows: Array) -> Array:
+    """Positive where a row is predicted to lie in all the regions."""
+    return np.asarray(np.min([region.means(rows) for region in regions], axis=0))
+
+
+def least_deviates(regions: Sequence[Region], rows: Array) -> Array:
+    return np.asarray(np.min([region.deviates(rows) for region in regions], axis=0))
+
+
+def all_but_each(chances: Array) -> Array:
+    """For each row of chances, the product of the other rows."""
+    chances = np.maximum(chances, 1e-12)
+    return np.asarray(chances.prod(axis=0) / chances)
+
+
+def everywhere(size: int, mean: float, variance: float) -> Region:
+    """A region that is as likely to hold one row of this size as any other."""
+    kernel = Kernel(np.ones(size), np.zeros(size), 1e-9, variance**0.5)
+    return Region((Process(kernel, np.zeros((1, size)), np.array([mean]), np.array([1e-9])),))
