@@ -51,9 +51,9 @@ def posts():
     return table["Text"].to_numpy(), pd.factorize(table["Category"])[0]
 
 
-def embedded_reviews():
-    texts, labels = reviews()
-    cache = DATA / "review-embeddings.npy"
+def embedded(source):
+    texts, labels = source()
+    cache = DATA / f"{source.__name__}-embeddings.npy"
     if not cache.exists():
         np.save(cache, embed(texts))
     return np.load(cache), labels
