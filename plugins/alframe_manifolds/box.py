@@ -21,6 +21,10 @@ class Box:
 
     axes: tuple[Axis, ...]
 
+    def __getstate__(self) -> dict[str, object]:
+        # Each query takes its manifold to a worker, which has no use for a list of all points.
+        return {key: value for key, value in vars(self).items() if key not in ("grid", "listed")}
+
     @functools.cached_property
     def ends(self) -> Array:
         """Two rows: the point with every parameter low, and that with every one high."""

@@ -96,7 +96,8 @@ def test_a_journal_goes_on_under_changed_parameters(tmp_path):
 
     first, _ = study(ranges(a=(0, 1), t=25, c={"choices": ["slow", "fast"]}), max_labels=12)
     wider = ranges(at_most(170, a=100, t=1), c={"choices": ["fast", "slow"]}, t=(0, 90), a=(0, 2))
-    second, passes = study(wider, error=0.01)
+    with pytest.warns(UserWarning, match="'t' was fixed at 25"):
+        second, passes = study(wider, error=0.01)
     a, c = first.history.points.T
     assert np.array_equal(second.history.points[:12], np.transpose([1 - c, np.full(12, 25), a]))
     points = wider.sample(2000, np.random.default_rng(0))

@@ -1,6 +1,7 @@
 import functools
 import itertools
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -117,6 +118,7 @@ def test_a_remainder_is_listed_though_its_box_is_too_large():
     space = shares(8, steps(0, 1, 0.125))
     assert len(alframe.density("uniform").listed_points(space)[0]) == math.comb(16, 8)
     assert ranges(**space.parameters).listed_points() is None
+    assert len(pickle.dumps(space)) < 200_000  # without the list
 
 
 @pytest.mark.parametrize("name", SPACES)
