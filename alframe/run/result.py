@@ -2,69 +2,30 @@
 
 from __future__ import annotations
 
-import enum
+import functools
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 import numpy as np
 
-from alframe.classifier import Classifier
 from alframe.geometry import Array, by_blocks
-from alframe.interfaces import Density, Limit, Oracle, Proof
+from alframe.interfaces import Limit, Oracle, Proof
 from alframe.interfaces.rule import UNDECIDED
-from alframe.run.history import History
+from alframe.run import report, summary
+from alframe.run.outcome import Outcome, Status, Suspect
 from alframe.run.sample_check import SampleCheck, check_sample
-from alframe.run.summary import summary
+from alframe.run.views.edges import Edge, find_edges
+from alframe.run.views.findings import Findings, Prediction
+from alframe.run.views.safest import Safest, find_safest
+from alframe.run.views.shares import Shares, find_limits, find_shares
 from alframe.storage.classifiers import Parts
 
-
-class Status(enum.StrEnum):
-    RUNNING = "running"
-    CERTIFIED = "certified"
-    BUDGET = "budget"
-    PRECISION = "precision"
-    REFUTED = "refuted"
+__all__ = ["Result", "Status", "Suspect"]
 
 
-class Suspect(NamedTuple):
-    """An answer that is worth asking again."""
-
-    id: int | None  # of its query; None for an example
-    point: Array
-    label: Any
-
-
-@attrs.frozen(eq=False, repr=False, kw_only=True)
-class Result:
-    status: Status
-    reason: str
-    """Why the run ended, and what to do about it."""
-    error_bound: float | None
-    """The most that the probability of a wrong prediction can be; None without a guarantee."""
-    confidence: float | None
-    """The probability that the bound holds; None where it always does, given the assumptions."""
-    assumptions: tuple[str, ...]
-    estimated_error: float | None
-    """The model's own guess, which is no bound; None where there is none."""
-    n_labels: int
-    n_audited: int
-    """How many proven labels the audit has tested."""
-    n_checked: int
-    """How many random points the bound rests on, asked or not."""
-    mistakes: Mapping[str, int]
-    """Among those, by kind: "wrong yes", "wrong no", "wrong class" and "unanswered"."""
-    n_failed: int
-    """Questions at which the oracle failed. The next run asks them again."""
-    notes: tuple[str, ...]
-    """What changed since the journal was last written, and what is set aside."""
-    classifier: Classifier
-    density: Density
-    history: History
-    conflict: tuple[tuple[Array, Any], ...]
-    """When refuted, the (point, label) pairs that showed it."""
-    suspects: tuple[Suspect, ...]
-    """The answers that are most likely wrong, the worst first."""
+@attrs.frozen(eq=False, repr=False, kw_only=True, slots=False)
+class Result(Outcome):
     _parts: Parts
     _spec: tuple[Limit, ...]
     _proof: Proof | None
@@ -73,26 +34,59 @@ class Result:
     _unassuming_cost: int | None
     """The least labels for a check of this bound that assumes nothing."""
 
+    @functools.cached_property
+    def _findings(self) -> Findings:
+        parts, informed = self._parts, bool(len(self.history) or self.history.examples)
+        known = self._spec, self._proof, self._answered, informed
+        return Findings(parts.manifold, parts.rule, parts.classes, *known)
+
     @property
     def radii(self) -> tuple[float, ...] | None:
         """For proven planes, the most that each factor's normal can be off, in radians."""
-        return getattr(self._proof, "radii", None)
+        return self._findings.radii
 
-    def _proven(self, X: Any) -> Array:
-        manifold, points = self._parts.manifold.read_rows(X)
-        if self._proof is None or manifold is not self._parts.manifold:
-            return np.full(len(points), UNDECIDED, dtype=np.int8)
-        proof = self._proof
-        return by_blocks(lambda block: proof.verdicts(block).astype(np.int8), points)
+    def predict(self, X: Any) -> Prediction:
+        """Each row's own answer where it has one and else the classifier's label, and which."""
+        findings, points = self._findings.read(X)
+        return findings.prediction(points)
 
     def certain(self, X: Any) -> Array:
         """A mask of the rows whose predicted label is proven."""
-        return np.asarray(self._proven(X) != UNDECIDED)
+        findings, points = self._findings.read(X)
+        return np.asarray(findings.proven(points) != UNDECIDED)
 
     def verdicts(self, X: Any) -> Array:
         """For each row, "yes", "no" or its class where that is proven, and else "undecided"."""
-        words = [*map(str, self._parts.classes or ("no", "yes")), "undecided"]
-        return np.asarray(np.array(words)[self._proven(X)])
+        findings, points = self._findings.read(X)
+        return np.asarray(np.array([*findings.words, "undecided"])[findings.proven(points)])
+
+    def edges(self, name: str, at: Mapping[str, Any] | None = None) -> list[Edge]:
+        """Each crossing along one parameter, from low to high, with the others `at` these values.
+
+        The list is empty where the same label is predicted all along.
+        """
+        return find_edges(self._findings, name, at)
+
+    @functools.cached_property
+    def safest(self) -> Safest | None:
+        """The passing point with most room around it, or None if none is predicted to pass."""
+        return find_safest(self._findings)
+
+    @functools.cached_property
+    def shares(self) -> Shares:
+        """How much of the density is proven yes, proven no and undecided."""
+        return find_shares(self._findings, self.density)
+
+    @functools.cached_property
+    def limits(self) -> dict[str, float]:
+        """With a spec, about how much of the density is predicted to fail on each limit."""
+        return find_limits(self._findings, self.density)
+
+    def nearest_limit(self, X: Any) -> Array:
+        """With a spec, the limit that each row is predicted to keep least well, as text."""
+        findings, points = self._findings.read(X)
+        nearest = by_blocks(lambda block: findings.margins(block).argmin(axis=1), points)
+        return np.asarray(np.array([str(limit) for limit in self._spec])[nearest])
 
     def check(
         self,
@@ -112,5 +106,9 @@ class Result:
             self._parts, self.density, self._spec, oracle, n, confidence, seed, workers, callback
         )
 
+    def report(self) -> str:
+        """The summary, the shares, the limits, the safest point and the most doubted answers."""
+        return f"{self}\n{summary.layout(report.lines(self, self._findings))}".rstrip()
+
     def __repr__(self) -> str:
-        return summary(self)
+        return summary.layout(summary.lines(self, self._findings, self._unassuming_cost))

@@ -1,0 +1,108 @@
+"""What a run knows about any point: its answer, a proof, or only a prediction."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+from alframe import registry
+from alframe.classifier import class_names
+from alframe.errors import ArgumentError
+from alframe.geometry import Array, by_blocks
+from alframe.interfaces import Axis, Limit, Manifold, Proof, Rule
+from alframe.interfaces.question import point_key
+from alframe.interfaces.rule import UNDECIDED
+
+SOURCES = np.array(["answered", "proven", "predicted"])
+
+
+class Prediction(NamedTuple):
+    labels: Array
+    sources: Array
+    """For each row, "answered", "proven" or "predicted"."""
+
+
+@attrs.frozen(eq=False, slots=False)
+class Findings:
+    """Labels are whole numbers here, and UNDECIDED where there is none."""
+
+    manifold: Manifold
+    rule: Rule
+    classes: tuple[Any, ...]
+    spec: tuple[Limit, ...]
+    proof: Proof | None
+    answered: Mapping[bytes, int]
+    informed: bool
+    """Whether there is any answer, sure or not."""
+
+    @functools.cached_property
+    def tested(self) -> Array:
+        """The points that have an answer."""
+        return np.frombuffer(b"".join(self.answered)).reshape(-1, self.manifold.point_size)
+
+    @property
+    def words(self) -> list[str]:
+        """What each label is called in text."""
+        return [str(name) for name in self.classes or ("no", "yes")]
+
+    @property
+    def radii(self) -> tuple[float, ...] | None:
+        return getattr(self.proof, "radii", None)
+
+    def read(self, rows: Any) -> tuple[Findings, Array]:
+        """A user's rows as points, and the findings that understand them."""
+        manifold, points = self.manifold.read_rows(rows)
+        if manifold is self.manifold:
+            return self, points
+        return attrs.evolve(self, manifold=manifold, proof=None), points
+
+    def predicted(self, points: Array) -> Array:
+        return by_blocks(lambda x: self.rule.labels(self.manifold, x).astype(np.int16), points)
+
+    def proven(self, points: Array) -> Array:
+        if (proof := self.proof) is None or not len(points):
+            return np.full(len(points), UNDECIDED, dtype=np.int8)
+        return by_blocks(lambda block: proof.verdicts(block).astype(np.int8), points)
+
+    def answers(self, points: Array) -> Array:
+        def look_up(block: Array) -> Array:
+            labels = np.full(len(block), UNDECIDED, dtype=np.int16)
+            rows = np.flatnonzero(np.isin(block[:, 0], self.tested[:, 0]))
+            labels[rows] = [self.answered.get(point_key(block[row]), UNDECIDED) for row in rows]
+            return labels
+
+        return by_blocks(look_up, points)
+
+    def prediction(self, points: Array) -> Prediction:
+        known = np.array([self.answers(points), self.proven(points), self.predicted(points)])
+        best = (known != UNDECIDED).argmax(axis=0)
+        return Prediction(class_names(self.classes)[np.choose(best, known)], SOURCES[best])
+
+    def margins(self, points: Array) -> Array:
+        """For a block of points, a column for each limit."""
+        if not self.spec:
+            raise ArgumentError("there are no limits, since the run had no spec")
+        self.require_answers()
+        if (margins := self.rule.margins(self.manifold, points)) is None:
+            raise ArgumentError(
+                "this version space learned only from the labels, so it cannot tell the limits "
+                "apart. Leave version_space out for one that learns from the measurements"
+            )
+        return margins
+
+    def axes(self, wanted: str) -> tuple[Axis, ...]:
+        if (axes := self.manifold.box_axes) is None:
+            raise ArgumentError(
+                f"{wanted} can be found among parameters with limits, and "
+                f"{registry.name_of(self.manifold)!r} has none"
+            )
+        self.require_answers()
+        return axes
+
+    def require_answers(self) -> None:
+        if not self.informed:
+            raise ArgumentError("nothing is known before the first answer")
