@@ -1,15 +1,20 @@
 """The command line. Importing a module below adds its commands to the application."""
 
+import contextlib
+import functools
 import io
 import json
 import sys
+import warnings
+from collections.abc import Iterator
 
 # In the order that --help lists them.
 # isort: off
-from alframe.cli import demo, gathering, reports, listing, experiments, authoring  # noqa: F401
+from alframe.cli import demo, running, gathering, reports, predicting, sampling  # noqa: F401
+from alframe.cli import listing, experiments, authoring  # noqa: F401
 
 # isort: on
-from alframe.cli.app import Exit, app
+from alframe.cli.app import Exit, app, remark
 from alframe.errors import AlframeError, ArgumentError, OracleError
 
 EXTRAS = {
@@ -26,7 +31,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        with _plain_warnings():
+            app()
     except (AlframeError, OSError) as error:
         mistake = isinstance(error, ArgumentError | OSError) and not isinstance(error, OracleError)
         _fail(str(error), Exit.MISTAKE if mistake else Exit.FAILED)
@@ -37,8 +43,19 @@ def main() -> None:
         _fail(f"this needs {package}; install alframe's extra [{EXTRAS[package]}]", Exit.FAILED)
 
 
+@contextlib.contextmanager
+def _plain_warnings() -> Iterator[None]:
+    """Each on one line and once, without the source code that raised it."""
+    once = functools.cache(remark)
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: once(
+            f"warning: {' '.join(str(message).splitlines())}"
+        )
+        yield
+
+
 def _fail(message: str, code: Exit) -> None:
     if "--json" in sys.argv:
         print(json.dumps({"error": message}))
-    print(f"error: {message}", file=sys.stderr)
+    remark(f"error: {message}")
     sys.exit(code)

@@ -5,10 +5,13 @@ from __future__ import annotations
 import enum
 import json
 from importlib import metadata
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from alframe.geometry import Array
+from alframe.options import printable
 from alframe.run.result import Result, Status
 
 
@@ -49,10 +52,25 @@ def _options(
 
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+StudyFile = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's TOML file.")]
+Workers = Annotated[int, typer.Option(help="How many questions to ask at once.")]
+TableOutput = Annotated[
+    Path | None, typer.Option(help="The CSV file to write.  [default: standard output]")
+]
 
 
 def emit(as_json: bool, data: Any, text: str) -> None:
-    typer.echo(json.dumps(data, indent=1, allow_nan=False) if as_json else text)
+    typer.echo(json.dumps(data, indent=1, allow_nan=False) if as_json else printable(text))
+
+
+def remark(text: str) -> None:
+    """Standard output stays free for the result."""
+    typer.echo(printable(text), err=True)
+
+
+def summary_text(summary: str) -> str:
+    hint = "\n\nOn the command line, check() is `alframe check-sample STUDY`."
+    return summary + hint * ("check()" in summary)
 
 
 def result_data(result: Result) -> dict[str, Any]:
@@ -61,17 +79,28 @@ def result_data(result: Result) -> dict[str, Any]:
         "reason": result.reason,
         "n_labels": result.n_labels,
         "n_audited": result.n_audited,
+        "n_failed": result.n_failed,
         "error_bound": result.error_bound,
+        "confidence": result.confidence,
+        "estimated_error": result.estimated_error,
         "assumptions": result.assumptions,
         "rule": result.classifier.rule,
-        "conflict": [{"point": point.tolist(), "label": label} for point, label in result.conflict],
+        "conflict": [_answer_data(result, point, label) for point, label in result.conflict],
+        "notes": list(result.notes),
     }
+
+
+def _answer_data(result: Result, point: Array, label: Any) -> dict[str, Any]:
+    values = result.classifier.manifold.values(point)
+    return {"point": point.tolist(), "values": values, "label": label}
 
 
 def exit_code(result: Result, has_goal: bool = True) -> Exit:
     """Spending `max_labels` is a success where it was the only stop."""
     if result.status is Status.REFUTED:
         return Exit.REFUTED
+    if result.n_failed and not result.n_labels:
+        return Exit.FAILED
     finished = result.status is Status.CERTIFIED or not (
         has_goal or result.status is Status.RUNNING
     )

@@ -10,7 +10,12 @@ from alframe.errors import ArgumentError
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:([.,])[0-9]*)?|([.,])[0-9]+)(?:[eE][+-]?[0-9]+)?")
 MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 GROUPED = re.compile(r"[+-]?[0-9]{1,3}(?:[.,'’\s][0-9]{2,3})+(?:[.,][0-9]+)?")
+NOT_FINITE = re.compile(r"[+-]?(?:nan|inf|infinity)", re.IGNORECASE | re.ASCII)
 MARKS = {".": "point", ",": "comma"}
+
+
+def is_number(cell: str) -> bool:
+    return NUMBER.fullmatch(cell.strip()) is not None
 
 
 class NumberReader:
@@ -46,6 +51,10 @@ class NumberReader:
         if math.isinf(value := float(text.replace(",", "."))):
             raise ArgumentError(f"{place}: {cell[:60]!r} is too large")
         return value
+
+    def measured(self, cell: str, place: object) -> float:
+        """A measurement, which may also be NaN or infinite."""
+        return float(cell) if NOT_FINITE.fullmatch(cell.strip()) else self.read(cell, place)
 
     def finish(self) -> None:
         for mark, example in self._doubtful.items():

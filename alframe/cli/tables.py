@@ -1,32 +1,34 @@
-"""Reads and writes the user's tables."""
+"""Reads the user's tables."""
 
 from __future__ import annotations
 
 import array
+import contextlib
 import csv
+import functools
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import attrs
 import numpy as np
 
-from alframe.cli.numbers import NUMBER, NumberReader
+from alframe.cli.numbers import NumberReader, is_number
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
 
+LABEL = "label"
 DELIMITERS = ",;\t"
 HEADER_WITHIN = 20  # rows that are not empty
-MAX_CELL = 10_000_000  # characters
-TOTALS = {"total", "totals", "grand total", "sum"}
-FORMULA_STARTS = ("=", "+", "-", "@")
+MAX_LINE = 10_000_000  # characters, also of a cell
+MAX_COLUMNS = 100_000
 
 Record = tuple[int, list[str]]  # a line number and its cells
 
 
 @attrs.define
-class _Place:
+class Place:
     """Where a cell is. It becomes text only in a message."""
 
     path: Path
@@ -47,7 +49,7 @@ class Table:
     def __init__(self, path: Path, expected: Sequence[str] = (), decimal: str | None = None):
         require_file(path)
         self.path, self.decimal = path, decimal
-        keys = {_key(name) for name in expected}
+        keys = {name_key(name) for name in expected}
         # With decimal commas, a table of one column must not be split at them.
         delimiters = sorted(DELIMITERS, key=lambda delimiter: delimiter == decimal)
         starts = {
@@ -62,10 +64,10 @@ class Table:
             line, header = headers[delimiter]
             body = [cells for number, cells in starts[delimiter] if number > line]
             even = sum(len(cells) == len(header) for cells in body) / max(len(body), 1)
-            splits = len(header) > 1 and not any(map(_is_number, header))
+            splits = len(header) > 1 and not any(map(is_number, header))
             # Commas are the likelier to stand inside names and numbers.
             return (
-                len(keys & set(map(_key, header))),
+                len(keys & set(map(name_key, header))),
                 splits,
                 even * splits,
                 splits * (delimiter != ","),
@@ -75,12 +77,15 @@ class Table:
         self._header_line, self.header = headers[self.delimiter]
 
     def _records(self, delimiter: str, strict: bool = True) -> Iterator[Record]:
-        csv.field_size_limit(MAX_CELL)
+        csv.field_size_limit(MAX_LINE)
         with self.path.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=strict)
+            lines = self._lines(file)
+            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
             line = 1
             try:
                 for cells in reader:
+                    if len(cells) > MAX_COLUMNS:
+                        raise self._too_large(line, f"{MAX_COLUMNS:,} columns")
                     if any(cell.strip() for cell in cells):
                         yield line, cells
                     line = reader.line_num + 1
@@ -90,6 +95,15 @@ class Table:
             except csv.Error as error:
                 message = f"{self.path}, line {line}: a quote is misplaced or not closed ({error})"
                 raise ArgumentError(message) from None
+
+    def _lines(self, file: TextIO) -> Iterator[str]:
+        for line, text in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
+            if len(text) > MAX_LINE:
+                raise self._too_large(line, f"{MAX_LINE:,} characters")
+            yield text
+
+    def _too_large(self, line: int, limit: str) -> ArgumentError:
+        return ArgumentError(f"{self.path}, line {line} is above the limit of {limit}")
 
     def rows(self) -> Iterator[Record]:
         """The rows below the header, each as wide as it."""
@@ -106,17 +120,25 @@ class Table:
                 )
             yield line, cells + [""] * (width - len(cells))
 
+    @functools.cached_property
+    def _alike(self) -> dict[str, list[int]]:
+        alike: dict[str, list[int]] = {}
+        for position, cell in enumerate(self.header):
+            alike.setdefault(name_key(cell), []).append(position)
+        return alike
+
+    def alike(self, name: str) -> list[int]:
+        """Where the columns are that have this name, in any letter case."""
+        return self._alike.get(name_key(name), [])
+
     def has(self, name: str) -> bool:
-        return _key(name) in map(_key, self.header)
+        return bool(self.alike(name))
 
     def positions(self, names: Sequence[str]) -> list[int]:
         """Where the named columns are. Letter case counts only where it tells columns apart."""
-        alike: dict[str, list[int]] = {}
-        for position, cell in enumerate(self.header):
-            alike.setdefault(_key(cell), []).append(position)
         found: dict[int, str] = {}
         for name in names:
-            matches = alike.get(_key(name), [])
+            matches = self.alike(name)
             matches = [p for p in matches if self.header[p].strip() == name] or matches
             if len(matches) > 1:
                 raise ArgumentError(f"{self.path} has {len(matches)} columns named {name!r}")
@@ -131,7 +153,7 @@ class Table:
 
     def names(self, without: Iterable[str] = ()) -> list[str]:
         """The names of all columns but those given."""
-        if all(_is_number(cell) or not cell.strip() for cell in self.header):
+        if all(is_number(cell) or not cell.strip() for cell in self.header):
             raise ArgumentError(f"{self.path} needs a first line that names its columns")
         unnamed = [position for position, cell in enumerate(self.header) if not cell.strip()]
         for line, cells in self.rows() if unnamed else ():
@@ -140,26 +162,28 @@ class Table:
                     f"{self.path}, line {line}: column {filled[0] + 1} has a value, but no name on "
                     f"line {self._header_line}. Name or delete it, or list the columns to use"
                 )
-        left_out = {"", *map(_key, without)}
-        return [cell.strip() for cell in self.header if _key(cell) not in left_out]
+        left_out = {"", *map(name_key, without)}
+        return [cell.strip() for cell in self.header if name_key(cell) not in left_out]
 
-    def numbers(self, names: Sequence[str], rows: Iterable[Record] | None = None) -> Array:
-        """The named columns, of all rows or of those given."""
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[NumberReader]:
+        """One reader for all the numbers that are wanted, since any may show the decimal mark."""
+        reader = NumberReader(self.decimal, usual="." if self.delimiter == "," else None)
+        yield reader
+        reader.finish()
+        self.decimal = reader.decimal
+
+    def numbers(self, names: Sequence[str]) -> Array:
+        """The named columns."""
         if not names:
             raise ArgumentError(f"{self.path} has no column of numbers to use")
         columns = list(zip(names, self.positions(names), strict=True))
-        reader = NumberReader(self.decimal, usual="." if self.delimiter == "," else None)
-        values, place = array.array("d"), _Place(self.path)
-        cells: list[str] = []
-        for place.line, cells in self.rows() if rows is None else rows:
-            for place.column, position in columns:
-                values.append(reader.read(cells[position], place))
-        reader.finish()
-        self.decimal = reader.decimal
-        numbers = np.frombuffer(values).reshape(-1, len(names))
-        if TOTALS & set(map(_key, cells)) and np.allclose(numbers[:-1].sum(axis=0), numbers[-1]):
-            raise ArgumentError(f"{self.path}, line {place.line} is a row of totals; remove it")
-        return numbers
+        values, place = array.array("d"), Place(self.path)
+        with self.reading() as reader:
+            for place.line, cells in self.rows():
+                for place.column, position in columns:
+                    values.append(reader.read(cells[position], place))
+        return np.frombuffer(values).reshape(-1, len(names))
 
     def texts(self, names: Sequence[str]) -> dict[str, list[str]]:
         positions = self.positions(names)
@@ -167,20 +191,16 @@ class Table:
         return {name: [row[i] for row in rows] for i, name in enumerate(names)}
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     return " ".join(name.removeprefix("'").split()).casefold()
 
 
-def _is_number(cell: str) -> bool:
-    return NUMBER.fullmatch(cell.strip()) is not None
-
-
 def _header(start: list[Record], keys: set[str]) -> Record:
-    named = max(start, key=lambda record: len(keys & set(map(_key, record[1]))))
-    if keys & set(map(_key, named[1])):
+    named = max(start, key=lambda record: len(keys & set(map(name_key, record[1]))))
+    if keys & set(map(name_key, named[1])):
         return named
     # Only a lone text in the first cell is taken for a title; any other line may be data.
-    wide = (r for r in start if _is_number(r[1][0]) or any(map(str.strip, r[1][1:])))
+    wide = (r for r in start if is_number(r[1][0]) or any(map(str.strip, r[1][1:])))
     if any(any(map(str.strip, cells[1:])) for _, cells in start):
         return next(wide)
     return start[0]
@@ -209,33 +229,3 @@ def read_npy(path: Path) -> Array:
     if rows.ndim != 2:
         raise ArgumentError(f"{path} must hold rows and columns, but its shape is {rows.shape}")
     return np.asarray(rows)
-
-
-def write_table(
-    file: TextIO,
-    header: Sequence[str],
-    rows: Iterable[Iterable[Any]],
-    delimiter: str = ",",
-    decimal: str = ".",
-) -> None:
-    """Write CSV in which no text can run as a formula."""
-
-    def cell(value: Any) -> str:
-        if isinstance(value, float):
-            return "" if np.isnan(value) else str(value).replace(".", decimal)
-        text = "" if value is None else str(value)
-        runs = text.lstrip().startswith(FORMULA_STARTS) or text.startswith(("\t", "\r"))
-        return f"'{text}" if runs and not _is_number(text) else text
-
-    writer = csv.writer(file, delimiter=delimiter)
-    writer.writerows(map(cell, row) for row in itertools.chain([header], rows))
-
-
-def beside(header: Sequence[str], added: Iterable[str]) -> list[str]:
-    """A header with more names, which get a trailing underscore where they are taken."""
-    names = list(header)
-    for name in added:
-        while _key(name) in map(_key, names):
-            name += "_"
-        names.append(name)
-    return names

@@ -162,7 +162,7 @@ def test_a_person_labels_a_pool_from_a_csv_file():
     history = read("s-report/history.csv")
     assert [row["label"] for row in history] == ["ham", "spam", "spam", "ham"]
     assert all(row["text"] == f"'=mail {row['index']}" for row in history)
-    assert "proves nothing" in cli("predict s.toml mail.csv --output out.csv")
+    assert "Nothing is proven" in cli("predict s.toml mail.csv --output out.csv")
     for row in read("out.csv"):
         assert row["verdict"] == "undecided"
         assert (row["predicted"] == "spam") == (float(row["probability"]) >= 0.5)
@@ -200,7 +200,11 @@ def test_a_densitys_rows_are_matched_by_name_and_all_proven():
         (CHIP.replace("0.05", '"0.05"'), "error must be a number"),
         (CHIP.replace("ranges", "range"), "Did you mean 'ranges'"),
         (CHIP + 'examples = "none.csv"', "none.csv does not exist"),
-        (CHIP + 'examples = "far.csv"', "far.csv, line 3: .*outside"),
+        pytest.param(CHIP + "a." * 5000 + "b = 1", "line 8 .* 32 dotted parts", id="dotted"),
+        pytest.param(CHIP + "[" + "'a' . " * 5000 + "b]", "32 dotted parts", id="quoted"),
+        pytest.param("#" * 2_000_001, "limit of 2,000,000 bytes", id="large"),
+        (CHIP + 'classes = "cat"', "classes must be a list"),
+        (CHIP + "spec = { delay = 3 }", "give 'delay' a min"),
         (CHIP + 'examples = "odd.csv"', "odd.csv, line 2: unknown answer 'ok'"),
         (POOL.format('rows = "far.csv"\nshow = "volts"'), "list of column names"),
         (POOL.format('rows = "far.csv"\nshow = ["text"]'), "no column 'text'"),

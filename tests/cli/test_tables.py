@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alframe import ArgumentError
-from alframe.cli.tables import Table, beside, read_npy, write_table
+from alframe.cli.tables import Table, read_npy
+from alframe.cli.writing import Style, beside, unguarded, write_rows, write_table
 
 NAMES = ["volts", "mhz"]
 
@@ -72,7 +73,7 @@ def test_columns_are_matched_by_name(table):
         ("volts,clock\n0.9,1\n", "no column 'mhz'.*'clock'"),
         ("volts,mhz,mhz\n0.9,1,2\n", "2 columns named 'mhz'"),
         ("volts,mhz\n0.9,1\n".encode("utf-16"), "not UTF-8"),
-        ("id,volts,mhz\na,1,2\nb,3,4\nTotal,4,6\n", "line 4 is a row of totals"),
+        ("volts,mhz\n1,2\n3,4\nTotal,6\n", "line 4, column 'volts': 'Total' is not a number"),
         ("\n\n", "empty"),
     ],
 )
@@ -100,21 +101,22 @@ def test_no_row_is_taken_for_a_header_and_no_unnamed_column_for_data(table, text
 )
 def test_written_numbers_are_read_back_exactly(tmp_path_factory, values, style):
     path = tmp_path_factory.mktemp("written") / "table.csv"
-    with path.open("w", newline="") as file:
-        write_table(file, ["-x", "y"], [[value, 1] for value in values], *style)
+    write_table(path, ["-x", "y"], [[value, 1] for value in values], Style(*style))
     assert Table(path, ["-x"], style[1]).numbers(["-x"])[:, 0].tolist() == values
 
 
 def test_text_cannot_run_as_a_formula_and_numbers_stay_numbers():
     formulas = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\tx", "\r=1"]
-    write_table(file := io.StringIO(newline=""), formulas, [[-1.5, -2, "-3,5", "-1e-9", "a=b"]])
+    file = io.StringIO(newline="")
+    write_rows(file, [formulas, [-1.5, -2, "-3,5", "-1e-9", "a=b"]], Style())
     header, row = csv.reader(io.StringIO(file.getvalue(), newline=""))
     assert header == [f"'{text}" for text in formulas]
+    assert list(map(unguarded, header)) == [text.strip() for text in formulas]
     assert row == ["-1.5", "-2", "-3,5", "-1e-9", "a=b"]
 
 
 def test_added_columns_never_share_a_name():
-    assert beside(["Verdict"], ["verdict", "p"]) == ["Verdict", "verdict_", "p"]
+    assert beside(["Verdict"], ["verdict", "p"]) == ["verdict_", "p"]
 
 
 def test_npy_files_hold_plain_tables_only(tmp_path):
@@ -128,3 +130,12 @@ def test_npy_files_hold_plain_tables_only(tmp_path):
         np.save(path, array)
         with pytest.raises(ArgumentError, match=r"rows\.npy"):
             read_npy(path)
+
+
+def test_a_line_or_a_row_past_the_limits_is_refused(table, tmp_path):
+    with pytest.raises(ArgumentError, match="line 2 is above the limit of 100,000 columns"):
+        table("volts,mhz\n" + "1," * 10**6)
+    with (endless := tmp_path / "endless.csv").open("wb") as file:
+        file.truncate(10**9)  # it takes no room on disk
+    with pytest.raises(ArgumentError, match="line 1 is above the limit of 10,000,000 characters"):
+        Table(endless)

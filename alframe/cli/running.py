@@ -1,0 +1,113 @@
+"""The commands that start a study and run it with its oracle: init and run."""
+
+import contextlib
+import json
+import signal
+import sys
+from collections.abc import Iterator
+from importlib import resources
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from alframe.cli.app import (
+    Exit,
+    JsonFlag,
+    StudyFile,
+    Workers,
+    app,
+    emit,
+    exit_code,
+    remark,
+    result_data,
+    summary_text,
+)
+from alframe.cli.study_file import WAIT, Study
+from alframe.errors import ArgumentError, OracleError
+from alframe.run.driver import learn
+from alframe.run.learner import Learner
+from alframe.storage.journal import Journal
+
+
+@app.command()
+def init(
+    path: Annotated[Path, typer.Argument(help="The file to write.")] = Path("study.toml"),
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a commented study file that runs as it is."""
+    template = resources.files("alframe.cli").joinpath("study.toml").read_text(encoding="utf-8")
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(template.replace('"python"', json.dumps(sys.executable, ensure_ascii=False)))
+    except FileExistsError:
+        raise ArgumentError(f"{path} exists already; give another name") from None
+    emit(as_json, {"study": str(path)}, f"Wrote {path}. Next: alframe run {path}")
+
+
+@app.command()
+def run(
+    path: StudyFile,
+    workers: Workers = 1,
+    keep_busy: Annotated[
+        bool,
+        typer.Option(
+            "--keep-busy", help="No worker waits for a slower one. A seed no longer gives one run."
+        ),
+    ] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Show no progress.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run a study with its oracle, or resume it."""
+    study = Study(path)
+    oracle, journal = study.oracle(), Journal(study.journal.absolute(), wait=WAIT)
+    kept = f"The answers so far are in {study.journal}, and the same command resumes."
+    calls = 0
+
+    def after_call(learner: Learner) -> None:
+        nonlocal calls
+        calls += 1
+        # An oracle that takes one question at a time may be using the terminal.
+        if not (quiet or oracle.parallel):
+            remark(standing(learner))
+
+    try:
+        with asking(study):
+            result = learn(
+                study.manifold,
+                oracle,
+                journal=journal,
+                workers=workers,
+                keep_busy=keep_busy,
+                progress=not quiet and oracle.parallel,
+                callback=after_call,
+                **study.settings,
+            )
+    except OracleError as error:
+        raise OracleError(f"{error}\n{kept} `alframe skip` passes over an open question.") from None
+    except KeyboardInterrupt:
+        remark(f"\nInterrupted. {kept}")
+        raise typer.Exit(Exit.INTERRUPTED) from None
+    emit(as_json, result_data(result), summary_text(str(result)))
+    if 0 < calls <= result.n_failed:
+        remark("error: the oracle failed at every question of this run. The next asks them again")
+        raise typer.Exit(Exit.FAILED)
+    if result.n_failed:
+        remark(f"warning: the oracle failed at {result.n_failed:,} of the questions")
+    raise typer.Exit(exit_code(result, study.has_goal))
+
+
+def standing(learner: Learner) -> str:
+    return f"Labels so far: {learner.n_labels}."
+
+
+@contextlib.contextmanager
+def asking(study: Study) -> Iterator[None]:
+    """Work in the study's folder, and take a request to stop as Ctrl-C, so the oracle cleans up."""
+    with contextlib.chdir(study.path.parent), contextlib.ExitStack() as restore:
+        for name in ("SIGTERM", "SIGHUP"):
+            number = getattr(signal, name, None)
+            if number and signal.getsignal(number) is signal.SIG_DFL:  # nohup's choice stands
+                signal.signal(number, signal.default_int_handler)
+                restore.callback(signal.signal, number, signal.SIG_DFL)
+        yield
