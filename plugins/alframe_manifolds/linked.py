@@ -85,7 +85,7 @@ class Linked:
             )
         else:
             reason = (
-                f"no point on the steps, or so few that a sample takes over {MAX_TRIES:,} tries. "
+                f"so little that a sample takes over {MAX_TRIES:,} tries, or no point on steps. "
                 "Vary other quantities, such as the differences between parameters"
             )
         raise ArgumentError(f"the constraints on {self._names} leave {reason}")

@@ -188,7 +188,7 @@ def test_constraints_survive_json_and_one_that_cuts_nothing_changes_nothing():
         ([at_least(2, a=1, b=1)], "flat"),
         ([{"terms": {"a": 1, "b": 1}, "min": 1, "max": 1}], "flat"),
         ([{"terms": {"m": 1, "n": 1}, "min": 4.5, "max": 5.5}], "flat"),
-        ([{"terms": {"m": 1, "n": 1}, "min": 4.2, "max": 4.8}], "no point on the steps"),
+        ([{"terms": {"m": 1, "n": 1}, "min": 4.2, "max": 4.8}], "no point on steps"),
         ([{"terms": {"a": 1, "b": 1}, "min": 1, "max": 1 + 1e-7}], "over 10,000 tries"),
         ([at_most(1, aa=1)], "constraint 1: 'aa'. Did you mean 'a'"),
         ([at_most(1, corner=1)], "'corner' is text"),
