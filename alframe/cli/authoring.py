@@ -36,6 +36,9 @@ class Kind(enum.StrEnum):
 def new_plugin(
     name: Annotated[str, typer.Argument(help="The component's name, and the folder's.")],
     kind: Annotated[Kind, typer.Option(help="The interface that it implements.")],
+    curved: Annotated[
+        bool, typer.Option("--curved", help="A version space for regions that are no planes.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a small, working plugin package into the folder NAME. No file is overwritten."""
@@ -45,7 +48,9 @@ def new_plugin(
             f"with a letter, such as my-{kind}; not {name!r}"
         )
     module = f"alframe_{name.replace('-', '_')}"
-    folder, stem = Path(name), kind.replace("-", "_")
+    if curved and kind is not Kind.VERSION_SPACE:
+        raise ArgumentError("--curved goes with --kind version-space")
+    folder, stem = Path(name), "curved" if curved else kind.replace("-", "_")
     templates = {
         folder / "pyproject.toml": "pyproject.toml",
         folder / "README.md": "README.md",
@@ -86,7 +91,7 @@ def check(
     kind: Annotated[Kind | None, typer.Option(help="Where two kinds share the name.")] = None,
     manifold: Annotated[
         list[str] | None,
-        typer.Option(metavar=COMPONENT, help="Try a density or an oracle on this. Repeatable."),
+        typer.Option(metavar=COMPONENT, help="Try the component on this. Repeatable."),
     ] = None,
     failing: Annotated[
         list[str] | None,

@@ -93,7 +93,7 @@ def _from_frame(setup: Setup, table: Any) -> Iterator[tuple[Any, Any]]:
     gaps = frame[label].is_null().to_list() if label is not None else [True] * len(frame)
     for row, gap in zip(frame.iter_rows(named=True), gaps, strict=True):
         point = {key: value for key, value in row.items() if key not in answers or key in names}
-        place = point if names else list(point.values())
+        place = point if names or setup.manifold.why_no_planes else list(point.values())
         numbers = {name: _cells(row, columns) for name, columns in measured.items() if columns}
         complete = measured and len(numbers) == len(measured)
         if complete and (gap or any(not np.isnan(v).all() for v in numbers.values())):

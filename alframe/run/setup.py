@@ -12,7 +12,7 @@ import attrs
 from alframe import registry
 from alframe.errors import ArgumentError, OutsideError
 from alframe.geometry import Array
-from alframe.interfaces import Context, Density, Limit, Manifold, Strategy
+from alframe.interfaces import Context, Density, Limit, Manifold, Reach, Strategy
 from alframe.interfaces.spec import read_spec
 from alframe.options import numeric
 from alframe.run.answers import read_classes
@@ -88,7 +88,8 @@ class Setup:
             raise ArgumentError(f"{what}: expected one point, not {len(rows)}")
         point: Array = rows[0]
         if not (self.manifold.contains(rows)[0] or (or_near and self._is_near(point))):
-            raise OutsideError(f"{what}: {point} lies outside the manifold")
+            shown = "it" if self.manifold.reach is Reach.FINITE else point
+            raise OutsideError(f"{what}: {shown} lies outside the manifold")
         return point
 
     def _is_near(self, point: Array) -> bool:

@@ -79,7 +79,7 @@ def holds_in_runs(measure: Measure, density: Density | None, example: Example) -
     manifold = measure.manifold
     size = min(manifold.normal_size, 25)
     labels = example.draw("max_labels", st.sampled_from([4 * size, 2 * size, 8 * size]))
-    settings = {"density": density, "version_space": _guaranteed_for(manifold), "audit": 5}
+    settings = {"density": density, "version_space": prover_for(manifold), "audit": 5}
     run = example.draw("truth", strategies.runs(manifold, max_labels=labels, **settings))
     truth, result, rng = run.truth, run.result, example.rng()
     example.show(truth=truth.normals, seed=run.seed)
@@ -96,14 +96,11 @@ def holds_in_runs(measure: Measure, density: Density | None, example: Example) -
         _require_covered(measure.directions(PROOF_SAMPLE, rng), centers, truths, result.error_bound)
 
 
-def _guaranteed_for(manifold: Manifold) -> str:
-    """The default version space for the manifold if it proves a bound, else the first that does."""
-    usable = {
-        name: kind
-        for name, kind in registry.installed().of_kind("version-space").items()
-        if kind.guaranteed and (kind.takes_any_point or manifold.reach is Reach.ANYWHERE)
-    }
-    return min(usable, key=lambda name: usable[name].default_for is not manifold.reach)
+def prover_for(manifold: Manifold) -> str:
+    """The default version space that proves planes there; for rows, that for regions."""
+    reach = Reach.ANYWHERE if manifold.reach is Reach.ANYWHERE else Reach.REGION
+    kinds = registry.installed().of_kind("version-space")
+    return next(n for n, kind in kinds.items() if kind.guaranteed and kind.default_for is reach)
 
 
 def _require_covered(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from unittest import SkipTest
 
 import numpy as np
 
@@ -23,12 +24,17 @@ laws = Laws()
 def behaviour(subject: Subject, seed: int) -> list[Array]:
     measure, rng = _measure(subject), np.random.default_rng(seed)
     centers = [random_directions(1, f.normal_size, rng)[0] for f in subject.manifold.factors]
-    return [measure.sample(20, rng), np.array(measure.claim(centers, [0.01] * len(centers)))]
+    claim = measure.claim(centers, [0.01] * len(centers)) if _has_bound(subject) else 1.0
+    return [measure.sample(20, rng), np.array(claim)]
 
 
 def _measure(subject: Subject) -> bounds.Measure:
     density, manifold = subject.component, subject.manifold
     return bounds.Measure(manifold, functools.partial(density.sample, manifold), density.bound)
+
+
+def _has_bound(subject: Subject) -> bool:
+    return type(subject.component).bound is not Density.bound and not subject.manifold.why_no_planes
 
 
 def _has_ratio(subject: Subject) -> bool:
@@ -57,8 +63,8 @@ def samples_agree_with_ratio(subject: Subject, example: Example) -> None:
     drawn = np.asarray(density.sample(manifold, count, rng), dtype=float)
     try:
         own_ratios, drawn_ratios = density.ratio(manifold, own), density.ratio(manifold, drawn)
-    except ArgumentError:  # it has none with these options
-        return
+    except ArgumentError as reason:  # it has none with these options
+        raise SkipTest(str(reason)) from None
     for ratios in (own_ratios, drawn_ratios):
         require(np.shape(ratios) == (count,), "ratio must give one number a row")
         require((ratios >= 0).all(), "ratio is negative or NaN")
@@ -81,22 +87,29 @@ def samples_agree_with_ratio(subject: Subject, example: Example) -> None:
                 )
 
 
-@laws.add(examples=3)
+@laws.add(examples=3, when=_has_bound)
 def bound_is_informative(subject: Subject, example: Example) -> None:
     """`bound` is a number at every radius, and below 1 at radius 0."""
     bounds.is_informative(_measure(subject), example)
 
 
-@laws.add(examples=2)
+@laws.add(examples=2, when=_has_bound)
 def bound_holds_on_worst_pairs(subject: Subject, example: Example) -> None:
     """`bound` is never below the disagreement, on `sample`, of the center and a possible truth."""
     bounds.holds_on_worst_pairs(_measure(subject), example)
 
 
-@laws.add(examples=3)
+@laws.add(examples=3, when=_has_bound)
 def bound_holds_in_runs(subject: Subject, example: Example) -> None:
     """At the end of a run with true answers, the measured error is within the bound."""
     bounds.holds_in_runs(_measure(subject), subject.component, example)
+
+
+@laws.add(examples=1, when=lambda s: s.component.listed_points(s.manifold) is not None)
+def listed_points_agree_with_samples(subject: Subject, example: Example) -> None:
+    """Every sample is among `listed_points`, and their weights are those of `sample`."""
+    points, weights = subject.component.listed_points(subject.manifold)
+    sampling.follows_the_list(_measure(subject), points, weights, example)
 
 
 laws += common_laws(behaviour)

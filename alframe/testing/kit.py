@@ -14,8 +14,15 @@ from alframe.errors import ArgumentError
 from alframe.interfaces import Density, Manifold, Oracle
 from alframe.options import require_whole, unknown
 from alframe.planes.version_space import VersionSpace
-from alframe.testing import density_laws, manifold_laws, oracle_laws, samples, version_space_laws
-from alframe.testing.law import Check, LawBroken, Subject
+from alframe.testing import (
+    cell_laws,
+    density_laws,
+    manifold_laws,
+    oracle_laws,
+    region_laws,
+    samples,
+)
+from alframe.testing.law import Check, LawBroken, Region, Subject
 
 if TYPE_CHECKING:
     import pytest
@@ -25,7 +32,8 @@ Component = Manifold | Density | VersionSpace | Oracle
 LAWS = {
     "manifold": manifold_laws.laws,
     "density": density_laws.laws,
-    "version-space": version_space_laws.laws,
+    "version-space": cell_laws.laws,
+    "region": region_laws.laws,
     "oracle": oracle_laws.laws,
 }
 
@@ -35,13 +43,15 @@ def checks(
     *,
     manifolds: Sequence[Manifold] = (),
     failing: Sequence[Oracle] = (),
+    regions: Sequence[Region] = (),
     skip: Collection[str] = (),
     seed: int = 0,
     effort: int = 1,
 ) -> Iterator[Check]:
     """One check for each law that applies to the component, given what it says it can do.
 
-    `manifolds` are those to try a density or an oracle on. `failing` are copies of an oracle,
+    `manifolds` are those to try a density, an oracle or a version space that is no plane on, and
+    `regions` are oracles that have that version space's shape. `failing` are copies of an oracle,
     set up so that they cannot answer. `skip` names laws to leave out. `seed` chooses the
     examples, and `effort` multiplies their number.
     """
@@ -52,11 +62,19 @@ def checks(
         )
     require_whole("seed", seed, 0)
     require_whole("effort", effort, 1)
-    for name, given in (("manifolds", manifolds), ("failing", failing), ("skip", skip)):
+    if isinstance(component, VersionSpace) and not _has_cells(component):
+        kind = "region"
+    lists = {"manifolds": manifolds, "failing": failing, "regions": regions, "skip": skip}
+    for name, given in lists.items():
         if isinstance(given, str) or not isinstance(given, Collection):
             raise ArgumentError(f"{name} must be a list, not {given!r}")
-    if manifolds and kind not in ("density", "oracle"):
-        raise ArgumentError("only a density or an oracle is tried on given manifolds")
+    if manifolds and kind not in ("density", "oracle", "region"):
+        raise ArgumentError(
+            "only a density or an oracle, or a version space that is no plane, is tried on given "
+            "manifolds"
+        )
+    if regions and not (kind == "region" and all(map(callable, regions))):
+        raise ArgumentError("regions is for a version space that is no plane, and holds functions")
     if failing and not (kind == "oracle" and all(isinstance(f, Oracle) for f in failing)):
         raise ArgumentError("failing is for an oracle, and must hold oracles")
     names = [law.name for law in LAWS[kind]]
@@ -65,7 +83,9 @@ def checks(
             raise unknown(f"{kind} law", name, names)
     stages = _stages(component, [registry.resolve("manifold", each) for each in manifolds])
     for manifold in stages:
-        subject = Subject(component, manifold, tuple(failing))
+        if isinstance(component, VersionSpace) and (reason := component.refusal(manifold)):
+            raise ArgumentError(f"the version space refuses {_label(manifold)}: {reason}")
+        subject = Subject(component, manifold, tuple(failing), tuple(regions))
         where = _label(manifold) if kind == "density" or len(stages) > 1 else ""
         for law in LAWS[kind]:
             if law.name not in skip and law.applies(subject):
@@ -95,12 +115,17 @@ def parametrize_with_checks(*components: Component, **settings: Any) -> pytest.M
     return pytest.mark.parametrize("check", found, ids=repr)
 
 
+def _has_cells(version_space: VersionSpace) -> bool:
+    return type(version_space).begin is VersionSpace.begin
+
+
 def _stages(component: Component, given: list[Manifold]) -> list[Manifold]:
     """The manifolds that a component is tried on."""
     if isinstance(component, Manifold):
         return [component]
     if isinstance(component, VersionSpace):
-        return [registry.manifold("sphere", dim=2)]
+        square = registry.manifold("ranges", parameters={"x0": (0, 1), "x1": (0, 1)})
+        return given or [registry.manifold("sphere", dim=2) if _has_cells(component) else square]
     if isinstance(component, Oracle):
         own = getattr(component, "manifold", None)
         return given or [own if isinstance(own, Manifold) else registry.manifold("torus", dim=3)]

@@ -16,10 +16,12 @@ from hypothesis import strategies as st
 
 from alframe import registry
 from alframe.errors import AlframeError
+from alframe.geometry import Array
 from alframe.interfaces import Manifold, Oracle
 from alframe.testing.strategies import seeds
 
 T = TypeVar("T")
+Region: TypeAlias = Callable[[Array], Any]
 
 SHRINKS_PER_EXAMPLE = 5  # a broken law costs at most this many times what a kept one does
 
@@ -48,6 +50,7 @@ class Subject:
     component: Any
     manifold: Manifold
     failing: tuple[Oracle, ...] = ()
+    regions: tuple[Region, ...] = ()
 
 
 @attrs.define

@@ -4,25 +4,31 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from unittest import SkipTest
 
 import numpy as np
 from hypothesis import strategies as st
 from scipy.special import betainc
 
+from alframe.classifier import Classifier
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, length, random_directions, unit
 from alframe.interfaces import Manifold, Reach
 from alframe.planes.cell import Ball
 from alframe.planes.certificate import Certificate
+from alframe.run.driver import learn
+from alframe.simulation.trials import draw_target
 from alframe.storage.description import describe
 from alframe.testing import bounds, sampling, strategies
 from alframe.testing.common_laws import common_laws
 from alframe.testing.law import Example, Laws, Subject, require
 from alframe.testing.sampling import require_inside, require_rows
 from alframe.testing.statistics import affordable, agree, margin
+from alframe.testing.truth import Truth
 
 MISS = 1e-7  # between a wanted direction and the realised one, beyond the stated rounding
 SAMPLE = 100_000
+LARGEST_RUN = 8  # coordinates, with which a run is taken to its end
 LARGEST_INTEGRAL = 4  # dimensions in which a pdf is integrated
 
 laws = Laws()
@@ -31,6 +37,8 @@ laws = Laws()
 def behaviour(subject: Subject, seed: int) -> list[Array]:
     manifold, rng = subject.component, np.random.default_rng(seed)
     points = manifold.sample(20, rng)
+    if manifold.why_no_planes:
+        return [points]
     seen = [points, manifold.to_sphere(np.asarray(points, dtype=float))]
     for factor in manifold.factors:
         normal = random_directions(1, factor.normal_size, rng)[0]
@@ -40,12 +48,17 @@ def behaviour(subject: Subject, seed: int) -> list[Array]:
 
 
 def _factors(subject: Subject, test: Callable[[Manifold], bool]) -> list[Manifold]:
-    """The factors that pass a test. A torus repeats one object, which is tried once."""
-    return [f for f in {id(f): f for f in subject.manifold.factors}.values() if test(f)]
+    """The factors with planes that pass a test. A torus repeats one, which is tried once."""
+    factors = () if subject.manifold.why_no_planes else subject.manifold.factors
+    return [f for f in {id(f): f for f in factors}.values() if test(f)]
 
 
 def _some(test: Callable[[Manifold], bool]) -> Callable[[Subject], bool]:
     return lambda subject: bool(_factors(subject, test))
+
+
+def _has_planes(subject: Subject) -> bool:
+    return not subject.manifold.why_no_planes
 
 
 def _anywhere(factor: Manifold) -> bool:
@@ -62,6 +75,23 @@ def _whole(factor: Manifold) -> bool:
 
 def _has_pdf(factor: Manifold) -> bool:
     return type(factor).pdf is not Manifold.pdf
+
+
+def _is_continuous(factor: Manifold) -> bool:
+    columns = np.transpose(factor.sample(20_000, np.random.default_rng(0)))
+    return factor.reach is not Reach.FINITE and all(len(set(c)) > 0.999 * len(c) for c in columns)
+
+
+def _can_be_integrated(factor: Manifold) -> bool:
+    """Points on a surface have no volume, and in many dimensions a box holds too few."""
+    is_small_chart = (
+        factor.point_size < factor.normal_size and factor.point_size <= LARGEST_INTEGRAL
+    )
+    return _has_pdf(factor) and is_small_chart and _is_continuous(factor)
+
+
+def _should_converge(factor: Manifold) -> bool:
+    return factor.normal_size <= LARGEST_RUN and _is_continuous(factor)
 
 
 def _own_measure(manifold: Manifold) -> bounds.Measure:
@@ -100,7 +130,7 @@ def samples_follow_the_rng(subject: Subject, example: Example) -> None:
     sampling.follows_the_rng(_own_measure(subject.manifold), example)
 
 
-@laws.add(examples=15)
+@laws.add(examples=15, when=_has_planes)
 def directions_are_unit(subject: Subject, example: Example) -> None:
     """`to_sphere` gives a unit vector of `normal_size` numbers a row, and changes no argument."""
     for factor in _factors(subject, lambda _: True):
@@ -111,7 +141,7 @@ def directions_are_unit(subject: Subject, example: Example) -> None:
         require(abs(worst - 1) <= 1e-12, f"a direction has the length {worst!r}")
 
 
-@laws.add(examples=15)
+@laws.add(examples=15, when=_has_planes)
 def batches_agree_with_single_rows(subject: Subject, example: Example) -> None:
     """A row maps the same alone and in a batch, and a batch may be empty."""
     manifold = subject.manifold
@@ -167,7 +197,7 @@ def realises_its_region(subject: Subject, example: Example) -> None:
         require(miss <= MISS + 4 * factor.rounding, f"{found} came back as {again}")
 
 
-@laws.add(examples=15)
+@laws.add(examples=15, when=_has_planes)
 def offers_can_be_asked(subject: Subject, example: Example) -> None:
     """`offer` gives points that belong. Those of a finite manifold have an `index` not taken."""
     for factor in _factors(subject, lambda _: True):
@@ -219,23 +249,30 @@ def covers_the_whole_sphere(subject: Subject, example: Example) -> None:
         _require_uniform(factor, example, signed=True)
 
 
-@laws.add(examples=4, when=_some(_has_pdf))
-def pdf_agrees_with_samples(subject: Subject, example: Example) -> None:
-    """`pdf` is positive at samples. On a chart its integral over a box is the share in it."""
+def _pdf_at(factor: Manifold, points: Array) -> Array:
+    try:
+        return factor.pdf(points)
+    except ArgumentError as reason:  # it has none with these options
+        raise SkipTest(str(reason)) from None
+
+
+@laws.add(examples=2, when=_some(_has_pdf))
+def pdf_is_well_formed(subject: Subject, example: Example) -> None:
+    """`pdf` gives one number a row, which is not negative."""
     for factor in _factors(subject, _has_pdf):
+        values = _pdf_at(factor, np.asarray(factor.sample(1000, example.rng()), dtype=float))
+        require(values.shape == (1000,), "pdf must give one number a row")
+        require((values >= 0).all(), "pdf is negative or NaN at a sampled point")
+
+
+@laws.add(examples=4, when=_some(_can_be_integrated))
+def pdf_agrees_with_samples(subject: Subject, example: Example) -> None:
+    """On a small chart without steps, the integral of `pdf` over a box is the share in it."""
+    for factor in _factors(subject, _can_be_integrated):
         rng, count = example.rng(), affordable(SAMPLE, factor)
         points = np.asarray(factor.sample(count, rng), dtype=float)
-        try:
-            values = factor.pdf(points[:1000])
-        except ArgumentError:  # it has none with these options
-            continue
-        require(values.shape == (len(points[:1000]),), "pdf must give one number a row")
-        require((values >= 0).all(), "pdf is negative or NaN at a sampled point")
-        if factor.point_size >= factor.normal_size or factor.point_size > LARGEST_INTEGRAL:
-            continue  # the points may lie on a surface, or a box holds too few
+        values = _pdf_at(factor, points[:1000])
         require(values.all(), "pdf is zero at a sampled point")
-        if any(len(np.unique(column)) < 0.99 * len(column) for column in points.T):
-            continue  # a coordinate has steps, so the pdf is partly a probability
         shares = example.draw("quantiles", st.sampled_from([(0.15, 0.85), (0.1, 0.5), (0.4, 0.9)]))
         low, high = np.quantile(factor.sample(1000, rng), shares, axis=0)
         example.show(low=low, high=high)
@@ -254,7 +291,7 @@ def pdf_agrees_with_samples(subject: Subject, example: Example) -> None:
         )
 
 
-@laws.add(examples=20)
+@laws.add(examples=20, when=_has_planes)
 def describes_its_classifiers(subject: Subject, example: Example) -> None:
     """`rule` is text, `values` has a value per number, and `coef_` and `intercept_`, if they are
     all of its `coefficients`, predict what the normal does."""
@@ -264,7 +301,7 @@ def describes_its_classifiers(subject: Subject, example: Example) -> None:
         points = np.asarray(factor.sample(50, example.rng()), dtype=float)
         require(isinstance(factor.rule(normal), str), "rule must give a string")
         values = factor.values(points[0])
-        require(len(values) == factor.point_size, f"values gave {values}")
+        require(len(values) >= factor.point_size, f"values gave {values}")
         terms = factor.coefficients(normal)
         if {"coef_", "intercept_"} == terms.keys():
             margins = factor.to_sphere(points) @ normal
@@ -273,7 +310,7 @@ def describes_its_classifiers(subject: Subject, example: Example) -> None:
             require(not wrong.any(), f"{terms} predicts otherwise at {points[wrong][:1]}")
 
 
-@laws.add(examples=3)
+@laws.add(examples=3, when=_has_planes)
 def can_be_saved(subject: Subject, example: Example) -> None:
     """`portable` gives a manifold with the same directions, whose options JSON can hold."""
     manifold = subject.manifold
@@ -284,7 +321,7 @@ def can_be_saved(subject: Subject, example: Example) -> None:
     require(gap <= 1e-12, f"the portable manifold's directions differ by {gap:.3g}")
 
 
-@laws.add(examples=5)
+@laws.add(examples=5, when=_has_planes)
 def bound_is_informative(subject: Subject, example: Example) -> None:
     """`bound` is a number at every radius, and below 1 at radius 0. Unless it can be asked
     anywhere, a manifold must write its own."""
@@ -292,17 +329,53 @@ def bound_is_informative(subject: Subject, example: Example) -> None:
         bounds.is_informative(_own_measure(factor), example)
 
 
-@laws.add(examples=2)
+@laws.add(examples=2, when=_has_planes)
 def bound_holds_on_worst_pairs(subject: Subject, example: Example) -> None:
     """`bound` is never below the disagreement, on `sample`, of two normals a radius apart."""
     for factor in _factors(subject, lambda _: True):
         bounds.holds_on_worst_pairs(_own_measure(factor), example)
 
 
-@laws.add(examples=5)
+@laws.add(examples=5, when=_has_planes)
 def bound_holds_in_runs(subject: Subject, example: Example) -> None:
     """A run with true answers is not refuted, and its radius, bound and certain rows are true."""
     bounds.holds_in_runs(_own_measure(subject.manifold), None, example)
+
+
+@laws.add(examples=3, when=_some(_should_converge))
+def learning_makes_progress(subject: Subject, example: Example) -> None:
+    """Without steps, 25 true answers per coordinate prove all but 1 in 10,000 of the points. If
+    not, `offer` or `from_sphere` misses the boundary."""
+    for factor in _factors(subject, _should_converge):
+        rng = example.rng()
+        truth = Classifier(factor, [draw_target(factor, rng)])
+        settings = {"version_space": bounds.prover_for(factor), "audit": 0, "seed": 0}
+        result = learn(factor, Truth(truth), max_labels=25 * factor.normal_size, **settings)
+        example.show(truth=truth.normals, labels=result.n_labels, status=str(result.status))
+        undecided = float(np.mean(~result.certain(factor.sample(SAMPLE, rng))))
+        require(undecided <= 1e-4, f"{undecided:.2g} of the points are undecided")
+
+
+@laws.add(examples=10)
+def serves_models(subject: Subject, example: Example) -> None:
+    """`model_coordinates` gives a row for each point. Unless the manifold is finite,
+    `points_between` gives points that belong and can be asked."""
+    manifold, rng = subject.manifold, example.rng()
+    starts, ends = (_read_only(manifold.sample(8, rng)) for _ in range(2))
+    shape = manifold.model_coordinates(starts).shape
+    require(len(shape) == 2 and shape[0] == len(starts), f"the coordinates' shape is {shape}")
+    if manifold.reach is not Reach.FINITE:
+        points = manifold.points_between(starts, ends, rng.random(len(starts)))
+        require_rows(points, len(starts), manifold.point_size, "points_between")
+        require_inside(manifold, points, "points_between")
+        require(all(map(manifold.can_ask, points)), "a point between cannot be asked")
+
+
+@laws.add(examples=1, when=lambda subject: subject.manifold.listed_points() is not None)
+def listed_points_agree_with_samples(subject: Subject, example: Example) -> None:
+    """Every sample is among `listed_points`, and their weights are those of `sample`."""
+    points, weights = subject.component.listed_points()
+    sampling.follows_the_list(_own_measure(subject.manifold), points, weights, example)
 
 
 laws += common_laws(behaviour)

@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from alframe.geometry import Array
 from alframe.interfaces import Manifold
+from alframe.interfaces.question import point_key
 from alframe.testing.bounds import Measure
 from alframe.testing.law import Example, require
+from alframe.testing.statistics import margin
 
 
 def require_rows(rows: Any, count: int | None, size: int, source: str) -> None:
@@ -42,3 +45,19 @@ def follows_the_rng(measure: Measure, example: Example) -> None:
         # Where one point has nearly all the mass, a coincidence is possible but does not last.
         repeats = all(np.array_equal(first, measure.sample(200, rng)) for _ in range(30))
         require(not repeats, "sample gives the same points whatever the state of its rng")
+
+
+def follows_the_list(measure: Measure, points: Array, weights: Array, example: Example) -> None:
+    """A proof's bound is a sum of these weights, so a point that is left out makes it false."""
+    rng = example.rng()
+    listed = [point_key(point) for point in np.asarray(points, dtype=float)]
+    drawn = [point_key(point) for point in np.asarray(measure.sample(20_000, rng), dtype=float)]
+    require(set(drawn) <= set(listed), "sample gives a point that is not listed")
+    for part in (listed[: len(listed) // 2], listed[::3], drawn[:1]):
+        chosen = set(part)
+        claimed = float(weights[[key in chosen for key in listed]].sum() / weights.sum())
+        share = sum(key in chosen for key in drawn[1:]) / len(drawn[1:])
+        require(
+            abs(share - claimed) <= margin(share, len(drawn)),
+            f"some points weigh {claimed:.4f}, but hold {share:.4f} of the samples",
+        )

@@ -4,8 +4,10 @@ import contextlib
 import io
 import sys
 import time
+from unittest import SkipTest
 
 from alframe.testing import LawBroken, checks
+from tests.testing import broken_regions  # noqa: F401  (it adds to BROKEN)
 from tests.testing.broken import BROKEN
 from tests.testing.test_built_ins import CASES
 
@@ -19,6 +21,8 @@ def is_broken(check):
             check()
     except LawBroken as error:
         return str(error)
+    except SkipTest:
+        pass
     return None
 
 

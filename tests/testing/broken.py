@@ -14,6 +14,7 @@ from alframe_densities.uniform import Uniform, product_bound
 from alframe_manifolds.euclidean import Euclidean
 from alframe_manifolds.linear_no_bias import LinearNoBias
 from alframe_manifolds.pool import Pool
+from alframe_manifolds.ranges import Ranges
 from alframe_manifolds.sphere import Sphere
 from alframe_manifolds.torus import Torus
 from alframe_version_spaces.box import BoxCell
@@ -421,6 +422,34 @@ class BlamesTheLastTwoCuts(alframe.Cell):
 class NamesTheWrongConflict(Polytope):
     def start(self, frame):
         return BlamesTheLastTwoCuts(super().start(frame))
+
+
+# What models and proofs by listing need
+
+
+@breaks("learning_makes_progress", {"a": (0, 1), "b": (0, 1)})
+class OffersRoundedPoints(Ranges):
+    def offer(self, normal, spread, rng, taken):
+        return super().offer(normal, spread, rng, taken).round(2)
+
+
+@breaks("serves_models", {"n": {"low": 0, "high": 9, "step": 1}})
+class GoesBetweenTheSteps(Ranges):
+    def points_between(self, starts, ends, shares):
+        return starts + shares[:, None] * (ends - starts)
+
+
+@breaks("listed_points_agree_with_samples", {"n": {"low": 1, "high": 99, "step": 1, "log": True}})
+class WeighsLogStepsAlike(Ranges):
+    def listed_points(self):
+        points, weights = super().listed_points()
+        return points, np.ones_like(weights)
+
+
+@breaks("pdf_is_well_formed", 3)
+class PdfOfTheWholeBatch(Sphere):
+    def pdf(self, points):
+        return super().pdf(points)[:1]
 
 
 # Oracles

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from alframe import ArgumentError
 from alframe.cli import app
 
-KINDS = ["manifold", "density", "version-space", "oracle"]
+KINDS = ["manifold", "density", "version-space", "version-space --curved", "oracle"]
 
 
 def alframe(folder, *arguments):
@@ -48,7 +48,8 @@ def in_process(folder, *arguments):
 
 
 def generate(folder, name, kind):
-    return json.loads(in_process(folder, "new-plugin", name, "--kind", kind, "--json"))["files"]
+    output = in_process(folder, "new-plugin", name, "--kind", *kind.split(), "--json")
+    return json.loads(output)["files"]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -60,7 +61,7 @@ def test_a_new_plugin_obeys_the_laws(tmp_path, kind):
     install(tmp_path, "mine-2")
     done = alframe(tmp_path, "check", "mine-2", "--json")
     report = json.loads(done.stdout)
-    assert (done.returncode, report["kind"], report["passed"]) == (0, kind, True), done.stdout
+    assert (done.returncode, report["kind"], report["passed"]) == (0, kind.split()[0], True), report
     assert "is_seeded" in {check["law"] for check in report["checks"] if check["status"] == "ok"}
     assert {path.name for path in tmp_path.iterdir()} == {"mine-2", "site"}
     if kind in ("manifold", "density"):

@@ -2,6 +2,7 @@ import pytest
 
 from alframe.testing import LawBroken, checks
 from alframe.testing.kit import LAWS
+from tests.testing import broken_regions
 from tests.testing.broken import BROKEN
 
 
@@ -18,3 +19,8 @@ def test_the_fault_is_caught_by_its_law(law, build, settings):
 
 def test_every_law_is_seen_to_bite():
     assert {law.name for laws in LAWS.values() for law in laws} == {entry[0] for entry in BROKEN}
+
+
+def test_the_version_space_that_the_faults_spoil_is_sound():
+    for check in checks(broken_regions.Corner()):
+        check()

@@ -1,4 +1,4 @@
-"""The laws of a version space, tried on spheres of several dimensions."""
+"""The laws of a version space for planes, tried on spheres of several dimensions."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import copy
 import math
 import pickle
 from collections.abc import Callable, Iterator, Sequence
+from unittest import SkipTest
 
 import attrs
 import numpy as np
@@ -332,7 +333,7 @@ def conflicts_are_real(subject: Subject, example: Example) -> None:
 
     size, rng = example.draw("size", st.integers(2, 4)), example.rng()
     cell = subject.component.start(random_frame(size, rng))
-    directions = random_directions(8 * size, size, rng)
+    directions = random_directions(30 * size, size, rng)
     labels = rng.random(len(directions)) < 0.5
     for direction, label in zip(directions, labels.tolist(), strict=True):
         cell.cut(direction, label, 20 * EPS)
@@ -341,6 +342,7 @@ def conflicts_are_real(subject: Subject, example: Example) -> None:
             fit = linprog(np.zeros(size), -named, -np.ones(len(named)), bounds=(-1e6, 1e6))
             require(not fit.success, f"the normal {fit.x} satisfies the cuts {cell.conflict}")
             return
+    raise SkipTest("it named no conflict among random labels")
 
 
 laws += common_laws(behaviour)
