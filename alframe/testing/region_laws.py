@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import pickle
 from unittest import SkipTest
@@ -15,7 +16,7 @@ from alframe.interfaces import Answer, Hypotheses, Question, Role
 from alframe.interfaces.rule import UNDECIDED
 from alframe.run.driver import learn
 from alframe.run.learner import Learner
-from alframe.run.result import Status
+from alframe.run.result import Result, Status
 from alframe.run.setup import Setup
 from alframe.storage.description import describe
 from alframe.testing.common_laws import common_laws
@@ -30,11 +31,15 @@ LABELS_TO_LEARN = 30  # per number of a point
 laws = Laws()
 
 
+def _is_above(edge: float, point: Array) -> bool:
+    return bool(point[0] >= edge)
+
+
 def _regions(subject: Subject) -> tuple[Region, ...]:
     """Those given, or else thresholds on the first number, which have almost any shape."""
     first = subject.manifold.sample(200, np.random.default_rng(0))[:, 0]
     edges = np.quantile(first, [0.3, 0.55, 0.8])
-    return subject.regions or tuple(lambda x, edge=edge: x[0] >= edge for edge in edges)  # type: ignore[misc]
+    return subject.regions or tuple(functools.partial(_is_above, edge) for edge in edges)
 
 
 def _draw_region(subject: Subject, example: Example) -> Region:
@@ -66,13 +71,17 @@ def _learner(subject: Subject, seed: int, labels: int) -> Learner:
     return Learner(subject.manifold, version_space=subject.component, seed=seed, max_labels=labels)
 
 
+def _run(subject: Subject, region: Region, seed: int, labels: int) -> Result:
+    strategy = subject.component
+    return learn(subject.manifold, region, version_space=strategy, seed=seed, max_labels=labels)
+
+
 def _guaranteed(subject: Subject) -> bool:
     return bool(subject.component.guaranteed)
 
 
 def behaviour(subject: Subject, seed: int) -> list[Array]:
-    settings = {"version_space": subject.component, "seed": seed, "max_labels": 12}
-    result = learn(subject.manifold, _regions(subject)[0], **settings)
+    result = _run(subject, _regions(subject)[0], seed, 12)
     points = subject.manifold.sample(20, np.random.default_rng(0))
     return [result.history.points, result.classifier.decision_function(points)]
 
@@ -81,10 +90,8 @@ def behaviour(subject: Subject, seed: int) -> list[Array]:
 def rules_are_well_formed(subject: Subject, example: Example) -> None:
     """After any number of answers, even none, the rule gives a score a row and probabilities that
     add up, the estimate is a share, and there is a proof just if `guaranteed` says so."""
-    count, region = (
-        example.draw("answers", st.sampled_from([0, 1, 20])),
-        _draw_region(subject, example),
-    )
+    count = example.draw("answers", st.sampled_from([0, 1, 20]))
+    region = _draw_region(subject, example)
     hypotheses = _told(subject, _labelled(subject, region, rng := example.rng(), count))
     rule, manifold, estimate = hypotheses.rule, subject.manifold, hypotheses.estimated_error
     for rows in (5, 0):
@@ -105,10 +112,8 @@ def rules_are_well_formed(subject: Subject, example: Example) -> None:
 def proposes_what_can_be_asked(subject: Subject, example: Example) -> None:
     """Its questions belong to the manifold and can be asked, also in batches, after skips and with
     answers out of order, and it does not give up at once."""
-    learner, region = (
-        _learner(subject, example.draw("seed", seeds()), 16),
-        _draw_region(subject, example),
-    )
+    learner = _learner(subject, example.draw("seed", seeds()), 16)
+    region = _draw_region(subject, example)
     rng, manifold = example.rng(), subject.manifold
     while queries := learner.ask_batch(3):
         require_inside(manifold, np.array([query.point for query in queries]), "propose")
@@ -126,13 +131,10 @@ def learns_the_region(subject: Subject, example: Example) -> None:
     """Within 30 true answers per number of a point, the rule makes at most half the mistakes of
     always giving the commoner label."""
     region, labels = _draw_region(subject, example), LABELS_TO_LEARN * subject.manifold.point_size
-    settings = {"seed": example.draw("seed", seeds()), "max_labels": labels}
-    result = learn(subject.manifold, region, version_space=subject.component, **settings)
+    result = _run(subject, region, example.draw("seed", seeds()), labels)
     points, truth = _test_points(subject, region, example)
-    error, rarer = (
-        np.mean(result.classifier.predict(points) != truth),
-        min(truth.mean(), 1 - truth.mean()),
-    )
+    error = np.mean(result.classifier.predict(points) != truth)
+    rarer = min(truth.mean(), 1 - truth.mean())
     require(error <= rarer / 2, f"it is wrong on {error:.3f}; one label alone on {rarer:.3f}")
 
 
@@ -190,12 +192,9 @@ def rules_can_be_saved(subject: Subject, example: Example) -> None:
 def proves_nothing_wrongly(subject: Subject, example: Example) -> None:
     """A run with true answers is not refuted. Its proven labels are true and predicted, and its
     bound covers its error."""
-    region, labels = (
-        _draw_region(subject, example),
-        example.draw("labels", st.sampled_from([25, 10])),
-    )
-    settings = {"seed": example.draw("seed", seeds()), "max_labels": labels}
-    result = learn(subject.manifold, region, version_space=subject.component, **settings)
+    region = _draw_region(subject, example)
+    labels = example.draw("labels", st.sampled_from([25, 10]))
+    result = _run(subject, region, example.draw("seed", seeds()), labels)
     require(result.status is not Status.REFUTED, f"it was refuted by {result.conflict}")
     points, truth = _test_points(subject, region, example)
     verdicts, wrong = result.verdicts(points), result.classifier.predict(points) != truth
