@@ -1,7 +1,7 @@
 """The user's own rows."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -43,6 +43,8 @@ def _copy(values: Any) -> Array:
 @attrs.frozen(eq=False)
 class Empirical(alframe.Density):
     """Each row is equally likely. The bound is the share of rows whose label is not proven."""
+
+    file_options: ClassVar[dict[str, str]] = {"rows": "points"}
 
     rows: Any = attrs.field(converter=_frozen, repr=False)
     _last_read: list[tuple[alframe.Manifold, Array]] = attrs.field(
