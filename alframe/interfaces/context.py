@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -74,6 +75,8 @@ class Turn:
     _closed: Collection[bytes]
     _seed: int
     _n_answers: int
+    left: float = math.inf
+    """Labels that may still be spent on learning, besides the pending ones."""
     _rng: np.random.Generator | None = None
 
     @property
@@ -84,7 +87,10 @@ class Turn:
         return self._rng
 
     def is_new(self, wanted: Question | Array) -> bool:
-        """Whether it is neither answered, skipped nor pending. The learner drops any other."""
+        """Whether it is neither answered, skipped nor pending. The learner drops any other.
+
+        Under votes, a point stays new after an example, and after a search that had no vote.
+        """
         key = wanted.key if isinstance(wanted, Question) else point_key(wanted)
         if key in self._closed:
             return False

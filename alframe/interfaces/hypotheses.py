@@ -14,7 +14,7 @@ from alframe.interfaces.context import Context, Turn
 from alframe.interfaces.domain import Reach
 from alframe.interfaces.manifold import Manifold
 from alframe.interfaces.question import Answer, Question, Vote
-from alframe.interfaces.rule import Proof, Rule
+from alframe.interfaces.rule import Overruled, Proof, Rule
 
 MOST_SUSPECTS = 10
 
@@ -103,8 +103,11 @@ class Hypotheses(ABC):
         return [] if proof is None else list(points[proof.verdicts(points) >= 0])
 
     def amended(self, rule: Rule) -> Rule:
-        """An earlier `rule`, overruled where a label has been proven since, and else unchanged."""
-        return rule
+        """An earlier `rule`, overruled where a label has been proven since, and else unchanged.
+
+        The default cannot be saved.
+        """
+        return Overruled(rule, proof.frozen()) if (proof := self.proof) else rule
 
     def shortcuts(self, turn: Turn, points: Array, predicted: Array) -> Sequence[Array]:
         """New points whose answers would likely prove the labels of several of the check's

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import Any
 
+import attrs
 import numpy as np
 
 from alframe.errors import ArgumentError
@@ -87,3 +88,19 @@ class Proof(ABC):
     def frozen(self) -> Proof:
         """A copy that later answers leave alone. Override it if they change this one."""
         return self
+
+
+@attrs.frozen(eq=False)
+class Overruled(Rule):
+    """A rule that gives way to a proof."""
+
+    rule: Rule
+    proof: Proof
+
+    def scores(self, manifold: Manifold, points: Array) -> Array:
+        scores, verdicts = self.rule.scores(manifold, points), self.proof.verdicts(points)
+        agrees = (verdicts == UNDECIDED) | (verdicts == (scores >= 0))
+        return np.where(agrees, scores, 2.0 * verdicts - 1)
+
+    def text(self, manifold: Manifold) -> str:
+        return f"that is proven, or else {self.rule.text(manifold)}"

@@ -73,7 +73,9 @@ class Evidence:
             if (settled := self._vote(self.votes, question, bool(entry.label), proven)) is None:
                 return
             sure = settled
-        if entry.id is not None or not self.votes:  # under votes, an example may be asked again
+        # Under votes an example may be asked again, and so may a search that had no vote.
+        unvoted = self.votes and question.role is Role.SEARCH and not self.hypotheses.vote(question)
+        if not (self.votes and (entry.id is None or unvoted)):
             self.closed.add(question.key)
         self._observe(entry if sure and not entry.measurements else self._seen(entry, sure), proven)
 

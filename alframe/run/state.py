@@ -105,6 +105,7 @@ class State:
 
     def _lessons(self, count: int, waiting: Sequence[Question]) -> list[Question]:
         turn = self.evidence.turn(count, waiting)
+        turn.left = self._limit - self.evidence.n_labels - len(waiting) - self._reserve
         return _new(self.evidence.hypotheses.propose(turn), turn, Role.CUT)
 
     def _audit(self, count: int, waiting: Sequence[Question]) -> list[Question]:

@@ -44,9 +44,6 @@ class Bisection(alframe.Hypotheses):
     rule = property(lambda self: Above((self.no + self.yes) / 2))
     proof = property(lambda self: Bracket(self.no, self.yes))
 
-    def amended(self, rule):
-        return Above(np.clip(rule.edge, np.nextafter(self.no, 2), self.yes))
-
 
 @attrs.frozen
 class Corner(alframe.VersionSpace):
