@@ -1,0 +1,202 @@
+"""Regions in which each parameter only helps or only hurts."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+import alframe
+from alframe.geometry import Array
+from alframe.options import unknown
+from alframe_version_spaces.shapes.claim import Claim
+from alframe_version_spaces.shapes.scale import Scale, has_order, names_of
+from alframe_version_spaces.shapes.shape import UNDECIDED, Shape
+
+ALFRAME_API = 1
+
+ANSWERS_AT_ONCE = 64
+
+
+@attrs.frozen(eq=False, slots=False)
+class Staircase(Shape):
+    """A yes proves every point that is at least as good, and a no every one at least as bad."""
+
+    signs: Array
+    """1 for each ordered parameter that helps, and -1 for each that hurts."""
+
+    def options(self) -> dict[str, Any]:
+        names = np.array(self.scale.names, dtype=object)
+        return {"helps": list(names[self.signs > 0]), "hurts": list(names[self.signs < 0])}
+
+    @property
+    def premise(self) -> str:
+        options = self.options()
+        pairs = (options["helps"], "yes into a no"), (options["hurts"], "no into a yes")
+        claims = [
+            f"raising {_either(names)} never turns a {turn}" for names, turn in pairs if names
+        ]
+        return ", and ".join(claims) or "a point always gets the same answer"
+
+    def implies(self, these: Array, those: Array) -> Array:
+        scale = self.scale
+        needed = (scale.positions(these) * self.signs + scale.slack).T
+        reached = np.ascontiguousarray((scale.positions(those) * self.signs).T)
+        implied = np.ones((len(these), len(those)), dtype=bool)
+        for column, values in enumerate(np.ascontiguousarray(those.T)):
+            if column in scale.held:
+                implied &= these[:, column, None] == values
+                continue
+            place = scale.ordered.index(column)
+            better = needed[place, :, None] <= reached[place]
+            implied &= better if scale.tolerance else better | (these[:, column, None] == values)
+        return implied
+
+    @functools.cached_property
+    def _steps(self) -> list[Array]:
+        """For no and for yes, the rows of the answers that no other one proves."""
+        steps = []
+        for label in (False, True):
+            rows = np.flatnonzero(self.labels == label)
+            merit = self.positions[rows] @ self.signs
+            rows, kept = rows[np.argsort(merit if label else -merit, kind="stable")], rows[:0]
+            for block in np.split(rows, range(256, len(rows), 256)):
+                new = block[~self._proves(kept, label, self.points[block])]
+                earlier = np.triu(self.settles(self.points[new], label, self.points[new]), 1)
+                kept = np.append(kept, new[~earlier.any(axis=0)])
+            steps.append(kept)
+        return steps
+
+    def _proves(self, answers: Array, label: bool, points: Array) -> Array:
+        """A mask of the points that any of these answers proves."""
+        left = np.arange(len(points))
+        step = max(ANSWERS_AT_ONCE, 2**18 // max(len(points), 1))
+        for start in range(0, len(answers), step):
+            asked = self.points[answers[start : start + step]]
+            left = left[~self.settles(asked, label, points[left]).any(axis=0)]
+        return np.isin(np.arange(len(points)), left, invert=True)
+
+    def _sides(self, worst: Array, best: Array) -> Array:
+        verdicts = np.where(self._proves(self._steps[1], True, worst), 1, UNDECIDED)
+        rows = np.flatnonzero(verdicts == UNDECIDED)
+        verdicts[rows[self._proves(self._steps[0], False, best[rows])]] = 0
+        return verdicts
+
+    def _verdicts(self, points: Array) -> Array:
+        return self._sides(points, points)
+
+    def decides(self, lows: Array, highs: Array) -> Array:
+        hurts = np.isin(np.arange(lows.shape[1]), np.array(self.scale.ordered)[self.signs < 0])
+        worst, best = np.where(hurts, highs, lows), np.where(hurts, lows, highs)
+        return np.asarray(self._sides(worst, best) != UNDECIDED)
+
+    def rays(
+        self, point: Array, label: bool, others: Array, count: int, rng: np.random.Generator
+    ) -> Array:
+        """Toward the corner that the point shares with a few of the others."""
+        start, away = self.scale.positions(point[None]), self.signs * (-1 if label else 1)
+        lags = np.maximum((self.scale.positions(others) - start) * away, 0)
+        lags = lags[np.argsort(lags.sum(axis=1), kind="stable")]
+        picks = (len(lags) ** rng.random((count, 3)) * rng.random((count, 1)) ** 0.25).astype(int)
+        steps = lags[np.minimum(picks, len(lags) - 1)].max(axis=1) + 1.01 * self.scale.slack
+        steps += 0.01 * rng.random(steps.shape)
+        return np.asarray(start + 2 * away * steps / steps.max(axis=1, keepdims=True))
+
+    def weak_spots(self, count: int, rng: np.random.Generator) -> Array:
+        """From an answer near the boundary, along one parameter, where no other can make up."""
+        scale, steps = self.scale, np.concatenate(self._steps)
+        if not (len(steps) and scale.ordered):
+            return self.points[:0]
+        rows = rng.choice(steps, count)
+        safer = self.signs * np.where(self.labels[rows], 1, -1)[:, None]
+        starts = self.positions[rows] + safer * 1.01 * scale.slack * bool(scale.tolerance)
+        along = np.eye(len(self.signs))[rng.integers(len(self.signs), size=count)]
+        shares = along * np.minimum(1.5 * rng.random((count, 1)), 1)
+        return scale.moved(self.points[rows], starts + shares * (safer - starts))
+
+    def conflict(self) -> Sequence[int]:
+        """A yes, and a no that is at least as good and differs mostly in one parameter."""
+        noes, yeses = self._steps
+        noes = noes[self._proves(yeses, True, self.points[noes])][:256]
+        if not len(noes):
+            return ()
+        yeses = np.flatnonzero(self.labels)
+        first, second = np.nonzero(self.implies(self.points[yeses], self.points[noes]))
+        moves = np.abs(self.positions[yeses[first]] - self.positions[noes[second]])
+        best = np.argmin(moves.sum(axis=1) - moves.max(axis=1, initial=0))
+        return int(yeses[first[best]]), int(noes[second[best]])
+
+    def fault(self, rows: Sequence[int], scores: Callable[[Array], Array]) -> str:
+        (yes, no), columns = self.points[list(rows)], np.array(self.scale.ordered)
+        (places,) = np.nonzero(yes[columns] != no[columns])
+        alone = np.eye(len(yes), dtype=bool)[columns[places]]
+        # What each parameter alone does to the model's score, at either end.
+        harms = scores(np.where(alone, yes, no)) - scores(np.where(alone, no, yes))
+        place = places[harms.argmax()]
+        name, verb = self.scale.names[place], "help" if self.signs[place] > 0 else "hurt"
+        if len(places) == 1:
+            return f"{name!r} does not always {verb}: a yes and a no differ in nothing else."
+        return (
+            "a no is at least as good as a yes in every parameter. Most likely "
+            f"{name!r} does not always {verb}."
+        )
+
+
+def _either(names: Sequence[str]) -> str:
+    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _names(given: Any) -> tuple[str, ...]:
+    names = [given] if isinstance(given, str) else given
+    if isinstance(names, Iterable) and not isinstance(names, Mapping):
+        names = sorted(names, key=str) if isinstance(names, set | frozenset) else list(names)
+        if all(isinstance(name, str) for name in names):
+            return tuple(dict.fromkeys(map(str, names)))
+    raise alframe.ArgumentError(
+        f"helps and hurts must be lists of parameters' names, not {given!r}"
+    )
+
+
+@attrs.frozen
+class Monotone(Claim):
+    """Proves labels where raising each parameter only `helps` toward yes, or only `hurts`."""
+
+    helps: tuple[str, ...] = attrs.field(default=(), converter=_names)
+    hurts: tuple[str, ...] = attrs.field(default=(), converter=_names)
+
+    def __attrs_post_init__(self) -> None:
+        if both := [name for name in self.helps if name in self.hurts]:
+            raise alframe.ArgumentError(f"{both[0]!r} is in both helps and hurts")
+
+    def _misfit(self, manifold: alframe.Manifold) -> str | None:
+        axes = dict(zip(names_of(manifold), manifold.box_axes or (), strict=True))
+        claimed = self.helps + self.hurts
+        # A fixed parameter has a value but no axis, and any claim about it is true.
+        known = {*axes, *manifold.values(manifold.sample(1, np.random.default_rng(0))[0])}
+        for name in claimed:
+            if name not in known:
+                return str(unknown("parameter", name, known))
+            if name in axes and axes[name].choices:
+                return f"the choices of {name!r} have no order, so it can neither help nor hurt"
+        if loose := [name for name, axis in axes.items() if not (axis.count or name in claimed)]:
+            return (
+                f"nothing could be proven across {', '.join(map(repr, loose))}. Name each "
+                "continuous parameter in helps or hurts, or give it a step or values"
+            )
+        return None if claimed else "it needs the names of parameters in helps or hurts"
+
+    def blank(self, manifold: alframe.Manifold, tolerance: float) -> Staircase:
+        names, axes = names_of(manifold), manifold.box_axes or ()
+        claimed = self.helps + self.hurts
+        ordered = tuple(i for i, axis in enumerate(axes) if names[i] in claimed and has_order(axis))
+        signs = np.array([1.0 if names[column] in self.helps else -1.0 for column in ordered])
+        nothing = np.zeros((0, len(axes))), np.zeros(0, dtype=bool)
+        return Staircase(Scale(manifold, ordered, tolerance), *nothing, signs)
+
+
+@alframe.hookimpl
+def alframe_components() -> dict[str, type]:
+    return {"monotone": Monotone}

@@ -1,0 +1,167 @@
+"""The convex hull of some positions, as half-spaces that err inward."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import attrs
+import numpy as np
+
+from alframe.geometry import Array
+
+ARITHMETIC = 1e-12  # far more than the rounding of a height, which is a sum of six terms near 1
+FLAT = 1e-7  # a hull that is thinner proves nothing; Qhull joggles points by about 1e-11
+AT_ONCE = 2**16  # numbers
+SIDES = (1, 2, 12, 24, 32)  # of a shadow that are tried first, by the number of dimensions
+
+
+@attrs.frozen(eq=False)
+class Hull:
+    """Qhull is trusted only to cover the surface with simplices.
+
+    Each half-space is drawn back until its simplex lies wholly outside, so what they all leave
+    is inside the surface, however wrong the normal of a sliver may be.
+    """
+
+    planes: Array
+    """A column a facet. With a 1 after a position, it gives the height above that facet."""
+    margins: Array
+    """How far the slack reaches across each facet."""
+    ridges: Array
+    """Two rows: the facets that meet."""
+    vertices: Array
+    """Rows of the positions."""
+
+    @classmethod
+    def around(cls, positions: Array, slack: Array, exact_limits: bool) -> Hull | None:
+        """None if the positions are flat. With `exact_limits`, a facet on a face of the box needs
+        no margin, since it is no boundary of the region."""
+        if len(positions) <= positions.shape[1] or not (surface := _surface(positions)):
+            return None
+        normals, simplices, neighbours = surface
+        corners = positions[simplices]
+        offsets = np.einsum("fvd,fd->fv", corners, normals).min(axis=1)
+        margins = np.abs(normals) @ slack + ARITHMETIC
+        middle = positions.mean(axis=0)
+        depth = np.min(offsets - normals @ middle)
+        if exact_limits:
+            on_face = (corners == corners[:, :1]).all(axis=1) & (np.abs(corners[:, 0]) == 1)
+            walls = np.flatnonzero(on_face.any(axis=1))
+            across = np.eye(len(slack))[on_face[walls].argmax(axis=1)]
+            normals[walls], offsets[walls], margins[walls] = across * corners[walls, 0], 1, 0
+        if not min(depth, np.min(offsets - normals @ middle)) > FLAT:
+            return None
+        facets, sides = np.nonzero(neighbours > np.arange(len(normals))[:, None])
+        ridges = np.array([facets, neighbours[facets, sides]])
+        return cls(np.vstack([normals.T, -offsets]), margins, ridges, np.unique(simplices))
+
+    def heights(self, positions: Array) -> Array:
+        return np.asarray(_lifted(positions) @ self.planes)
+
+    def holds(self, positions: Array) -> Array:
+        """A mask of the positions that are inside, with the slack to spare."""
+        held = np.zeros(len(positions), dtype=bool)
+        for rows in _blocks(len(positions), len(self.margins)):
+            held[rows] = (self.heights(positions[rows]) <= -self.margins).all(axis=1)
+        return held
+
+    def would_hold(self, added: Array, positions: Array) -> Array:
+        """For each pair of rows, whether the hull would hold the position once one is added.
+
+        It does if the position, with its slack, is a share s of the added one plus 1 - s of a
+        point in the hull. Heights are linear, so each facet bounds s from one side.
+        """
+        held = np.zeros(len(positions), dtype=bool)
+        for rows in _blocks(len(positions), len(self.margins)):
+            far, near = self.heights(added[rows]), self.heights(positions[rows]) + self.margins
+            least = (near / np.where(far > ARITHMETIC, far, np.inf)).max(axis=1, initial=0)
+            share = least * (1 + 1e-14)
+            held[rows] = (share < 1) & (share[:, None] * far >= near).all(axis=1)
+        return held
+
+    def shadows(self, positions: Array) -> Shadows:
+        size = len(self.planes)
+        sides = np.zeros((SIDES[size - 2], size, len(positions)))
+        for rows in _blocks(len(positions), self.ridges.shape[1] // 8):
+            near = self.heights(positions[rows]) + self.margins
+            seen = near > 0
+            owners, horizon = np.nonzero(seen[:, self.ridges[0]] != seen[:, self.ridges[1]])
+            owners, firsts, counts = np.unique(owners, return_index=True, return_counts=True)
+            spread = firsts + np.arange(len(sides))[:, None] * counts // len(sides)
+            one, other = self.ridges[:, horizon[spread]]
+            first, second = np.abs(near[owners, one]), np.abs(near[owners, other])
+            # The plane through the ridge and the position is a mix of the two facets.
+            mixed = (second * self.planes[:, one] + first * self.planes[:, other]) / (
+                first + second
+            )
+            sides[:, :, rows.start + owners] = mixed.swapaxes(0, 1)
+        return Shadows(self, positions, sides)
+
+
+@attrs.frozen(eq=False)
+class Shadows:
+    """Behind each of some positions, the cone of those that would bring it into the hull."""
+
+    hull: Hull
+    positions: Array
+    sides: Array
+    """Some sides of each cone. They only pick the pairs that `would_hold` then decides."""
+
+    def at(self, rows: Array) -> Shadows:
+        return Shadows(self.hull, self.positions[rows], self.sides[:, :, rows])
+
+    def _depths(self, positions: Array) -> Array:
+        lifted = _lifted(positions)
+        depths = lifted @ self.sides[0]
+        for side in self.sides[1:]:
+            np.minimum(depths, lifted @ side, out=depths)
+        return np.asarray(depths + ARITHMETIC)
+
+    def each(self, positions: Array) -> Array:
+        """For each position, a mask of the cones that it is in."""
+        within = self._depths(positions) >= 0
+        rows, cones = np.nonzero(within)
+        within[rows, cones] = self.hull.would_hold(positions[rows], self.positions[cones])
+        return within
+
+    def cover(self, sets: Array) -> Array:
+        """A mask of the sets of positions that lie in one cone, and so does all between them."""
+        covered, (_, each, size) = np.zeros(len(sets), dtype=bool), sets.shape
+        count = len(self.positions)
+        for block in _blocks(len(sets) if count else 0, each * count):
+            depths = (
+                self._depths(sets[block].reshape(-1, size)).reshape(-1, each, count).min(axis=1)
+            )
+            rows = np.arange(len(depths))
+            while len(rows := rows[depths[rows].max(axis=1) >= 0]):
+                cones = depths[rows].argmax(axis=1)
+                tips = np.repeat(self.positions[cones], each, axis=0)
+                held = self.hull.would_hold(sets[block][rows].reshape(-1, size), tips)
+                found = covered[block.start + rows] = held.reshape(-1, each).all(axis=1)
+                depths[rows, cones] = -1
+                rows = rows[~found]
+        return covered
+
+
+def _surface(positions: Array) -> tuple[Array, Array, Array] | None:
+    """Each facet's outward normal, its corners and its neighbours."""
+    from scipy.spatial import ConvexHull, QhullError
+
+    if positions.shape[1] == 1:
+        ends = np.array([[positions.argmin()], [positions.argmax()]])
+        return np.array([[-1.0], [1.0]]), ends, np.array([[1], [0]])
+    try:
+        # Joggled, points in one plane give plain simplices. Merged facets may overlap or fail.
+        hull = ConvexHull(positions, qhull_options="QJ")
+    except QhullError:
+        return None
+    return hull.equations[:, :-1].copy(), hull.simplices, hull.neighbors
+
+
+def _lifted(positions: Array) -> Array:
+    return np.column_stack([positions, np.ones(len(positions))])
+
+
+def _blocks(count: int, width: int) -> Iterator[slice]:
+    step = max(AT_ONCE // max(width, 1), 8)
+    return (slice(start, start + step) for start in range(0, count, step))

@@ -1,0 +1,229 @@
+"""A run under a shape: what it asks to learn, to prove and to refute."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+import alframe
+from alframe.geometry import Array
+from alframe_version_spaces.shapes.covers import Covers, can_ask, halvings
+from alframe_version_spaces.shapes.mass import Rows, measure
+from alframe_version_spaces.shapes.rule import ShapedRule
+from alframe_version_spaces.shapes.shape import UNDECIDED, Shape
+from alframe_version_spaces.smooth import Smooth
+
+TARGETS = 512  # undecided points that one question is weighed against
+SPOTS = 384  # candidates for a challenge
+EARLY_EVERY = 6  # answers
+EARLY_DOUBT = 0.2  # the model's chance against a proven label, at which it is tested at once
+LEARNED = 0.05  # the share of the undecided rows that the model may doubt when proving begins
+
+
+class Shaped(alframe.Hypotheses):
+    def __init__(self, context: alframe.Context, blank: Shape) -> None:
+        super().__init__(context)
+        self._model = Smooth().begin(context.manifold, context)
+        self._sure: list[alframe.Answer] = []
+        self._count = 0
+        self._latest = blank
+        self._conflict: tuple[Shape, Sequence[int]] = blank, ()
+        self.measure = measure(blank.scale, context.density, context.seed)
+        self.stride = self.measure.stride if self.measure else 1
+
+    def observe(self, answer: alframe.Answer) -> None:
+        self._model.observe(answer)
+        self._count += 1
+        if answer.sure:
+            self._sure.append(answer)
+
+    @property
+    def shape(self) -> Shape:
+        latest = self._latest
+        if new := self._sure[len(latest.points) :]:
+            points = np.vstack([latest.points, *(answer.point for answer in new)])
+            self._latest = latest.given(
+                points, np.append(latest.labels, [a.label == 1 for a in new])
+            )
+        return self._latest
+
+    @property
+    def proof(self) -> alframe.Proof:
+        return LiveProof(self)
+
+    @property
+    def rule(self) -> ShapedRule:
+        return ShapedRule(self._model.rule, () if self.conflict else (self.shape,))
+
+    def amended(self, rule: alframe.Rule) -> ShapedRule:
+        assert isinstance(rule, ShapedRule)
+        return ShapedRule(rule.model, (self.shape, *rule.shapes))
+
+    def _chances(self, points: Array) -> Array:
+        """Of yes, by the model alone, which does not know of the shape."""
+        return self._model.rule.probabilities(self.context.manifold, points)[:, 1]
+
+    # Learning and proving.
+
+    def propose(self, turn: alframe.Turn) -> Sequence[Array | alframe.Question]:
+        early = self._early_challenge(turn)
+        if len(early) == turn.count:
+            return early
+        return [*early, *(self._halvings(turn) or self._lessons(turn))]
+
+    def _halvings(self, turn: alframe.Turn) -> list[Array]:
+        if self._lines is None:
+            return []
+        return halvings(self.shape, turn, self._lines)
+
+    @functools.cached_property
+    def _lines(self) -> Array | None:
+        """Where one ordered parameter is all there is to search, a point of each line along it."""
+        scale = self._latest.scale
+        if len(scale.ordered) > 1 or not (scale.ordered and self.context.density.default):
+            return None
+        probes = self.context.probes
+        _, firsts = np.unique(probes[:, scale.held], axis=0, return_index=True)
+        return probes[firsts] if self.measure and len(firsts) <= 64 else None
+
+    def _lessons(self, turn: alframe.Turn) -> list[Array]:
+        """Learn the boundary, and prove rows once that has no more to give."""
+        shape = self.shape
+        if not self._is_time_to_prove() and (lessons := self._model.propose(turn, shape.is_open)):
+            return lessons
+        targets = self._undecided(turn)
+        if not len(targets):
+            return []
+        # Those nearest to the boundary must be asked anyway, and settle others on the way.
+        scores = self._model.rule.scores(self.context.manifold, targets)
+        targets = targets[np.argsort(np.abs(scores), kind="stable")]
+        return Covers(shape, self._chances, turn).of(targets)
+
+    def _undecided(self, turn: alframe.Turn) -> Array:
+        if isinstance(self.measure, Rows):
+            # Those that were asked stay undecided if they were skipped, or under a tolerance.
+            count = TARGETS + len(turn.skipped) + self._count * bool(self.context.tolerance)
+            points = self.measure.undecided(self.shape, count)[:count]
+        else:
+            points = self.context.probes[self.shape.is_open(self.context.probes)][:TARGETS]
+        return points[np.array([turn.is_new(point) for point in points], dtype=bool)]
+
+    def _is_time_to_prove(self) -> bool:
+        """Whether the goal allows so few undecided rows that proving them beats a check."""
+        error = self.context.error
+        if not isinstance(self.measure, Rows) or error is None:
+            return False
+        rows = self.measure.undecided(self.shape, TARGETS)[:TARGETS]
+        if len(rows) <= min(self._count, TARGETS - 1):
+            return True
+        if error >= 1e-5 or len(set(self.shape.labels.tolist())) < 2:
+            return False
+        chances = self._chances(rows)
+        return bool(np.minimum(chances, 1 - chances).mean() < LEARNED) or self._count >= TARGETS
+
+    def shortcuts(self, turn: alframe.Turn, points: Array, predicted: Array) -> Sequence[Array]:
+        chosen = Covers(self.shape, self._chances, turn).of(points[: 4 * TARGETS])
+        # The learner keeps better track of the drawn points when it asks them itself.
+        return () if np.array_equal(chosen, points[: len(chosen)]) else chosen
+
+    def why_stuck(self, turn: alframe.Turn) -> str:
+        if self.context.tolerance:
+            return "what is undecided lies within the tolerance of the boundary, or was skipped."
+        return "no undecided point is left that can be asked."
+
+    # Refuting.
+
+    def challenges(self, turn: alframe.Turn, done: int) -> Sequence[Array]:
+        return [point for point, _, _ in self._doubted(turn, by_model=done % 4 != 3)]
+
+    def _early_challenge(self, turn: alframe.Turn) -> list[alframe.Question]:
+        """A false claim is best found out before the labels are spent on it."""
+        asked = self._count + len(turn.pending)
+        is_due = (asked + turn.count) // EARLY_EVERY > asked // EARLY_EVERY
+        if not is_due or self._count < 2 * EARLY_EVERY - 1 or self._lines is not None:
+            return []
+        return [
+            alframe.Question(point, tag=label)
+            for point, label, doubt in self._doubted(turn, by_model=True)
+            if doubt >= EARLY_DOUBT
+        ]
+
+    def _doubted(self, turn: alframe.Turn, by_model: bool) -> list[tuple[Array, int, float]]:
+        """A proven point, its label and the model's chance against that; the highest, or any."""
+        shape, manifold = self.shape, self.context.manifold
+        points = np.vstack(
+            [shape.weak_spots(SPOTS, turn.rng), manifold.sample(SPOTS // 4, turn.rng)]
+        )
+        labels = shape.verdicts(points)
+        points, labels = points[labels != UNDECIDED], labels[labels != UNDECIDED]
+        if not len(points):
+            return []
+        # Beside an answer the model is unsure only because the boundary is, which refutes nothing.
+        asked = np.vstack([shape.points, *(q.point for q in (*turn.pending, *turn.skipped))])
+        doubts = np.abs(labels - self._chances(points)) * _remoteness(shape, points, asked)
+        for row in np.argsort(-doubts, kind="stable") if by_model else range(len(points)):
+            if can_ask(shape, turn, points[row]):
+                return [(points[row], int(labels[row]), float(doubts[row]))]
+        return []
+
+    def vote(self, question: alframe.Question) -> alframe.Vote | None:
+        is_early = question.role is alframe.Role.CUT and question.tag is not None
+        return alframe.Vote(among=200, harmless=bool(question.tag) if is_early else None)
+
+    @property
+    def conflict(self) -> Sequence[alframe.Answer]:  # type: ignore[override]
+        if self._conflict[0] is not self.shape:
+            self._conflict = self.shape, self.shape.conflict()
+        return [self._sure[row] for row in self._conflict[1]]
+
+    def why_refuted(self) -> str:
+        if not self.conflict or len({answer.question.key for answer in self.conflict}) == 1:
+            return (
+                "an answer contradicts an earlier one, or what those prove. If answers can be "
+                "wrong, set noise, or tolerance if that happens only near the boundary."
+            )
+        scores = functools.partial(self._model.rule.scores, self.context.manifold)
+        more = "a larger" if self.context.tolerance else "a"
+        return (
+            f"{self.shape.fault(self._conflict[1], scores)} If the shape holds only nearly, set "
+            f"{more} tolerance."
+        )
+
+
+@attrs.frozen(eq=False)
+class LiveProof(alframe.Proof):
+    """The latest shape of a run, with a bound that builds on the earlier readings."""
+
+    run: Shaped
+
+    @property
+    def premise(self) -> str:
+        return self.run.shape.premise
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return self.run.shape.assumptions
+
+    def verdicts(self, points: Array) -> Array:
+        return self.run.shape.verdicts(points)
+
+    def bound(self, manifold: alframe.Manifold, density: alframe.Density) -> float:
+        run = self.run
+        if density is not run.context.density:
+            return super().bound(manifold, density)
+        return min(run.measure.mass(run.shape, run.context.error or 0), 1.0) if run.measure else 1.0
+
+    def frozen(self) -> alframe.Proof:
+        return self.run.shape
+
+
+def _remoteness(shape: Shape, points: Array, asked: Array) -> Array:
+    """Near 0 beside a question, and near 1 from a tenth of the range away."""
+    from scipy.spatial import KDTree
+
+    coordinates = shape.scale.manifold.model_coordinates
+    gaps, _ = KDTree(coordinates(asked)).query(coordinates(points))
+    return np.asarray(gaps**2 / (gaps**2 + 0.1**2))

@@ -1,0 +1,101 @@
+"""A model's predictions, overruled wherever a shape proves a label."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+
+import alframe
+from alframe.geometry import Array
+from alframe.options import numeric, require_number
+from alframe_version_spaces.shapes.shape import UNDECIDED, Shape
+from alframe_version_spaces.smooth import Smooth
+
+BARELY = 1e-9  # the score of a proven point that the model has on the wrong side
+
+
+@attrs.frozen(eq=False)
+class ShapedRule(alframe.Rule):
+    model: alframe.Rule
+    shapes: tuple[Shape, ...]
+    """The first that decides a point does. Each has the answers of the next, and more."""
+
+    def _verdicts(self, points: Array) -> Array:
+        verdicts = np.full(len(points), UNDECIDED)
+        for shape in self.shapes:
+            rows = np.flatnonzero(verdicts == UNDECIDED)
+            verdicts[rows] = shape.verdicts(points[rows])
+        return verdicts
+
+    def scores(self, manifold: alframe.Manifold, points: Array) -> Array:
+        return _agreeing(self.model.scores(manifold, points), self._verdicts(points))
+
+    def labels(self, manifold: alframe.Manifold, points: Array) -> Array:
+        verdicts = self._verdicts(points)
+        if len(rows := np.flatnonzero(verdicts == UNDECIDED)):
+            verdicts[rows] = self.model.labels(manifold, points[rows])
+        return np.asarray(verdicts == 1)
+
+    def probabilities(self, manifold: alframe.Manifold, points: Array) -> Array:
+        verdicts = self._verdicts(points)
+        chances = np.eye(2)[verdicts]
+        if len(rows := np.flatnonzero(verdicts == UNDECIDED)):
+            chances[rows] = self.model.probabilities(manifold, points[rows])
+        return np.asarray(chances)
+
+    def margins(self, manifold: alframe.Manifold, points: Array) -> Array | None:
+        if (margins := self.model.margins(manifold, points)) is None:
+            return None
+        verdicts = self._verdicts(points)[:, None]
+        # A yes keeps every limit. A no breaks one, which is taken to be the tightest.
+        concerned = (verdicts == 1) | (margins == margins.min(axis=1, keepdims=True))
+        return _agreeing(margins, np.where(concerned, verdicts, UNDECIDED))
+
+    def text(self, manifold: alframe.Manifold) -> str:
+        return "the shape proves it, or where it proves nothing, " * bool(self.shapes) + (
+            self.model.text(manifold)
+        )
+
+    def data(self) -> Any:
+        if not self.shapes:
+            return {"smooth": self.model.data(), "shape": None}
+        latest = self.shapes[0]
+        shape = {
+            "options": latest.options(),
+            "tolerance": latest.scale.tolerance,
+            "points": latest.points,
+            "labels": latest.labels,
+            "counts": [len(shape.points) for shape in self.shapes],
+        }
+        return {"smooth": self.model.data(), "shape": shape}
+
+    @classmethod
+    def load(
+        cls, manifold: alframe.Manifold, data: Any, blank: Callable[[Any, float], Shape]
+    ) -> ShapedRule:
+        """From `data`. `blank(options, tolerance)` gives the shape without answers."""
+        try:
+            model, saved = Smooth.load_rule(manifold, data["smooth"]), data["shape"]
+            if saved is None:
+                return cls(model, ())
+            require_number("tolerance", saved["tolerance"], 0)
+            shape = blank(saved["options"], saved["tolerance"])
+            labels, counts = numeric("labels", saved["labels"]), saved["counts"]
+            points = numeric("points", saved["points"]).reshape(len(labels), manifold.point_size)
+            if labels.ndim != 1 or not np.isin(labels, (0, 1)).all():
+                raise ValueError("labels must be true or false")
+            if len(counts) > 2 or not all(count in range(len(labels) + 1) for count in counts):
+                raise ValueError("counts must be one or two numbers of answers")
+            return cls(model, tuple(shape.given(points[:n], labels[:n] == 1) for n in counts))
+        except KeyError as error:
+            raise alframe.ArgumentError(f"the shape's rule lacks {error}") from None
+        except (TypeError, ValueError) as error:
+            raise alframe.ArgumentError(f"the shape's rule is damaged: {error}") from None
+
+
+def _agreeing(scores: Array, verdicts: Array) -> Array:
+    scores = np.where((verdicts == 1) & (scores < 0), BARELY, scores)
+    return np.where((verdicts == 0) & (scores >= 0), -BARELY, scores)

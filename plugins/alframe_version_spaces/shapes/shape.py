@@ -1,0 +1,98 @@
+"""What a shape proves from a list of answers."""
+
+from __future__ import annotations
+
+import functools
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import attrs
+import numpy as np
+
+import alframe
+from alframe.geometry import Array
+from alframe_version_spaces.shapes.scale import Scale
+
+UNDECIDED = -1
+ROWS_AT_ONCE = 4096
+
+
+@attrs.frozen(eq=False, slots=False)
+class Shape(alframe.Proof):
+    """A region's shape and some sure answers. One label is called inside, the other outside.
+
+    All rests on one relation, `implies`: if this point is inside, so is that one. A point is
+    proven inside if an answer inside implies it, and outside if it implies an answer outside.
+    """
+
+    scale: Scale
+    points: Array
+    labels: Array
+
+    @property
+    def inside(self) -> bool:
+        return True
+
+    def given(self, points: Array, labels: Array) -> Self:
+        """The same shape with these answers, which begin with its own."""
+        return attrs.evolve(self, points=points, labels=labels)
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return self.premise, self.scale.assumption
+
+    def verdicts(self, points: Array) -> Array:
+        verdicts = np.full(len(points), UNDECIDED, dtype=np.int8)
+        for start in range(0, len(points) if len(self.points) else 0, ROWS_AT_ONCE):
+            block = np.asarray(points[start : start + ROWS_AT_ONCE], dtype=float)
+            rows = np.flatnonzero(self.scale.manifold.contains(block))
+            verdicts[start + rows] = self._verdicts(block[rows])
+        return verdicts
+
+    def is_open(self, points: Array) -> Array:
+        return np.asarray(self.verdicts(points) == UNDECIDED)
+
+    def settles(self, asked: Array, label: bool, points: Array) -> Array:
+        """For each point asked, a mask of the points that this answer there would prove."""
+        if label == self.inside:
+            return self.implies(asked, points)
+        return self.implies(points, asked).T
+
+    @functools.cached_property
+    def positions(self) -> Array:
+        return self.scale.positions(self.points)
+
+    @abstractmethod
+    def _verdicts(self, points: Array) -> Array:
+        """For a few thousand points of the manifold."""
+
+    @abstractmethod
+    def implies(self, these: Array, those: Array) -> Array:
+        """For each of these points, a mask of those that are inside if it is."""
+
+    @abstractmethod
+    def decides(self, lows: Array, highs: Array) -> Array:
+        """A mask of the boxes, given by two corners, in which every point is proven."""
+
+    @abstractmethod
+    def rays(
+        self, point: Array, label: bool, others: Array, count: int, rng: np.random.Generator
+    ) -> Array:
+        """Positions, on the way to which this label would prove the point's, and maybe others'."""
+
+    @abstractmethod
+    def weak_spots(self, count: int, rng: np.random.Generator) -> Array:
+        """Points that are proven with little to spare, among others."""
+
+    @abstractmethod
+    def conflict(self) -> Sequence[int]:
+        """The rows of a few answers that break the shape, if any do."""
+
+    @abstractmethod
+    def fault(self, rows: Sequence[int], scores: Callable[[Array], Array]) -> str:
+        """How the answers in conflict break the shape. `scores` are those of a model."""
+
+    @abstractmethod
+    def options(self) -> dict[str, Any]:
+        """Those of the version space that claims this shape."""
