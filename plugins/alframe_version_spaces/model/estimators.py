@@ -100,9 +100,8 @@ class EstimatorRule(ScoringRule):
         return hasattr(self.fitted, "predict_proba")
 
     def probabilities(self, manifold: alframe.Manifold, points: Array) -> Array:
-        if not len(points):
-            return np.empty((0, self.n_classes))
-        return self._widened(self._by_class("predict_proba", Sample(manifold, points)), 0.0)
+        chances = functools.partial(self._by_class, "predict_proba")
+        return self._widened(self._in_blocks(chances, manifold, points), 0.0)
 
     def table(self, sample: Sample) -> Array:
         if self.has_probabilities:
@@ -120,14 +119,14 @@ class EstimatorRule(ScoringRule):
         return self._positions(self._call("predict", sample))
 
     def scores(self, manifold: alframe.Manifold, points: Array) -> Array:
-        if not len(points):
-            return self._for_all_classes(np.empty((0, len(self.seen))))
-        sample = Sample(manifold, points)
-        table = self.table(sample)
-        # The estimator's own choice stands, also at a tie or with a threshold of its own.
-        chosen = self.seen.searchsorted(self._predicted(sample))
-        table[np.arange(len(points)), chosen] = np.nextafter(table.max(axis=1), np.inf)
-        return self._for_all_classes(table)
+        return self._for_all_classes(self._in_blocks(self._as_predicted, manifold, points))
+
+    def _as_predicted(self, sample: Sample) -> Array:
+        """The estimator's own choice leads, also at a tie or with a threshold of its own."""
+        table, chosen = self.table(sample), self.seen.searchsorted(self._predicted(sample))
+        best = table.max(axis=1)
+        table[np.arange(len(table)), chosen] = best + 1e-12 * (1 + np.abs(best))
+        return table
 
     def text(self, manifold: alframe.Manifold) -> str:
         return f"the fitted {type(self.fitted).__name__} says so"

@@ -95,7 +95,8 @@ class KernelRule(ScoringRule):
         return np.asarray(np.exp(kernel, out=kernel) @ self.weights + self.levels)
 
     def probabilities(self, manifold: alframe.Manifold, points: Array) -> Array:
-        return self._widened(softmax(self.sharpness * self.table(Sample(manifold, points))), 0.0)
+        table = self._in_blocks(self.table, manifold, points)
+        return self._widened(softmax(self.sharpness * table), 0.0)
 
     def text(self, manifold: alframe.Manifold) -> str:
         if not len(self.weights):

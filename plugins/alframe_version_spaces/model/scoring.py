@@ -2,6 +2,7 @@
 
 import functools
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import attrs
@@ -10,6 +11,8 @@ import numpy as np
 import alframe
 from alframe.geometry import Array
 
+ROWS = 4096
+SURPRISE = 0.02  # the least chance of any label, so that a few wrong ones do not decide the fit
 SHARPNESSES = np.geomspace(1 / 16, 16, 81)  # as multiples of the one that is expected
 
 
@@ -39,7 +42,15 @@ class ScoringRule(alframe.Rule):
         return lead(self.table(sample))
 
     def scores(self, manifold: alframe.Manifold, points: Array) -> Array:
-        return self._for_all_classes(self.table(Sample(manifold, points)))
+        return self._for_all_classes(self._in_blocks(self.table, manifold, points))
+
+    def _in_blocks(
+        self, function: Callable[[Sample], Array], manifold: alframe.Manifold, points: Array
+    ) -> Array:
+        """A short point may stand for a wide row, so the core's blocks can be too large."""
+        blocks = (points[start : start + ROWS] for start in range(0, len(points), ROWS))
+        tables = [function(Sample(manifold, block)) for block in blocks]
+        return np.vstack([np.empty((0, len(self.seen))), *tables])
 
     def _for_all_classes(self, table: Array) -> Array:
         if self.n_classes > 2:
@@ -68,5 +79,5 @@ def sharpness(held_out: Array, columns: Array) -> float:
     """The factor that turns scores into log-probabilities, from scores that did not see their
     own label. A log-normal prior keeps it near 1 while labels are few."""
     rows = np.arange(len(columns))
-    fits = [np.log(softmax(s * held_out)[rows, columns] + 1e-3).sum() for s in SHARPNESSES]
-    return float(SHARPNESSES[np.argmax(fits - 2 * np.log(SHARPNESSES) ** 2)])
+    fits = [np.log(softmax(s * held_out)[rows, columns] + SURPRISE).sum() for s in SHARPNESSES]
+    return float(SHARPNESSES[np.argmax(fits - np.log(SHARPNESSES) ** 2)])
