@@ -26,7 +26,7 @@ import alframe
 from tests.benchmarks import pool_data as data
 from tests.benchmarks.pools import show
 
-MARKS, SEEDS = (50, 100, 150), 10
+MARKS = (50, 100, 150)
 
 MIXED = make_column_transformer(
     (
@@ -99,7 +99,8 @@ def compare(name):
     load, preparation, C = TASKS[name]
     X, y = load()
     runs = {"random": [], "margin": [], "Falcun": [], "ours": []}
-    for seed in range(SEEDS):
+    seeds = 5 if name.endswith("posts") else 10  # the peer is slow on those
+    for seed in range(seeds):
         rows, test, labels, expected = train_test_split(
             X, y, test_size=0.3, random_state=seed, stratify=y
         )
@@ -113,7 +114,7 @@ def compare(name):
     means, errors, seconds = {}, {}, {}
     for key, results in runs.items():
         figures = [result[0] for result in results]
-        means[key], errors[key] = np.mean(figures, 0), np.std(figures, 0, ddof=1) / SEEDS**0.5
+        means[key], errors[key] = np.mean(figures, 0), np.std(figures, 0, ddof=1) / seeds**0.5
         seconds[key] = np.mean([result[1] for result in results])
         cells = [f"{m:.1f} ± {e:.1f}" for m, e in zip(means[key], errors[key], strict=True)]
         show(key, [*cells, f"{1e3 * seconds[key]:.1f} ms"])

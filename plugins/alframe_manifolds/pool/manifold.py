@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Collection, Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import attrs
 import numpy as np
@@ -48,6 +48,8 @@ class Pool(alframe.Manifold):
     _form: Form = attrs.field(init=False)
     _keyed: Keyed | None = attrs.field(init=False)
     _numeric: Planes | None = attrs.field(init=False, default=None)
+
+    file_options: ClassVar[dict[str, str]] = {"rows": "table"}
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.bias, bool | np.bool_):
