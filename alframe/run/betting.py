@@ -11,6 +11,7 @@ any moment every ε at which it has once been that high is ruled out together.
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Mapping
 
@@ -31,6 +32,7 @@ def rules_out(
     return max(logarithms) >= 0 or sum(map(math.exp, logarithms)) >= 1
 
 
+@functools.lru_cache(maxsize=4096)
 def limit(n: int, mistakes: int, risk: float) -> float:
     """The least error that the sample rules out, rounded up; 1 if there is none."""
     low, high = 0.0, 1.0

@@ -57,8 +57,8 @@ class Check:
 
     def draws_as_recorded(self) -> bool:
         """Another density, or another release of a library, may draw other points."""
-        pairs = self.record.points.items()
-        return all(np.allclose(self._question(draw).point, x, 1e-9, 0) for draw, x in pairs)
+        asked = self.record.points
+        return np.allclose([self._question(d).point for d in asked], list(asked.values()), 1e-9, 0)
 
     def advance(self, patient: bool) -> None:
         """Count the points whose labels are in. Unless `patient`, give up if it goes badly."""

@@ -21,14 +21,14 @@ def main():
     strategy = Stubborn(TRUE_ERROR)
     runs = [
         alframe.learn(
-            LINE, above_half, version_space=strategy, seed=seed, max_labels=250, **SETTINGS
+            LINE, above_half, version_space=strategy, seed=seed, max_labels=150, **SETTINGS
         )
         for seed in range(2000)
     ]
     show("2,000 plain runs", runs)
     with tempfile.TemporaryDirectory() as folder:
         runs = [
-            abused_run(seed, TRUE_ERROR, Path(folder, str(seed)), max_labels=150, **SETTINGS)
+            abused_run(seed, TRUE_ERROR, Path(folder, str(seed)), max_labels=100, **SETTINGS)
             for seed in range(2000)
         ]
     show("2,000 with resumes, undo, skips and late mistakes", runs)
