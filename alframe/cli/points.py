@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import array
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -45,10 +45,11 @@ class PointColumns:
         if self._rows is not None:
             index = self._manifold.index(point)
             return [None if index is None else self._rows[name][index] for name in self.names]
-        return [self.shown(*pair) for pair in zip(self.names, point.tolist(), strict=True)]
+        return list(self.named(dict(zip(self.names, point.tolist(), strict=True))).values())
 
-    def shown(self, name: str, number: float) -> Any:
-        return self.choices[name][int(number)] if name in self.choices else number
+    def named(self, numbers: Mapping[str, float]) -> dict[str, Any]:
+        """With each choice as its name."""
+        return {n: self.choices[n][int(x)] if n in self.choices else x for n, x in numbers.items()}
 
     def table(self, path: Path, *more: str) -> Table:
         return Table(path, [*self.names, *more], self._decimal)

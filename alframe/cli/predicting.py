@@ -1,6 +1,7 @@
 """`alframe predict`."""
 
 import collections
+import contextlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +13,7 @@ from alframe.cli.app import JsonFlag, StudyFile, TableOutput, app, emit, remark
 from alframe.cli.study_file import Study
 from alframe.cli.tables import is_npy, read_npy
 from alframe.cli.writing import Style, beside, write_table
+from alframe.errors import ArgumentError
 from alframe.run.result import Result
 
 
@@ -44,7 +46,7 @@ def predict(
     counts = dict.fromkeys(words, 0) | collections.Counter(added["verdict"])
     text = ", ".join(f"{count:,} {word}" for word, count in counts.items())
     if counts["undecided"] == len(added["verdict"]) > 0:
-        text = _tally(added["predicted"]) + ". Nothing is proven about these rows"
+        text = f"{_tally(added['predicted'])}; {_tally(added['source'])}. Nothing is proven here"
     if as_json or output:
         emit(as_json, {"status": str(result.status), "counts": counts, **added}, f"{text}.")
     else:
@@ -58,12 +60,17 @@ def _tally(words: list[Any]) -> str:
 
 def _predictions(study: Study, result: Result, points: Any) -> dict[str, list[Any]]:
     classifier, classes = result.classifier, study.answers.classes
+    labels, sources = result.predict(points)
     columns = {
         "verdict": result.verdicts(points).tolist(),
-        "predicted": list(map(study.answers.word, classifier.predict(points).tolist())),
+        "predicted": list(map(study.answers.word, labels.tolist())),
     }
     if hasattr(classifier, "predict_proba"):
         chances = np.asarray(classifier.predict_proba(points)).T.tolist()
         names = [f"probability[{name}]" for name in classes]
         columns |= zip(names, chances, strict=True) if classes else {"probability": chances[1]}
+    columns["source"] = sources.tolist()
+    if study.answers.spec:
+        with contextlib.suppress(ArgumentError):  # only some version spaces learn the numbers
+            columns["nearest_limit"] = result.nearest_limit(points).tolist()
     return columns

@@ -35,7 +35,7 @@ def report(
     folder.mkdir(parents=True, exist_ok=True)
     for file in (classifier, *plots):
         file.unlink(missing_ok=True)  # an old one must not pass for this result's
-    text = str(result)
+    text = result.report()
     summary.write_text(f"{text}\n", encoding="utf-8")
     study.logbook.write(history, list(_history(study, result.history)))
     missing = [*_save(result, classifier), *_plot(result, plots)]

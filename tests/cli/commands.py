@@ -1,15 +1,27 @@
 """Runs a command line and checks its exit code. Gives its JSON, or else all that it printed."""
 
 import contextlib
+import csv
 import io
 import json
 import subprocess
 import sys
+from pathlib import Path
 from unittest import mock
 
 import pytest
 
 from alframe.cli import main
+
+
+def write(name, text):
+    Path(name).write_text(text, encoding="utf-8")
+    return Path(name)
+
+
+def read(name, delimiter=","):
+    with Path(name).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file, delimiter=delimiter))
 
 
 def in_new_process(line, code=0, typed="", start=("-m", "alframe")):

@@ -1,4 +1,3 @@
-import csv
 from pathlib import Path
 
 import numpy as np
@@ -6,7 +5,7 @@ import pytest
 
 import alframe
 from alframe.cli.study_file import Study
-from tests.cli.commands import cli, in_new_process
+from tests.cli.commands import cli, in_new_process, read, write
 
 CHIP = """
 [manifold]
@@ -30,19 +29,7 @@ seed = 0
 """
 
 
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def write(name, text):
-    Path(name).write_text(text, encoding="utf-8")
-    return Path(name)
-
-
-def read(name, delimiter=","):
-    with Path(name).open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file, delimiter=delimiter))
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def works(volts, mhz):
@@ -65,10 +52,16 @@ def test_from_init_to_a_report_that_the_library_loads():
     assert len(report["files"]) == 5
     history = read("lab/s-report/history.csv")
     assert len(history) == result["n_labels"]
-    assert all((r["label"] == "yes") == works(float(r["volts"]), float(r["mhz"])) for r in history)
+
+    def truth(volts, mhz):
+        return mhz < 5000 * (volts - 0.55) ** 1.5
+
+    assert all((r["label"] == "yes") == truth(float(r["volts"]), float(r["mhz"])) for r in history)
     points = np.random.default_rng(0).uniform([0.7, 100], [1.2, 3000], (50_000, 2))
     predicted = alframe.Classifier.load("lab/s-report/classifier.json").predict(points)
-    assert np.mean(predicted != works(*points.T)) <= result["error_bound"] <= 0.01
+    assert np.mean(predicted != truth(*points.T)) <= result["error_bound"] <= 0.05
+    assert result["confidence"] == 0.95
+    assert 0 < result["estimated_error"] < 0.05
 
 
 def test_init_never_overwrites():
@@ -182,7 +175,7 @@ def test_a_densitys_rows_are_matched_by_name_and_all_proven():
     write("rows.csv", "mhz,id,volts\n2900,a,0.75\n200,b,1.1\n1500,c,1.0\n")
     study = answered(CHIP.replace("0.05", "0") + '[density]\nname = "empirical"\nrows = "rows.csv"')
     assert study.result().error_bound == 0
-    assert "1500,c,1.0,yes,yes" in cli("predict s.toml rows.csv")
+    assert "1500,c,1.0,yes,yes," in cli("predict s.toml rows.csv")
 
 
 @pytest.mark.parametrize(

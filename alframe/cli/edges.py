@@ -1,0 +1,129 @@
+"""`alframe edges`."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from alframe.cli.app import JsonFlag, StudyFile, TableOutput, app, emit, remark
+from alframe.cli.study_file import Study
+from alframe.cli.writing import Style, beside, write_table
+from alframe.errors import ArgumentError
+from alframe.options import unknown
+from alframe.run.result import Result
+
+COLUMNS = ("estimate", "yes", "no", "below", "above")
+
+Crossing = dict[str, Any]
+
+
+@app.command()
+def edges(
+    path: StudyFile,
+    name: Annotated[str, typer.Argument(help="The parameter that varies.")],
+    rows: Annotated[
+        Path | None, typer.Argument(help="A CSV file of operating points, for a table.")
+    ] = None,
+    at: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="The value of another parameter."),
+    ] = None,
+    output: TableOutput = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Say where the label changes along one parameter, and what is proven on either side."""
+    study = Study(path)
+    if name not in study.points.names:
+        raise unknown("parameter to vary:", name, study.points.names)
+    given = study.points.given(at or ())
+    if output:
+        study.require_not_input(output, *filter(None, [rows]))
+    result = study.result()
+    if rows:
+        _tabulate(study, result, name, given, rows, output, as_json)
+        return
+    if lacking := [each for each in study.points.names if each not in (name, *given)]:
+        raise ArgumentError(f"give --at {lacking[0]}=VALUE, or a CSV file of operating points")
+    found = _crossings(study, result, name, given)
+    if output:
+        cells = ([*study.points.named(given).values(), *each.values()] for each in found)
+        write_table(output, [*given, *beside(given, COLUMNS)], cells, Style.of(study.decimal))
+    data = {"status": str(result.status), "edges": [e for e in found if e["estimate"] is not None]}
+    lines = [line for crossing in found for line in _sentences(study, name, crossing)]
+    emit(as_json, data, "\n".join([*lines, _footing(result, found)]))
+
+
+def _crossings(study: Study, result: Result, name: str, at: Mapping[str, float]) -> list[Crossing]:
+    """At least one: where the label never changes, it has only that label on both sides."""
+    word = study.answers.word
+    if found := result.edges(name, at=study.points.named(at)):
+        named = (edge._replace(below=word(edge.below), above=word(edge.above)) for edge in found)
+        return [{column: getattr(edge, column) for column in COLUMNS} for edge in named]
+    names, axes = study.points.names, study.manifold.box_axes or ()
+    values = axes[names.index(name)].nearest(np.linspace(-1, 1, 4097))
+    points = np.column_stack(np.broadcast_arrays(*(at.get(each, values) for each in names)))
+    labels = result.predict(points[study.manifold.contains(points)][:1]).labels.tolist()
+    label = word(labels[0]) if labels else None
+    return [dict.fromkeys(COLUMNS) | {"below": label, "above": label}]
+
+
+def _sentences(study: Study, name: str, crossing: Crossing) -> Iterator[str]:
+    estimate, yes, no, below, above = crossing.values()
+    if estimate is None:
+        yield f"No edge: the prediction is {below} at every value of {name}."
+        return
+    shown = f"{estimate:.6g}" if isinstance(estimate, float) else estimate
+    yield f"{name} = {shown} is the estimate, with {below} below and {above} above."
+    for label, value in ((True, yes), (False, no)):
+        if value is not None:  # in full, since a rounded value is not proven
+            yield f"  nearest proven {study.answers.word(label)}: {name} = {value!r}"
+
+
+def _footing(result: Result, found: list[Crossing]) -> str:
+    if any(crossing[side] is not None for crossing in found for side in ("yes", "no")):
+        return f"The proof assumes: {'; '.join(result.assumptions)}."
+    refuted = " The study is refuted." * bool(result.conflict)
+    return "These are predictions, and none is proven." + refuted
+
+
+def _tabulate(
+    study: Study,
+    result: Result,
+    name: str,
+    given: dict[str, float],
+    path: Path,
+    output: Path | None,
+    as_json: bool,
+) -> None:
+    table = study.points.table(path)
+    if twice := [each for each in given if table.has(each)]:
+        raise ArgumentError(f"{path} has a column {twice[0]!r}, so --at must leave it out")
+    if not (others := [each for each in study.points.names if each not in (name, *given)]):
+        raise ArgumentError(f"no parameter is left to take from {path}; leave the file out")
+    with table.reading() as reader:
+        numbers = study.points.numbers(table, others, table.rows(), reader)
+    lines, data, faults, everything = [], [], [], []
+    for (line, cells), values in zip(table.rows(), numbers.tolist(), strict=True):
+        at, note = given | dict(zip(others, values, strict=True)), None
+        try:
+            found = _crossings(study, result, name, at)
+        except ArgumentError as error:  # such as a row that the constraints exclude
+            found, note = [dict.fromkeys(COLUMNS)], str(error)
+            faults.append(f"{path}, line {line}: {error}")
+        everything += found
+        lines += [[*cells, *crossing.values(), note] for crossing in found]
+        real = [crossing for crossing in found if crossing["estimate"] is not None]
+        data.append({"at": study.points.named(at), "edges": real, "note": note})
+    if faults and len(faults) == len(numbers):
+        raise ArgumentError(faults[0])
+    if output or not as_json:
+        header = [*table.header, *beside(table.header, [*COLUMNS, "note"])]
+        write_table(output, header, lines, Style(table.delimiter, table.decimal or "."))
+    if faults:
+        remark(f"warning: {len(faults):,} of the rows have only a note. {faults[0]}")
+    if as_json or output:
+        emit(as_json, {"status": str(result.status), "rows": data}, _footing(result, everything))
+    else:
+        remark(_footing(result, everything))
