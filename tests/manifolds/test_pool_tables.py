@@ -89,6 +89,7 @@ def test_one_row_is_read_in_any_form():
     for form in forms:
         assert np.array_equal(pool.points(form), pool.rows[3:4])
     assert pool.values(pool.rows[3]) == {name: values[3] for name, values in columns().items()}
+    assert np.array_equal(pool.points(TABLE.iloc[:, ::-1].itertuples()), pool.rows)
     with pytest.raises(alframe.ArgumentError, match="missing column: 'doors'"):
         pool.points(TABLE.drop(columns="doors"))
 
@@ -148,8 +149,20 @@ def test_a_model_gets_a_table_of_numbers_as_it_was_given():
     pool = Pool(table)
     assert pool.why_no_planes is None
     given = pool.user_rows(pool.rows)
-    pd.testing.assert_frame_equal(given, table, check_categorical=False)
+    pd.testing.assert_frame_equal(given, table)
     assert pool.user_rows(np.array([[1, 2.5, 0, 1]]))["doors"].tolist() == [2.5]
+
+
+def test_a_few_rows_keep_the_types_of_the_whole_table():
+    table = TABLE.assign(kind=TABLE["colour"].astype("category"))
+    pool, gap = Pool(table), int(table["colour"].isna().argmax())
+    pd.testing.assert_series_equal(pool.user_rows(pool.rows[[gap]]).dtypes, table.dtypes)
+
+
+def test_text_without_spaces_is_read_by_its_characters():
+    pool = Pool({"a": ["我喜欢猫", "他也喜欢猫", "今天下雨"]})
+    rows = pool.model_coordinates(pool.rows)
+    assert rows[0] @ rows[1] > 0.3 and rows[0] @ rows[2] == 0
 
 
 def test_planes_are_refused_and_saving_says_what_to_do(tmp_path):

@@ -67,7 +67,8 @@ def reads_as_text(words: list[str]) -> bool:
     """Whether these are many different phrases, and not names that repeat."""
     distinct = set(words) - {""}
     many = len(distinct) > min(MOST_CATEGORIES, sum(map(bool, words)) / 2)
-    return many and sum(len(phrase.split(None, 1)) > 1 for phrase in distinct) > len(distinct) / 4
+    phrases = sum(" " in cell or not cell.isascii() for cell in distinct)  # Chinese has no spaces
+    return many and phrases > len(distinct) / 4
 
 
 def mostly_numbers(values: Array) -> bool:

@@ -38,26 +38,24 @@ class Encoder:
                 "categories, text and gaps need scikit-learn: pip install 'alframe[sklearn]'"
             ) from None
 
-        steps = []
+        steps, least = [], 1 if _count(self.columns) < 100 else 2  # rows with a word or name
         if numbers := self._names("numbers"):
             filled = SimpleImputer(strategy="median", keep_empty_features=True)
             scaled = make_pipeline(filled, StandardScaler(), FunctionTransformer(np.arcsinh))
             both = make_union(scaled, MissingIndicator(error_on_new=False))
             steps.append((both.fit(_side_by_side(self.columns, numbers)), numbers, 1.0))
         if categories := self._names("categories"):
-            one_hot = OneHotEncoder(handle_unknown="ignore")
+            one_hot = OneHotEncoder(handle_unknown="ignore", min_frequency=least)
             steps.append((one_hot.fit(_side_by_side(self.columns, categories)), categories, 1.0))
         weight = TEXT_WEIGHT * math.sqrt(len(numbers + categories)) or 1.0
         for name in self._names("text"):
             texts = _side_by_side(self.columns, [name])
-            terms = TfidfVectorizer(sublinear_tf=True, min_df=1 if len(texts) < 100 else 2)
+            terms = TfidfVectorizer(sublinear_tf=True, min_df=least)
+            if np.mean([" " in text for text in self.columns[name] if text] or 0) < 0.25:
+                terms.set_params(analyzer="char", ngram_range=(1, 3))  # no spaces mark its words
             with contextlib.suppress(ValueError):  # a column that has no words tells nothing
                 words = make_pipeline(FunctionTransformer(np.ravel), terms)
                 steps.append((words.fit(texts), [name], weight))
-        if not steps:
-            raise ArgumentError(
-                "the pool's texts share no word. Give it embeddings or sparse rows of your own"
-            )
         return steps
 
     def transform(self, columns: dict[str, Array]) -> Any:
@@ -68,8 +66,13 @@ class Encoder:
             sparse.csr_matrix(weight * step.transform(_side_by_side(columns, names)))
             for step, names, weight in self._steps
         ]
+        parts = parts or [sparse.csr_matrix((_count(columns), 1))]
         encoded = sparse.hstack(parts, format="csr", dtype=float)
         return encoded.toarray() if encoded.shape[1] <= MOST_DENSE else encoded
+
+
+def _count(columns: dict[str, Array]) -> int:
+    return len(next(iter(columns.values())))
 
 
 def _side_by_side(columns: dict[str, Array], names: list[str]) -> Array:

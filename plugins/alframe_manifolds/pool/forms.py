@@ -17,26 +17,23 @@ class Form:
     kind: str = "array"
     labels: tuple[Any, ...] = ()
     dtypes: tuple[Any, ...] = ()  # NumPy's
-    categorical: tuple[bool, ...] = ()
-    library: Any = None
+    categorical: dict[Any, Any] = attrs.field(factory=dict)  # pandas' types, by label
+    library: str | None = None
 
     @classmethod
     def of(cls, table: Table, names: Names, columns: list[Array]) -> "Form":
-        import narwhals as nw
-
         labels = {str(label): label for label in table.labels}
-        library: Any = None
-        if table.kind == "frame":
-            first = nw.from_native(table.raw(names[0]), series_only=True, pass_through=True)
-            library = getattr(first, "implementation", None)
-        if table.kind in ("frame", "columns") and not library:
-            # scikit-learn takes no mapping of columns.
-            library = "pandas" if importlib.util.find_spec("pandas") else None
+        library: str | None = type(table.source).__module__.partition(".")[0]
+        if library not in ("polars", "pyarrow"):
+            # Also for a mapping of columns, which scikit-learn does not take.
+            is_frame = table.kind in ("frame", "columns") and importlib.util.find_spec("pandas")
+            library = "pandas" if is_frame else None
+        declared = filter(table.declares_categories, names)
         return cls(
             table.kind,
             tuple(labels[name] for name in names),
-            tuple(column.dtype for column in columns),
-            tuple(map(table.declares_categories, names)),
+            tuple(_with_nan(column, float).dtype for column in columns),
+            {labels[name]: _pandas_type(table.raw(name)) for name in declared},
             library,
         )
 
@@ -47,27 +44,35 @@ class Form:
         if self.kind == "records":
             rows = zip(*(column.tolist() for column in columns), strict=True)
             return [dict(zip(self.labels, row, strict=True)) for row in rows]
+        if self.library in (None, "pandas"):  # scikit-learn's imputers look for NaN
+            columns = list(map(_with_nan, columns, self.dtypes))
         if self.library is None:
-            return np.column_stack([_with_nan(column) for column in columns])
+            return np.column_stack(columns)
+        data = dict(zip(self.labels, columns, strict=True))
+        if self.library == "pandas":
+            import pandas
+
+            return pandas.DataFrame(data).astype(self.categorical)
         import narwhals as nw
 
-        # scikit-learn's imputers look for NaN, which only pandas can hold beside text.
-        is_pandas = nw.Implementation.from_backend(self.library).is_pandas_like()
-        data = [
-            _with_nan(c) if is_pandas else c.tolist() if c.dtype == object else c for c in columns
-        ]
-        frame = nw.from_dict(dict(zip(self.labels, data, strict=True)), backend=self.library)
-        declared = [label for label, yes in zip(self.labels, self.categorical, strict=True) if yes]
-        casts = [frame.get_column(label).cast(nw.Categorical) for label in declared]
-        return frame.with_columns(casts).to_native() if casts else frame.to_native()
+        lists = {label: c.tolist() if c.dtype == object else c for label, c in data.items()}
+        frame = nw.from_dict(lists, backend=nw.Implementation(self.library))
+        casts = (nw.col(label).cast(nw.String).cast(nw.Categorical) for label in self.categorical)
+        return frame.with_columns(casts).to_native() if self.categorical else frame.to_native()
 
 
-def _with_nan(column: Array) -> Array:
+def _pandas_type(column: Any) -> Any:
+    """It lists all categories, so that each keeps its code in any few rows."""
+    return column.dtype if hasattr(column, "iloc") else "category"
+
+
+def _with_nan(column: Array, dtype: Any) -> Array:
+    """Floats, unless the cells or the pool's `dtype` say that the column holds something else."""
     if column.dtype != object:
         return column
     values = [np.nan if value is None else value for value in column]
-    is_numeric = all(type(value) in (int, float) for value in values)
-    return np.array(values, dtype=float if is_numeric else object)
+    is_numeric = np.dtype(dtype).kind != "O" and all(type(v) in (int, float) for v in values)
+    return np.fromiter(values, dtype=float if is_numeric else object)
 
 
 def _restored(column: Array, dtype: Any) -> Array:

@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 import attrs
@@ -147,6 +147,8 @@ def _read(table: Table, kinds: dict[str, str], columns: list[Array]) -> dict[str
 
 def _as_rows(data: Any, names: Names) -> Any:
     """One row as a list of one. Anything else is left as it is."""
+    if isinstance(data, Iterator):
+        data = list(data)
     if isinstance(data, Mapping):
         wanted = {label: values for label, values in data.items() if str(label) in names} or data
         return wanted if any(map(tables.is_column, wanted.values())) else [wanted]

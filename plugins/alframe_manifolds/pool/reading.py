@@ -1,5 +1,6 @@
 """Decides what a pool's table is: plain numbers, mixed columns or sparse rows."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +45,7 @@ def read(data: Any, columns: Any, show: Any, text: Any, categories: Any) -> Cont
         sparse = SparseRows.of(data, names)
         keys = sparse.keys()
         return Content(keys, names, read_shown(None, show, len(keys)), keyed=sparse)
-    data = _as_numbers(data, names)
+    data = _as_numbers(list(data) if isinstance(data, Iterator) else data, names)
     table = read_table(data)
     if names is not None and table.kind in ("array", "texts"):
         table = table.renamed(names)
