@@ -60,11 +60,15 @@ class Estimator(alframe.Oracle):
                 return self._by_position(table.to_numpy())
             _require_same(self._columns, table.columns, {})
             return table.select(self._columns).to_native()
-        if isinstance(row, Mapping):
-            return self._by_name({name: column[0] for name, column in row.items()}, {})
-        if not (manifold.names and isinstance(row, np.ndarray)):
+        if self._columns and isinstance(row, list) and isinstance(row[0], Mapping):
+            return self._by_name(row[0], {})
+        if self._columns and hasattr(row, "toarray"):
+            row = row.toarray()
+        # Where a point only stands for a row, the row's names are the pool's columns.
+        names = manifold.names or getattr(manifold, "columns", None)
+        if not (names and isinstance(row, np.ndarray)):
             return self._by_position(row)
-        varied = dict(zip(manifold.names, row[0].tolist(), strict=True))
+        varied = dict(zip(names, row[0].tolist(), strict=True))
         if manifold.box_axes is None:
             return self._by_name(varied, {})
         # The values of a box add its fixed parameters, and give each choice by name.
@@ -90,6 +94,9 @@ class Estimator(alframe.Oracle):
         return pandas.DataFrame(row, columns=self._columns)
 
     def _predict(self, row: Any) -> Any:
+        is_text = isinstance(row, np.ndarray) and row.size == 1 and isinstance(row.item(), str)
+        if is_text and not hasattr(self.estimator, "n_features_in_"):
+            row = [row.item()]  # a model of text takes documents, and no table
         return np.asarray(self.estimator.predict(row)).item()
 
     def _label(self, predicted: Any) -> bool:

@@ -70,3 +70,14 @@ def test_a_broken_netlist_is_a_failure(old, new, cause):
     edit("chain.cir", old, new)
     with pytest.raises(alframe.OracleError, match=cause):
         measure(FAST)
+
+
+def test_the_study_runs_from_another_folder_and_learns_the_region(tmp_path, monkeypatch):
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    assert cli("run ../chain.toml --workers 2 --json")["n_labels"] == 40
+    cli("report ../chain.toml --output report")
+    assert TASK.error(alframe.Classifier.load("report/classifier.json").predict) < 0.03
+    assert {"delay", "energy", "charge"} < set(
+        Path("report/history.csv").read_text("utf-8").split()[0].split(",")
+    )

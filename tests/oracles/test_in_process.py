@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -84,6 +86,35 @@ def test_estimator_gets_choices_fixed_values_and_rich_rows_as_it_was_fitted():
     pool = alframe.manifold("pool", rows=table[["corner", "b", "a"]])
     answers = [oracle.answer(alframe.Query(0, p, pool)) for p in pool.points(table[:12])]
     assert answers == list(model.predict(table[:12]))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("form", [list, lambda texts: pd.DataFrame({"text": texts})])
+def test_estimator_of_text(form):
+    texts = ["win money now", "see you at lunch", "free money", "lunch is late"]
+    model = make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(texts, [1, 0, 1, 0])
+    pool = alframe.manifold("pool", rows=form(texts))
+    assert answers_in(pool, model) == [True, False, True, False]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"rows": [{"b": b, "a": a} for a, b in X[:20]]},
+        {"rows": {"b": X[:20, 1], "a": X[:20, 0]}},
+        {"rows": X[:20, ::-1], "columns": ["b", "a"]},
+        {"rows": csr_array(X[:20, ::-1]), "columns": ["b", "a"]},
+    ],
+)
+def test_estimator_matches_the_columns_of_any_pool(options):
+    model = LogisticRegression().fit(table := pd.DataFrame(X, columns=["a", "b"]), SIDE)
+    assert answers_in(alframe.manifold("pool", **options), model) == list(model.predict(table[:20]))
+
+
+def answers_in(pool, model):
+    oracle = alframe.oracle("estimator", estimator=model)
+    return [oracle.answer(alframe.Query(0, point, pool)) for point in pool.listed_points()[0]]
 
 
 def test_function_passes_on_numbers_and_classes():
