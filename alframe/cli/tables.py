@@ -199,11 +199,11 @@ def _header(start: list[Record], keys: set[str]) -> Record:
     named = max(start, key=lambda record: len(keys & set(map(name_key, record[1]))))
     if keys & set(map(name_key, named[1])):
         return named
-    # Only a lone text in the first cell is taken for a title; any other line may be data.
-    wide = (r for r in start if is_number(r[1][0]) or any(map(str.strip, r[1][1:])))
-    if any(any(map(str.strip, cells[1:])) for _, cells in start):
-        return next(wide)
-    return start[0]
+    # Only a lone text above mostly wider lines is taken for a title; any other line may be data.
+    wide = [record for record in start if any(map(str.strip, record[1][1:]))]
+    if 2 * len(wide) < len(start):
+        return start[0]
+    return next(record for record in start if is_number(record[1][0]) or record is wide[0])
 
 
 def require_file(path: Path) -> None:

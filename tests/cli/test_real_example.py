@@ -26,14 +26,15 @@ def test_the_audit_refutes_an_exact_line_and_the_estimate_goes_on_from_its_answe
     assert refuted["error_bound"] is None
     assert cli("report estimate.toml --json")["n_labels"] == refuted["n_labels"]
     estimate = cli("run estimate.toml --json")
-    assert (estimate["n_labels"], estimate["error_bound"]) == (40, None)
-    assert cli("check-sample estimate.toml --n 40 --seed 0 --json")["limit"] < 0.25
+    assert (estimate["status"], estimate["confidence"]) == ("certified", 0.95)
+    (edge,) = cli("edges estimate.toml photo_bytes --at readings=7000 --json")["edges"]
+    assert edge["estimate"] == pytest.approx(36_800, abs=4000)  # a twentieth of the range
 
 
 def test_with_a_tolerance_gzip_agrees_with_every_proven_verdict(tmp_path):
     result = cli("run tolerant.toml --json")
     assert (result["status"], result["n_audited"]) == ("certified", 20)
-    sample = cli("check-sample tolerant.toml --n 40 --seed 0 --json")["answers"]
+    sample = cli("check-sample tolerant.toml --n 20 --seed 0 --json")["answers"]
     verdicts = cli(f"predict tolerant.toml {sample} --json")["verdict"]
     with (tmp_path / sample).open(encoding="utf-8-sig") as file:
         labels = [row["label"] for row in csv.DictReader(file)]

@@ -139,3 +139,8 @@ def test_a_line_or_a_row_past_the_limits_is_refused(table, tmp_path):
         file.truncate(10**9)  # it takes no room on disk
     with pytest.raises(ArgumentError, match="line 1 is above the limit of 10,000,000 characters"):
         Table(endless)
+
+
+def test_a_semicolon_in_a_lone_column_of_text_does_not_split_it(table):
+    read = table('text\nfine\n"well, yes"\ngood; not great\nbad\n', [])
+    assert read.texts(read.names()) == {"text": ["fine", "well, yes", "good; not great", "bad"]}
