@@ -101,6 +101,9 @@ def named_columns(data: Any, names: Collection[str] | None = None) -> dict[str, 
 
 def _entries(data: Any, names: Collection[str] | None) -> dict[str, Any] | None:
     if hasattr(data, "_fields"):
+        telling = {"index", *(name.casefold() for name in names or ())}
+        if names and not any(f.casefold() in telling or f[0] == "_" for f in data._fields):
+            return None  # a tuple of the user's own, which is no row of a table with these names
         data = dict(zip(data._fields, data, strict=True))
     if hasattr(data, "keys"):
         keys = list(data.keys())

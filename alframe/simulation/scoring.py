@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from alframe.geometry import BLOCK, Array
 from alframe.interfaces import Density, Manifold
 
-GROUP = 255  # points scored at once: the most whose count fits a byte, and bytes add fastest
+GROUP = 256  # points scored at once
 ROUNDING = 1e-9  # far more than the rounding of a margin or a distance
 
 
@@ -42,29 +42,10 @@ def error_rates(
     reach = np.maximum.accumulate(np.max(moves, axis=0)[::-1])[::-1] + ROUNDING
     order = np.argsort(np.abs(margins))
     wrong = np.zeros(len(reach), dtype=np.int64)
-    # float32 is twice as fast. Classifiers with a margin within its error are scored again.
-    coarse = [np.ascontiguousarray(normals.T, dtype=np.float32) for normals in centers]
-    doubt = (max(map(len, truth)) + 4) * float(np.finfo(np.float32).eps) / 2
     for start in range(0, len(order), GROUP):
         group = order[start : start + GROUP]
         steps = np.count_nonzero(reach >= abs(margins[group[0]]))
-        if not steps:
-            break
-        rows, labels = [factor[group] for factor in directions], margins[group, None] >= 0
-        scores = _least(
-            r.astype(np.float32) @ c[:, :steps] for r, c in zip(rows, coarse, strict=True)
-        )
-        says = scores > doubt
-        again = np.flatnonzero(_count(scores >= -doubt) != _count(says))
-        says[:, again] = _least(r @ c[again].T for r, c in zip(rows, centers, strict=True)) >= 0
-        says ^= labels
-        wrong[:steps] += _count(says)
+        scores = (rows[group] @ c[:steps].T for rows, c in zip(directions, centers, strict=True))
+        says = functools.reduce(np.minimum, scores) >= 0
+        wrong[:steps] += np.count_nonzero(says != (margins[group, None] >= 0), axis=0)
     return wrong / len(order)
-
-
-def _least(margins: Iterable[Array]) -> Array:
-    return np.asarray(functools.reduce(np.minimum, margins))
-
-
-def _count(mask: Array) -> Array:
-    return np.asarray(mask.view(np.uint8).sum(axis=0, dtype=np.uint8))

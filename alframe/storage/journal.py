@@ -65,7 +65,7 @@ class Journal:
         self.read_only, self.wait = read_only, wait
         self._open = contextlib.ExitStack()
         self._connection: sqlite3.Connection | None = None
-        self._format = self._length = 0
+        self._format = self._length = self._length_read = 0
         self._waiting: list[Event] = []
         self._kept: dict[int, Array] = {}
         self._written: dict[int, Array] = {}
@@ -85,7 +85,8 @@ class Journal:
                     database.execute("INSERT INTO run VALUES (?, ?)", run)
                 self._format = FORMAT
             stored = self._read(database)
-        self._length, self._waiting = len(stored.events), []
+        self._length = self._length_read = len(stored.events)
+        self._waiting = []
         self._kept, self._written = stored.kept, dict(stored.kept)
         if self.read_only:
             self.close()
@@ -145,8 +146,9 @@ class Journal:
     def close(self) -> None:
         database, self._connection = self._connection, None
         with self._open:
-            # Someone may be working on an open question. Nothing else is worth changing a file.
-            if database and any(event.kind == "ask" for event in self._waiting):
+            # A learner that was only read must leave the file as it is.
+            asked = any(event.kind == "ask" for event in self._waiting)
+            if database and self._waiting and (asked or self._length > self._length_read):
                 self._write(database, [])
 
     def __del__(self) -> None:

@@ -69,7 +69,6 @@ OPTIONS: dict[str, Callable[[], Any]] = {
     "factors": lambda: _product().factors,
     "parameters": lambda: _ranges(3),
     "rows": lambda: _rows(3),
-    "side": lambda: "yes",
     "kappa": lambda: 2.0,
     "manifold": _product,
     "function": lambda: _first_is_positive,

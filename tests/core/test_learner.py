@@ -1,3 +1,4 @@
+import collections
 import pickle
 import threading
 
@@ -262,3 +263,11 @@ def test_whatever_has_names_is_matched_by_name():
     for data in (table[["a"]], row[["a"]], [{"a": 1}]):
         with pytest.raises(alframe.ArgumentError, match="missing column: 'b'"):
             space.points(data)
+
+
+def test_a_named_tuple_with_names_of_its_own_is_read_in_order():
+    space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
+    own, miscased = (collections.namedtuple("Row", fields)(0.9, 0.1) for fields in ("x y", "B A"))
+    assert space.points(own).tolist() == space.points([own]).tolist() == [[0.9, 0.1]]
+    with pytest.raises(alframe.ArgumentError, match="missing column"):
+        space.points(miscased)

@@ -13,6 +13,15 @@ from alframe.testing import checks, samples
 SPHERE = alframe.manifold("sphere", dim=2)
 ROWS = np.random.default_rng(1).normal([5, -20, 0], [1, 10, 0.1], (300, 3))
 STEPPED = {"volts": (0.7, 1.2), "mhz": {"low": 100, "high": 3000, "log": True, "step": 1}}
+MIXED = {"ohms": {"values": [47, 10, 100]}, "corner": {"choices": ["a", "b", "c"]}, "celsius": 25}
+
+
+def disc(point):
+    return np.hypot(*(point - 0.45)) < 0.35
+
+
+def corner(point):
+    return point[0] > 0.3 and point[1] < 0.8 * point[0] ** 0.5
 
 
 def tilted_ratio(points):
@@ -45,6 +54,7 @@ CASES = [
     case("manifold", "torus"),
     case("manifold", "ranges"),
     case("manifold", "ranges", parameters=STEPPED),
+    case("manifold", "ranges", parameters=MIXED),
     case("manifold", "pool", rows=ROWS),
     case("manifold", "pool", bias=False),
     case("density", "uniform"),
@@ -71,6 +81,10 @@ CASES = [
     case("version-space", "simplex"),
     case("version-space", "polytope"),
     case("version-space", "posterior"),
+    case("version-space", "smooth", {"regions": [disc, corner]}),
+    case("version-space", "model", {"skip": ["rules_can_be_saved"]}),
+    case("version-space", "monotone", {"regions": [corner]}, helps=["x0"], hurts=["x1"]),
+    case("version-space", "convex", {"regions": [disc, corner]}),
     case("oracle", "simulated", NEVER_FAILS, noise=0.2, seed=0),
     case("oracle", "function"),
     case("oracle", "estimator"),
