@@ -102,7 +102,8 @@ def test_convex_proves_what_follows_from_any_answers_and_no_more(seed, size):
     yes, no = asked[labels], asked[~labels]
     proven = proof(CONVEX, space, asked, labels)
     may, must = in_hull(yes, no)
-    assert must.any() <= bool(rows := proven.conflict()) <= may.any()
+    rows = proven.conflict()
+    assert must.any() <= bool(rows) <= may.any()
     if rows:
         from scipy.optimize import nnls
 

@@ -122,6 +122,20 @@ def test_no_error_proves_every_point(claim, rows):
     assert_sound(result, points)
 
 
+@BOTH
+def test_with_a_tolerance_only_rows_clear_of_the_boundary_are_proven(claim):
+    rows = 0.05 + 0.9 * POINTS[:60]
+    clear = rows[np.abs(np.hypot(*rows.T) - 0.6**0.5) > 0.05]
+    settings = {"version_space": claim, "error": 0, "tolerance": 0.003, "audit": 0, "seed": 0}
+    for rows, status in [(clear, "certified"), ([*clear, (0.3**0.5, 0.3**0.5)], "precision")]:
+        result = alframe.learn(
+            SQUARE, disc, density=alframe.density("empirical", rows=rows), **settings
+        )
+        assert result.status == status
+        assert result.certain(clear).all()
+        assert_sound(result, clear)
+
+
 @pytest.mark.parametrize("shape", CLAIMS)
 @pytest.mark.parametrize("seed", range(4))
 def test_random_regions_end_with_true_bounds(shape, seed):

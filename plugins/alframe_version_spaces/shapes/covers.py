@@ -23,6 +23,8 @@ class Covers:
     chances: Callable[[Array], Array]
     """A model's, for yes at each point."""
     turn: alframe.Turn
+    directly: bool
+    """Whether an answer settles its own point. With a tolerance, that holds only in a check."""
 
     def of(self, points: Array) -> list[Array]:
         """For the first point, a question that settles it and as many others as can be. Then
@@ -39,10 +41,10 @@ class Covers:
         while left.any() and len(chosen) < turn.count:
             first = int(left.argmax())
             rows = self._around(points, first, left & (labels == labels[first]))
-            question, settled = self._best(points[rows], bool(labels[first]))
-            left[rows[settled]] = left[first] = False
-            if can_ask(self.shape, turn, question):
-                chosen.append(question)
+            left[first] = False
+            if best := self._best(points[rows], bool(labels[first]), chosen):
+                chosen.append(best[0])
+                left[rows[best[1]]] = False
         return chosen
 
     def _around(self, points: Array, first: int, among: Array) -> Array:
@@ -53,30 +55,36 @@ class Covers:
         gaps = ((positions - positions[0]) ** 2).sum(axis=1)
         return rows[np.argsort(gaps, kind="stable")[:NEIGHBOURS]]
 
-    def _best(self, points: Array, label: bool) -> tuple[Array, Array]:
+    def _best(self, points: Array, label: bool, chosen: list[Array]) -> tuple[Array, Array] | None:
         """The question for the first point, and a mask of those that it would settle."""
-        candidates = np.vstack([points[:1], self._ray_ends(points, label)])
+        directly = self.directly and can_ask(self.shape, self.turn, points[0])
+        candidates = np.vstack(
+            [points[:1], self._ray_ends(points, label, SAFE if directly else 0.5)]
+        )
         settled = self.shape.settles(candidates, label, points)
-        settled[0, 0] = True
-        merits = self._chances(candidates, label) * settled.sum(axis=1) * settled[:, 0]
-        merits[0] = settled[0].sum()  # either answer settles the point itself
+        settled[0, 0] = directly
+        chances = self._chances(candidates, label)
+        merits = chances * settled.sum(axis=1) * settled[:, 0]
+        # At the point itself either answer settles it, or at least shows which way to look.
+        merits[0] = settled[0].sum() if directly else 0.1 * (chances[0] < 0.99)
         merits[1:] *= self.shape.is_open(candidates[1:])
         for row in np.argsort(-merits, kind="stable"):
-            if merits[row] > 0 and can_ask(self.shape, self.turn, candidates[row]):
+            is_fresh = not any(np.array_equal(candidates[row], other) for other in chosen)
+            if merits[row] > 0 and is_fresh and can_ask(self.shape, self.turn, candidates[row]):
                 return candidates[row], settled[row]
-        return points[0], np.zeros(len(points), dtype=bool)
+        return None
 
-    def _ray_ends(self, points: Array, label: bool) -> Array:
-        """From the first point along some rays, as far as the label is safe."""
+    def _ray_ends(self, points: Array, label: bool, least: float) -> Array:
+        """From the first point along some rays, as far as the label has the `least` chance."""
         scale, first = self.shape.scale, points[0]
-        if not scale.ordered or self._chances(points[:1], label)[0] < SAFE:
+        if not scale.ordered or self._chances(points[:1], label)[0] < least:
             return points[:0]
         start = scale.positions(points[:1])
         rays = self.shape.rays(first, label, points, RAYS, self.turn.rng) - start
         reach, ends = np.zeros((len(rays), 1)), np.tile(first, (len(rays), 1))
         for step in 0.5 ** np.arange(1, HALVINGS + 1 if len(rays) else 0):
             tried = scale.moved(first, start + (reach + step) ** 2 * rays)  # finer near the start
-            safe = (self._chances(tried, label) >= SAFE) & scale.manifold.contains(tried)
+            safe = (self._chances(tried, label) >= least) & scale.manifold.contains(tried)
             reach[safe], ends[safe] = reach[safe] + step, tried[safe]
         return np.unique(ends, axis=0)
 

@@ -60,10 +60,13 @@ class Hull:
 
     def holds(self, positions: Array) -> Array:
         """A mask of the positions that are inside, with the slack to spare."""
-        held = np.zeros(len(positions), dtype=bool)
-        for rows in _blocks(len(positions), len(self.margins)):
+        few = np.s_[:: 1 + len(self.margins) // 32]  # these turn most of the others away
+        held = (_lifted(positions) @ self.planes[:, few] <= -self.margins[few]).all(axis=1)
+        likely = np.flatnonzero(held)
+        for block in _blocks(len(likely), len(self.margins)):
+            rows = likely[block]
             held[rows] = (self.heights(positions[rows]) <= -self.margins).all(axis=1)
-        return held
+        return np.asarray(held)
 
     def would_hold(self, added: Array, positions: Array) -> Array:
         """For each pair of rows, whether the hull would hold the position once one is added.
@@ -81,7 +84,7 @@ class Hull:
 
     def shadows(self, positions: Array) -> Shadows:
         size = len(self.planes)
-        sides = np.zeros((SIDES[size - 2], size, len(positions)))
+        sides = np.zeros((SIDES[size - 2], size, len(positions)), dtype=np.float32)
         for rows in _blocks(len(positions), self.ridges.shape[1] // 8):
             near = self.heights(positions[rows]) + self.margins
             seen = near > 0
@@ -107,15 +110,15 @@ class Shadows:
     sides: Array
     """Some sides of each cone. They only pick the pairs that `would_hold` then decides."""
 
-    def at(self, rows: Array) -> Shadows:
+    def at(self, rows: Array | slice) -> Shadows:
         return Shadows(self.hull, self.positions[rows], self.sides[:, :, rows])
 
     def _depths(self, positions: Array) -> Array:
-        lifted = _lifted(positions)
+        lifted = _lifted(positions).astype(np.float32)
         depths = lifted @ self.sides[0]
         for side in self.sides[1:]:
             np.minimum(depths, lifted @ side, out=depths)
-        return np.asarray(depths + ARITHMETIC)
+        return np.asarray(depths + 1e-5)  # for the rounding of float32
 
     def each(self, positions: Array) -> Array:
         """For each position, a mask of the cones that it is in."""
@@ -126,6 +129,13 @@ class Shadows:
 
     def cover(self, sets: Array) -> Array:
         """A mask of the sets of positions that lie in one cone, and so does all between them."""
+        if len(sets) < 256 or len(self.positions) < 32:
+            return self._cover(sets)
+        covered = self.at(np.s_[::6]).cover(sets)  # cones overlap, so a few of them find most
+        covered[~covered] = self._cover(sets[~covered])
+        return covered
+
+    def _cover(self, sets: Array) -> Array:
         covered, (_, each, size) = np.zeros(len(sets), dtype=bool), sets.shape
         count = len(self.positions)
         for block in _blocks(len(sets) if count else 0, each * count):

@@ -97,35 +97,34 @@ class Shaped(alframe.Hypotheses):
         targets = self._undecided(turn)
         if not len(targets):
             return []
-        # Those nearest to the boundary must be asked anyway, and settle others on the way.
-        scores = self._model.rule.scores(self.context.manifold, targets)
-        targets = targets[np.argsort(np.abs(scores), kind="stable")]
-        return Covers(shape, self._chances, turn).of(targets)
+        # Those nearest to the boundary must be asked anyway, and settle others on the way. With a
+        # tolerance they may never be proven, and come last.
+        exact = not self.context.tolerance
+        gaps = np.abs(self._model.rule.scores(self.context.manifold, targets))
+        targets = targets[np.argsort(gaps if exact else -gaps, kind="stable")]
+        return Covers(shape, self._chances, turn, directly=exact).of(targets)
 
     def _undecided(self, turn: alframe.Turn) -> Array:
         if isinstance(self.measure, Rows):
-            # Those that were asked stay undecided if they were skipped, or under a tolerance.
-            count = TARGETS + len(turn.skipped) + self._count * bool(self.context.tolerance)
-            points = self.measure.undecided(self.shape, count)[:count]
-        else:
-            points = self.context.probes[self.shape.is_open(self.context.probes)][:TARGETS]
-        return points[np.array([turn.is_new(point) for point in points], dtype=bool)]
+            count = TARGETS + len(turn.skipped)  # which may stay undecided
+            return self.measure.undecided(self.shape, count)[:count]
+        return self.context.probes[self.shape.is_open(self.context.probes)][:TARGETS]
 
     def _is_time_to_prove(self) -> bool:
-        """Whether the goal allows so few undecided rows that proving them beats a check."""
+        """Whether few rows are undecided, or all must be proven and the boundary is known."""
         error = self.context.error
         if not isinstance(self.measure, Rows) or error is None:
             return False
         rows = self.measure.undecided(self.shape, TARGETS)[:TARGETS]
         if len(rows) <= min(self._count, TARGETS - 1):
             return True
-        if error >= 1e-5 or len(set(self.shape.labels.tolist())) < 2:
+        if error > 0 or len(set(self.shape.labels.tolist())) < 2:
             return False
         chances = self._chances(rows)
         return bool(np.minimum(chances, 1 - chances).mean() < LEARNED) or self._count >= TARGETS
 
     def shortcuts(self, turn: alframe.Turn, points: Array, predicted: Array) -> Sequence[Array]:
-        chosen = Covers(self.shape, self._chances, turn).of(points[: 4 * TARGETS])
+        chosen = Covers(self.shape, self._chances, turn, directly=True).of(points[: 4 * TARGETS])
         # The learner keeps better track of the drawn points when it asks them itself.
         return () if np.array_equal(chosen, points[: len(chosen)]) else chosen
 
