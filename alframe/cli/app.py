@@ -54,6 +54,9 @@ def _options(
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 StudyFile = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's TOML file.")]
 Workers = Annotated[int, typer.Option(help="How many questions to ask at once.")]
+At = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=VALUE", help="A value to hold a parameter at.")
+]
 TableOutput = Annotated[
     Path | None, typer.Option(help="The CSV file to write.  [default: standard output]")
 ]

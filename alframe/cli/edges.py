@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
-from alframe.cli.app import JsonFlag, StudyFile, TableOutput, app, emit, remark
+from alframe.cli.app import At, JsonFlag, StudyFile, TableOutput, app, emit, remark
 from alframe.cli.study_file import Study
 from alframe.cli.writing import Style, beside, write_table
 from alframe.errors import ArgumentError
@@ -26,15 +26,14 @@ def edges(
     rows: Annotated[
         Path | None, typer.Argument(help="A CSV file of operating points, for a table.")
     ] = None,
-    at: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="The value of another parameter."),
-    ] = None,
+    at: At = None,
     output: TableOutput = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Say where the label changes along one parameter, and what is proven on either side."""
     study = Study(path)
+    if not study.manifold.box_axes:
+        raise ArgumentError("edges needs a space whose parameters each have a range")
     if name not in study.points.names:
         raise unknown("parameter to vary:", name, study.points.names)
     given = study.points.given(at or ())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,7 +17,7 @@ from alframe.cli.own_table import OwnTable, read_own_table
 from alframe.cli.points import PointColumns
 from alframe.cli.sections import Section, Sections, read_sections
 from alframe.cli.tables import require_file
-from alframe.errors import ArgumentError, PluginError
+from alframe.errors import ArgumentError, JournalError, PluginError
 from alframe.interfaces import Manifold, Oracle
 from alframe.interfaces.spec import read_spec
 from alframe.options import unknown
@@ -91,14 +92,21 @@ class Study:
         return oracle
 
     def learner(self, wait: float = WAIT) -> Learner:
-        return Learner(self.manifold, journal=Journal(self.journal, wait=wait), **self.settings)
+        with contextlib.suppress(JournalError):
+            return self._opened()
+        # The journal may be busy. A rehearsal does the slow imports now, and not while holding it.
+        with contextlib.suppress(JournalError):
+            self._opened(read_only=True).ask_batch(1, new=True)
+        return self._opened(wait=wait)
 
     def result(self) -> Result:
         """Where the study stands. It can be read while another process runs it."""
         if not self.journal.exists():
             raise ArgumentError(f"there is no journal {self.journal} yet. Start with run or ask")
-        journal = Journal(self.journal, read_only=True)
-        return Learner(self.manifold, journal=journal, **self.settings).result()
+        return self._opened(read_only=True).result()
+
+    def _opened(self, **how: Any) -> Learner:
+        return Learner(self.manifold, journal=Journal(self.journal, **how), **self.settings)
 
     def require_not_input(self, output: Path, *more: Path) -> None:
         for path in (*self.inputs, *more):
