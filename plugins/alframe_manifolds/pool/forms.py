@@ -56,7 +56,7 @@ class Form:
         import narwhals as nw
 
         lists = {label: c.tolist() if c.dtype == object else c for label, c in data.items()}
-        frame = nw.from_dict(lists, backend=nw.Implementation(self.library))
+        frame = nw.from_dict(lists, backend=importlib.import_module(self.library))
         casts = (nw.col(label).cast(nw.String).cast(nw.Categorical) for label in self.categorical)
         return frame.with_columns(casts).to_native() if self.categorical else frame.to_native()
 

@@ -93,7 +93,7 @@ class EstimatorRule(ScoringRule):
         columns = self._call(method, sample).astype(float)
         if columns.ndim == 1:
             columns = np.column_stack([-columns, columns]) / 2
-        return np.nan_to_num(columns[:, np.argsort(np.argsort(self.names[self.seen]))])
+        return np.asarray(np.nan_to_num(columns[:, np.argsort(np.argsort(self.names[self.seen]))]))
 
     @property
     def has_probabilities(self) -> bool:
