@@ -1,48 +1,98 @@
-"""The simulator of `alframe demo grid`: an AC power flow on a medium-voltage grid.
+"""`alframe demo grid`."""
 
-The grid is the benchmark of CIGRE Task Force C6.04.02. cigre.npz holds its admittances and its
-loads at half their peak, per unit, from `create_cigre_network_mv()` of pandapower (BSD licence;
-University of Kassel and Fraunhofer IEE).
-"""
-
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
 
 import numpy as np
+import typer
 
+import alframe
+from alframe.cli.app import emit, result_data
+from alframe.cli.power_flow import power_flow
 from alframe.geometry import Array
+from alframe.interfaces.spec import read_spec
 
-SPEC = {"voltage": {"min": 0.95, "max": 1.05}, "loading": {"max": 100.0}}
-ROUNDS = 60
+Simulator: TypeAlias = Callable[[Array], dict[str, Array]]
+
+SITES = {"bus5": 5, "bus10": 10, "bus14": 14}
+LOW, HIGH = -2, 8  # megawatts
+SPEC = {"voltage": {"min": 0.95, "max": 1.05}, "loading": {"max": 100}}
+GOAL = 0.01
+TRUTH = 50_000  # settings on which the true error is measured
+PER_MEGAWATT = 5  # columns of the map
+
+OPENING = f"""\
+How much power can a grid take? Three sites each feed {LOW} to {HIGH} MW into the CIGRE
+medium-voltage benchmark grid. A setting passes if every voltage stays within 5% and
+nothing is overloaded. alframe sees only what each run of the power flow measures.
+"""
+CLOSING = "To try your own simulator, start with `alframe init`."
 
 
-def power_flow(buses: Sequence[int]) -> Callable[[Array], dict[str, Array]]:
-    """A simulator of rows of megawatts that are fed in at `buses`. A negative number is a load.
+def learn_the_grid(seed: int, as_json: bool) -> alframe.Result:
+    if not as_json:
+        typer.echo(OPENING)
+    simulate = power_flow(list(SITES.values()))
+    space = alframe.manifold("ranges", parameters=dict.fromkeys(SITES, (LOW, HIGH)))
+    result = alframe.learn(
+        space,
+        lambda point: {name: rows[0] for name, rows in simulate(point[None]).items()},
+        spec=SPEC,
+        error=GOAL,
+        seed=seed,
+        progress=not as_json,
+    )
+    settings = space.sample(TRUTH, np.random.default_rng(seed))
+    true_error = float(np.mean(result.classifier.predict(settings) != _passes(simulate, settings)))
+    sites = {name: _capacity(result, simulate, name) for name in SITES}
+    parts = [_verdict(result, true_error), _map(result), _table(sites), [CLOSING]]
+    data = result_data(result) | {"true_error": true_error, "sites": sites}
+    emit(as_json, data, "\n\n".join(map("\n".join, parts)))
+    return result
 
-    For each row it gives the voltage of buses 1 to 14, per unit, and the loading of each line and
-    transformer, in percent. They are NaN where the flow does not settle.
-    """
-    with np.load(Path(__file__).with_name("cigre.npz")) as file:
-        net = dict(file)
-    free = np.flatnonzero(np.arange(len(net["admittance"])) != net["slack"])
-    impedance = np.linalg.inv(net["admittance"][np.ix_(free, free)])
-    no_load = -impedance @ net["admittance"][free, net["slack"]] * net["slack_voltage"]
 
-    def simulate(megawatts: Array) -> dict[str, Array]:
-        power = np.tile(net["power"], (len(megawatts), 1))
-        power[:, net["node_of_bus"][list(buses)]] += megawatts / net["base_mva"]
-        volts = np.full(power.shape, net["slack_voltage"])
-        volts[:, free] = no_load
-        for _ in range(ROUNDS):
-            before = volts[:, free]
-            volts[:, free] = no_load + np.conj(power[:, free] / before) @ impedance.T
-        volts[np.abs(volts[:, free] - before).max(axis=1) > 1e-8] = np.nan
-        sent, received = (
-            np.abs(volts @ net[end].T) / net[f"{end}_rating"] for end in ("sending", "receiving")
+def _passes(simulate: Simulator, settings: Array) -> Array:
+    measured = simulate(settings)
+    kept = np.hstack([limit.margins(measured) >= 0 for limit in read_spec(SPEC)])
+    return np.asarray(kept.all(axis=1))
+
+
+def _capacity(result: alframe.Result, simulate: Simulator, site: str) -> dict[str, Any]:
+    """The most that one site can feed in while the others feed nothing."""
+    line = np.outer(np.arange(0, HIGH, 0.002), [name == site for name in SITES])
+    learned = line[result.classifier.predict(line)].max(axis=0, initial=0)
+    true = line[_passes(simulate, line)].max()
+    limit = str(result.nearest_limit(learned)[0])
+    return {"learned": float(learned.max()), "true": float(true), "limit": limit}
+
+
+def _verdict(result: alframe.Result, true_error: float) -> Iterator[str]:
+    checked = result.history.roles.count("check")
+    yield f"status      {result.status}: {result.reason}"
+    yield f"runs        {result.n_labels - checked} to learn the region, and {checked} to check it"
+    if result.error_bound is not None:
+        bound = np.ceil(1e4 * result.error_bound) / 1e4
+        yield (
+            f"bound       at most {100 * bound:g}% of all settings are predicted wrongly, with "
+            f"confidence {result.confidence}"
         )
-        return {
-            "voltage": np.abs(volts[:, net["node_of_bus"][1:]]),
-            "loading": 100 * np.maximum(sent, received),
-        }
+    wrong = f"wrong at {true_error * TRUTH:,.0f} of {TRUTH:,} other settings"
+    yield f"true error  {100 * true_error:.2g}%: {wrong}, each put to the power flow"
 
-    return simulate
+
+def _map(result: alframe.Result) -> Iterator[str]:
+    first, second, third = SITES
+    across = np.linspace(LOW, HIGH, (HIGH - LOW) * PER_MEGAWATT + 1)
+    yield f"Predicted to pass (#) with {third} at 0 MW:"
+    for up in range(HIGH, LOW - 1, -1):
+        passing = result.classifier.predict([[x, up, 0] for x in across])
+        yield f"{second * (up == HIGH):>7} {up:>2} {''.join(np.where(passing, '#', '.'))}"
+    ticks = "".join(f"{x:>{2 * PER_MEGAWATT}}" for x in range(LOW, HIGH + 1, 2))
+    yield f"  {ticks}  {first}"
+
+
+def _table(sites: dict[str, dict[str, Any]]) -> Iterator[str]:
+    yield "The most that a site can feed in alone:"
+    yield "         estimate      true   nearest limit"
+    for name, site in sites.items():
+        yield f"{name:>7}{site['learned']:>7.2f} MW{site['true']:>7.2f} MW   {site['limit']}"

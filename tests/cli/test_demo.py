@@ -1,6 +1,11 @@
 import json
+import re
 import subprocess
 import sys
+
+import numpy as np
+
+from tests.simulators import TASKS
 
 
 def demo(*arguments):
@@ -15,6 +20,24 @@ def test_the_demo_proves_every_row():
     assert (report["status"], report["error_bound"], report["true_error"]) == ("certified", 0, 0)
     assert report["n_proven"] == report["n_rows"] == 569
     assert report["n_labels"] < 400
+
+
+def test_the_grid_demo_keeps_its_bound_with_core_dependencies_only():
+    extras = ("sklearn", "matplotlib", "pandas", "pandapower")
+    code = (
+        f"import sys; sys.modules |= dict.fromkeys({extras}); from alframe.cli import main; main()"
+    )
+    run = subprocess.run(
+        [sys.executable, "-c", code, "demo", "grid"], capture_output=True, text=True, check=False
+    )
+    assert run.returncode == 0, run.stderr
+    bound = re.search(r"^bound +at most ([\d.]+)% .* confidence 0.95$", run.stdout, re.M)
+    true_error = re.search(r"^true error +([\d.]+)%", run.stdout, re.M)
+    assert float(true_error[1]) <= float(bound[1]) <= 1
+    sites = np.array(re.findall(r"([\d.]+) MW +([\d.]+) MW", run.stdout), dtype=float)
+    np.testing.assert_allclose(*sites.T, atol=0.2)
+    for alone in np.diag(sites[:, 1]):
+        assert TASKS["grid3"].labels(np.outer([0.99, 1.01], alone)).tolist() == [True, False]
 
 
 def test_a_bad_seed_is_a_mistake():

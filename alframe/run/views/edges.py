@@ -92,7 +92,7 @@ def find_edges(findings: Findings, name: str, at: Any) -> list[Edge]:
 
 
 def _nearest_proven(findings: Findings, line: Line, label: int, values: Array) -> float | None:
-    for row in np.flatnonzero(findings.proven(line.points(values)) == label):
+    for row in np.flatnonzero(findings.proven(line.points(values)) == label).tolist():
         nearest = line.narrowed(findings.proven, label, values[row], values[max(row - 1, 0)])[0]
         for value in (nearest, values[row]):
             # Alone, as a user will try it: a row may be rounded otherwise within a block.

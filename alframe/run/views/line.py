@@ -91,7 +91,8 @@ class Line:
         """From `good`, which is of that kind, to `bad`: the last such value, and the next."""
         axis = self.axis
         while axis.count or abs(axis.position(good) - axis.position(bad)) > RESOLUTION:
-            values = np.unique(axis.nearest(np.linspace(*map(axis.position, (good, bad)), SPLIT)))
+            between = np.linspace(axis.position(good), axis.position(bad), SPLIT)
+            values = np.unique(axis.nearest(between))
             values = values[(min(good, bad) < values) & (values < max(good, bad))]
             if not len(values):
                 break

@@ -121,7 +121,7 @@ class _Search:
         """Of the largest ball behind the planes and within the walls, and its radius."""
         from scipy.optimize import linprog
 
-        size, (low, high) = np.count_nonzero(self._free), self._walls
+        size, (low, high) = int(self._free.sum()), self._walls
         planes = np.vstack([np.eye(size), -np.eye(size), *normals])
         rows = np.column_stack([planes, np.ones(len(planes))])
         bounds = [(-1.0, 1.0)] * size + [(-4.0, 2.0)]
