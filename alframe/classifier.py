@@ -84,7 +84,7 @@ class Classifier:
 
     @property
     def n_features_in_(self) -> int:
-        return self.manifold.point_size
+        return self.manifold.n_columns
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Does nothing: pipelines call it, but the learning is done."""

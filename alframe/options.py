@@ -67,8 +67,11 @@ def as_label(answer: Any) -> bool:
         answer = answer.item()
     if isinstance(answer, numbers.Real) and answer in (0, 1):
         return bool(answer)
-    is_measured = isinstance(answer, numbers.Real | Mapping)
-    hint = ". To answer with measurements by name, give their limits as spec" * is_measured
+    hint = ""
+    if isinstance(answer, str | numbers.Integral):
+        hint += ". To answer with the name of a class, list them as classes"
+    if isinstance(answer, numbers.Real | Mapping):
+        hint += ". To answer with measurements by name, give their limits as spec"
     raise AnswerError(f"an answer must be True, False, 1 or 0, not {reprlib.repr(answer)}{hint}")
 
 

@@ -88,6 +88,20 @@ class Domain(ABC):
         """
         return self, self.points(data)
 
+    def row_of(self, point: Array) -> Any:
+        """What an oracle is called with: a copy of the point, or the row that it stands for."""
+        return point.copy()
+
+    @property
+    def n_columns(self) -> int:
+        """How wide a user's row is."""
+        return self.point_size
+
+    @property
+    def row_labels(self) -> Any:
+        """The pandas index of a finite manifold's rows, if they came with one."""
+        return None
+
     def user_rows(self, points: Array) -> Any:
         """The points as the user gave them, for the user's own model."""
         return points

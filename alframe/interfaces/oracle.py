@@ -52,7 +52,7 @@ class Oracle(ABC):
 
     def answer(self, query: Query) -> Any:
         """What `learn` calls. Override it to read more of the query than its point."""
-        return self(query.point.copy())
+        return self(query.manifold.row_of(query.point))
 
     def cancel(self) -> None:  # noqa: B027
         """Give up the answers in progress. On Ctrl-C, another thread may call this repeatedly."""

@@ -60,6 +60,8 @@ def _pairs(setup: Setup, given: Any) -> Iterator[tuple[Any, Any]]:
         yield from _from_frame(setup, given)
     elif hasattr(given, "items") and setup.manifold.reach is Reach.FINITE:
         rows, _ = setup.manifold.listed_points() or ((), ())
+        if hasattr(given, "iloc"):
+            given = _by_position(given.dropna(), setup.manifold.row_labels)
         for index, answer in given.items():
             require_whole("the index of an example", index, 0, len(rows) - 1)
             yield rows[index], answer
@@ -72,6 +74,15 @@ def _pairs(setup: Setup, given: Any) -> Iterator[tuple[Any, Any]]:
             if not isinstance(pair, tuple | list) or len(pair) != 2:
                 raise ArgumentError(f"example {position} is not a (point, label) pair")
             yield pair[0], pair[1]
+
+
+def _by_position(series: Any, labels: Any) -> Any:
+    """A pandas Series goes by its table's index, which after a shuffle is not the row's number."""
+    if labels is None:
+        return series
+    if not (labels.is_unique and series.index.isin(labels).all()):
+        raise ArgumentError("the index of examples must name rows of the pool's table, each unique")
+    return series.set_axis(labels.get_indexer(series.index))
 
 
 def _from_frame(setup: Setup, table: Any) -> Iterator[tuple[Any, Any]]:

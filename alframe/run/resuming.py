@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import attrs
 
-from alframe.interfaces import Context
+from alframe.interfaces import Context, Reach
 from alframe.run.ledger import Ledger
 from alframe.run.setup import Setup
 from alframe.storage.changes import Translation, require_fixed
@@ -42,8 +42,8 @@ def resume(
     if translation.changes:
         notes.append(f"the study has changed: {'; '.join(translation.changes)}")
     if aside := sum(not entry.skipped for entry in ledger.aside):
-        notes.append(
-            f"{aside:,} of the stored answers are set aside: they lie outside today's space, or "
-            "lack the numbers for today's spec. The journal keeps them"
-        )
+        place = "among today's rows" if setup.manifold.reach is Reach.FINITE else "in today's space"
+        cause = f"not {place}" + ", or without the numbers for today's spec" * bool(setup.spec)
+        count = f"{aside:,} stored answer{'s are' if aside > 1 else ' is'}"
+        notes.append(f"{count} set aside, as {cause}. The journal keeps everything")
     return attrs.evolve(fresh, seed=stored.seed, kept=stored.kept), notes

@@ -29,7 +29,10 @@ class Function(alframe.Oracle):
         return as_label(self.function(point))
 
     def answer(self, query: alframe.Query) -> Any:
-        answer = self.function(**query.values) if self.named else self.function(query.point.copy())
+        if self.named:
+            answer = self.function(**query.values)
+        else:
+            answer = self.function(query.manifold.row_of(query.point))
         return answer if query.spec or query.classes else as_label(answer)
 
 

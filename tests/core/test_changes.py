@@ -137,7 +137,7 @@ def test_two_class_names_reach_every_corner(path, tmp_path):
 def test_a_class_can_be_added_but_not_taken_away(path):
     settings = {"max_labels": 12, "seed": 0, "journal": path}
     alframe.learn(ranges(), lambda x: "ab"[plane(x)], classes=["a", "b"], **settings)
-    with pytest.raises(alframe.ArgumentError, match="two classes. Use one of:.*smooth"):
+    with pytest.raises(alframe.ArgumentError, match=r"two classes. Use one of:.*smooth"):
         alframe.Learner(ranges(), classes=["c", "b", "a"], version_space="polytope", **settings)
     with alframe.Learner(ranges(), classes=["c", "b", "a"], **settings) as learner:
         history = learner.result().history
@@ -176,6 +176,24 @@ def test_old_runs_come_as_a_table_of_measurements():
     settings = {"spec": {"v": {"max": 3}}, "version_space": "posterior", "max_labels": 1}
     examples = alframe.Learner(ranges(), examples=table, **settings).result().history.examples
     assert [numbers["v"].tolist() for _, numbers in examples] == [[1, 2], [1, 5]]
+
+
+def test_a_series_of_examples_goes_by_the_index_of_a_shuffled_table():
+    table = pd.DataFrame({"a": np.arange(10.0), "b": 1.0}).sample(frac=1, random_state=0)
+    labels = (table["a"] > 4).astype(object).where(table["a"] != 2)
+    pool = alframe.manifold("pool", rows=table)
+    examples = alframe.Learner(pool, examples=labels, max_labels=1).result().history.examples
+    assert sorted((x[0], y) for x, y in examples) == [(a, a > 4) for a in range(10) if a != 2]
+    with pytest.raises(alframe.ArgumentError, match="index of examples"):
+        alframe.Learner(pool, examples=pd.Series([True], index=[99]), max_labels=1)
+
+
+def test_a_function_gets_the_row_that_a_point_stands_for():
+    table = pd.DataFrame({"colour": ["red", "blue"] * 10, "size": np.arange(20.0)})
+    pool = alframe.manifold("pool", rows=table)
+    result = alframe.learn(pool, lambda row: row["colour"] == "red", max_labels=12, seed=0)
+    assert result.classifier.score(table, table["colour"] == "red") == 1
+    assert result.classifier.n_features_in_ == 2
 
 
 def test_a_corrected_example_takes_effect(path):

@@ -75,7 +75,7 @@ def test_failures_stop_the_run_and_are_asked_again(path):
         failed.append(x)
         raise alframe.Failure("no licence")
 
-    with pytest.raises(alframe.OracleError, match="8 times in a row.*no licence") as caught:
+    with pytest.raises(alframe.OracleError, match=r"8 times in a row.*no licence") as caught:
         alframe.learn(SPACE, broken, error=1e-2, seed=0, journal=path)
     assert caught.value.result.n_failed == len(failed) == 8
     result = alframe.learn(SPACE, ORACLE, error=1e-2, journal=path)
