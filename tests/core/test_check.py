@@ -29,7 +29,7 @@ def test_a_single_bet_passes_where_the_closed_form_says():
 
 @pytest.mark.parametrize("risk", [0.035, 0.3])
 def test_no_way_of_reading_passes_more_often_than_the_risk(risk):
-    """The chance of ever passing at a true error of just the goal, summed exactly over all paths."""
+    """The chance of ever passing at a true error equal to the goal, exact over all paths."""
     error, alive, passed = Fraction(1, 8), {0: Fraction(1)}, 0
     for n in range(1, 250):
         alive = {
