@@ -4,6 +4,7 @@ import datetime
 import io
 import pickle
 import sqlite3
+import sys
 
 import numpy as np
 import pandas as pd
@@ -244,3 +245,33 @@ def test_a_journal_holds_none_of_the_text(tmp_path):
     stored = "".join(connection.iterdump())
     connection.close()
     assert "colour" in stored and "clerk" not in stored and "green" not in stored
+
+
+@pytest.mark.parametrize(
+    ("rows", "second"),
+    [
+        (["a b", "c d", None], "c d"),
+        (np.array([[1, np.nan], [2, 3], [4, 5]]), [2, 3]),
+        (np.array([[1, 7], [2, 3], [4, 5]]), [2, 3]),
+        (sparse.eye(3, format="csr"), [[0, 1, 0]]),
+        (
+            pd.DataFrame({"n": [None, 2, 3], "day": pd.date_range("2020-01-01", periods=3)}),
+            {"n": 2, "day": datetime.datetime(2020, 1, 2)},
+        ),
+    ],
+)
+def test_a_point_gives_its_row_and_the_row_its_position(rows, second):
+    pool = Pool(rows)
+    found = [pool.row_of(point) for point in pool.rows]
+    np.testing.assert_equal(found[1].toarray() if sparse.issparse(rows) else found[1], second)
+    assert [pool.index(row) for row in found] == [0, 1, 2]
+    assert pool.index(np.full(9, 0.5)) is None
+
+
+@pytest.mark.parametrize("options", [{}, {"estimator": "SVC"}])
+def test_missing_scikit_learn_is_named_before_any_question(options, monkeypatch):
+    for name in [name for name in sys.modules if name.startswith("sklearn.")] + ["sklearn"]:
+        monkeypatch.setitem(sys.modules, name, None)
+    with pytest.raises(alframe.ArgumentError, match=r"pip install 'alframe\[sklearn\]'"):
+        model = alframe.version_space("model", **options)
+        alframe.Learner(Pool(TABLE), version_space=model, max_labels=5).ask()

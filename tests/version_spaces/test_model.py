@@ -10,7 +10,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -77,19 +77,45 @@ def test_a_small_class_is_found():
 def test_a_pipeline_sees_the_table_and_a_name_sees_numbers():
     rows, labels = blobs()
     table = pd.DataFrame({"x": rows[:, 0], "height": np.where(rows[:, 1] > 2.5, "high", "low")})
-    encoder = make_column_transformer(
-        (OneHotEncoder(handle_unknown="ignore"), ["height"]), remainder="passthrough"
-    )
+    encoder = make_column_transformer((OneHotEncoder(), ["height"]), remainder="passthrough")
     for model in (
         Model(make_pipeline(encoder, LogisticRegression())),
         Model("LogisticRegression", {"C": 3}),
-        Model(LogisticRegression(), encoded=True),
+        Model(LogisticRegression()),
     ):
         classifier = learn(table, labels, model).classifier
         assert classifier.estimator_.score(table, labels) > 0.95
         assert classifier.predict({"height": "high", "x": 0}).tolist() == ["dog"]
-    with pytest.raises(alframe.ArgumentError, match=r"encoded=True.*could not convert"):
-        learn(table, labels, Model(LogisticRegression()))
+    with pytest.raises(alframe.ArgumentError, match="could not convert"):
+        learn(table, labels, Model(LogisticRegression(), encoded=False))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("encoder", [OneHotEncoder(drop="first"), OrdinalEncoder()])
+def test_a_strict_encoder_reads_categories_that_no_label_has_shown(encoder):
+    rows, labels = blobs()
+    table = pd.DataFrame(rows, columns=["x", "y"]).assign(site=[f"s{i % 40}" for i in range(300)])
+    encoders = make_column_transformer((encoder, ["site"]), remainder="passthrough")
+    model = Model(make_pipeline(encoders, DecisionTreeClassifier()))
+    classifier = learn(table, labels, model).classifier
+    assert "encoded" not in classifier.rule and encoder.handle_unknown == "error"
+    assert classifier.score(table.assign(site="new"), labels) > 0.9
+
+
+def test_one_gap_decides_for_encoded_rows_only_if_the_estimator_cannot_read_it():
+    rows, labels = blobs(3000)
+    rows[-1, 0] = np.nan
+    assert "encoded" in learn(rows, labels, Model(SVC()), max_labels=6).classifier.rule
+    tree = Model(DecisionTreeClassifier())
+    assert learn(rows, labels, tree, max_labels=6).classifier.rule.endswith("Classifier says so")
+
+
+def test_a_pipeline_that_can_never_work_is_refused_before_any_question():
+    pool = alframe.manifold("pool", rows=pd.DataFrame({"colour": ["red", "blue"]}))
+    misspelled = make_column_transformer((OneHotEncoder(), ["color"]))
+    model = Model(make_pipeline(misspelled, LogisticRegression()))
+    with pytest.raises(alframe.ArgumentError, match=r"cannot be fitted.*column"):
+        alframe.Learner(pool, version_space=model, max_labels=2)
 
 
 @pytest.mark.parametrize("pipeline", [None, make_pipeline(TfidfVectorizer(), SVC(kernel="linear"))])

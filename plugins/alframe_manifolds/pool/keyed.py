@@ -56,6 +56,9 @@ class Keyed(ABC):
     def given(self, positions: Array) -> Any: ...
 
     @abstractmethod
+    def row(self, position: int) -> Any: ...
+
+    @abstractmethod
     def values(self, position: int) -> dict[str, Any]: ...
 
     def columns_of(self, kind: str) -> tuple[str, ...]:

@@ -48,6 +48,7 @@ class Pool(alframe.Manifold):
     _form: Form = attrs.field(init=False)
     _keyed: Keyed | None = attrs.field(init=False)
     _numeric: Planes | None = attrs.field(init=False, default=None)
+    row_labels: Any = attrs.field(init=False)  # the index of a pandas frame, or None
 
     file_options: ClassVar[dict[str, str]] = {"rows": "table"}
 
@@ -55,6 +56,7 @@ class Pool(alframe.Manifold):
         if not isinstance(self.bias, bool | np.bool_):
             raise alframe.ArgumentError(f"bias must be True or False, not {self.bias!r}")
         content = read(self.rows, self.columns, self._show, self.text, self.categories)
+        self._set(row_labels=self.rows.index if hasattr(self.rows, "iloc") else None)
         self._hold(content.points, content.keyed, content.shown)
         self._set(bias=bool(self.bias), columns=content.names, _form=content.form)
         for kind in ("text", "categories"):
@@ -90,6 +92,10 @@ class Pool(alframe.Manifold):
         return int(self.rows.shape[1])
 
     @property
+    def n_columns(self) -> int:
+        return self._keyed.width if self._keyed else self.point_size
+
+    @property
     def reach(self) -> alframe.Reach:
         return alframe.Reach.FINITE
 
@@ -108,12 +114,23 @@ class Pool(alframe.Manifold):
             return self._lookup.positions(points) >= 0
         return self._planes.units.covers(points)
 
-    def index(self, point: Array) -> int | None:
-        """The position of the first row that equals the point."""
+    def index(self, point: Any) -> int | None:
+        """The position of the first row that equals the point, or what `row_of` gave for it."""
+        if self._keyed and as_keys(point) is None:
+            try:
+                point = self._keyed.like(point).keys().squeeze()
+            except alframe.ArgumentError:
+                return None
         if np.shape(point) != (self.point_size,):
             return None
         row = int(self._lookup.positions(np.asarray(point)[None])[0])
         return None if row < 0 else row
+
+    def row_of(self, point: Array) -> Any:
+        """What a point stands for: its numbers, a text, a sparse row, or a dict of cells."""
+        if self._keyed:
+            return self._keyed.row(int(self._positions(point[None])[0]))
+        return point.copy()
 
     def values(self, point: Array) -> dict[str, Any]:
         if self._show and (row := self.index(point)) is not None:
@@ -153,7 +170,7 @@ class Pool(alframe.Manifold):
         return points if self._form.kind == "array" else self._form.rows(list(points.T))
 
     def adopt_points(self, earlier: Mapping[str, Any], points: Array) -> tuple[Array, list[str]]:
-        names = self.columns or numbered(self._keyed.width if self._keyed else self.point_size)
+        names = self.columns or numbered(self.n_columns)
         return changes.adopt(earlier, points, self._lookup, names, self._keyed is not None)
 
     # Planes.
@@ -217,7 +234,5 @@ class Pool(alframe.Manifold):
         return Pool([units.center + scale], self.bias, self.names, center=center, scale=scale)
 
     def __repr__(self) -> str:
-        if self._keyed:
-            size = f"{len(self.rows):,} rows of {self._keyed.width:,} columns"
-            return f"Pool({size}, with {self._keyed.what})"
-        return f"Pool({len(self.rows):,} rows of {self.point_size:,} columns, bias={self.bias})"
+        kind = f"with {self._keyed.what}" if self._keyed else f"bias={self.bias}"
+        return f"Pool({len(self.rows):,} rows of {self.n_columns:,} columns, {kind})"

@@ -130,9 +130,17 @@ class MixedRows(Keyed):
     def given(self, positions: Array) -> Any:
         return self.form.rows([column[positions] for column in self.cells])
 
-    def values(self, position: int) -> dict[str, Any]:
+    def _record(self, position: int) -> dict[str, Any]:
         pairs = zip(self.kinds, self.cells, strict=True)
-        return {name: cells.plain(column[position]) for name, column in pairs}
+        return {name: column.item(position) for name, column in pairs}
+
+    def row(self, position: int) -> Any:
+        if self.form.kind in ("array", "texts"):
+            return self.given(np.array([position]))[0]
+        return self._record(position)
+
+    def values(self, position: int) -> dict[str, Any]:
+        return {name: cells.plain(cell) for name, cell in self._record(position).items()}
 
     def columns_of(self, kind: str) -> Names:
         return tuple(name for name in self.kinds if self.kinds[name] == kind)

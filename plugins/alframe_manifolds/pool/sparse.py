@@ -54,8 +54,11 @@ class SparseRows(Keyed):
     def given(self, positions: Array) -> Any:
         return self.matrix[positions]
 
+    def row(self, position: int) -> Any:
+        return self.matrix[[position]]
+
     def values(self, position: int) -> dict[str, Any]:
-        row = self.matrix[[position]]
+        row = self.row(position)
         names = [self.names[term] if self.names else f"x{term}" for term in row.indices]
         return dict(zip(names, row.data.tolist(), strict=True))
 

@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -146,9 +147,12 @@ def _has_text(row: Any) -> bool:
 
 def _from_array(array: Array) -> Table:
     if not array.ndim:
+        is_path = isinstance(array.item(), str | os.PathLike)
         raise ArgumentError(
             "rows must be a dense array, a sparse matrix, a list of rows or a DataFrame, not "
             f"{type(array.item()).__name__}"
+            + ". Read a file first, as with pandas.read_csv, or name it in a study file"
+            * is_path
         )
     if array.ndim == 1 and array.dtype.kind in "OUT" and any(isinstance(v, str) for v in array):
         return Table({"text": array}, ["text"], len(array), "texts", named=False)

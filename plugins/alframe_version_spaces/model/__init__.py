@@ -20,7 +20,7 @@ class Model(alframe.VersionSpace):
     `estimator` is a scikit-learn classifier or pipeline, or the name of one of scikit-learn's
     own; by default it is kernel ridge regression. `settings` are passed to its `set_params`.
     With `encoded` it sees the manifold's coordinates in place of the rows as they were given,
-    which is the default for a name.
+    which is the default for a name, and for an estimator that cannot read those rows.
     """
 
     estimator: Any = None
@@ -54,11 +54,23 @@ class Model(alframe.VersionSpace):
             raise alframe.ArgumentError("model learns from whole points, so not with per_factor")
         if context.diameter is not None:
             raise alframe.ArgumentError("model has no diameter. Give error or max_labels")
-        return Labelling(context, self._own)
+        own = self._own
+        if (
+            own
+            and self.encoded is None
+            and not own.encoded
+            and _may_hold_more_than_numbers(manifold)
+        ):
+            own = own.suited_to(context)
+        return Labelling(context, own)
 
     @classmethod
     def load_rule(cls, manifold: alframe.Manifold, data: Any) -> alframe.Rule:
         return KernelRule.load(manifold, data)
+
+
+def _may_hold_more_than_numbers(manifold: alframe.Manifold) -> bool:
+    return manifold.reach is alframe.Reach.FINITE and manifold.why_no_planes is not None
 
 
 @alframe.hookimpl

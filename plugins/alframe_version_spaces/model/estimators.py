@@ -50,7 +50,19 @@ def require_classifier(estimator: Any, settings: Any) -> Any:
     regresses = hasattr(copy, "__sklearn_tags__") and is_regressor(copy)
     if regresses or not (hasattr(copy, "fit") and hasattr(copy, "predict")):
         raise alframe.ArgumentError(f"estimator must be a classifier, not {type(copy).__name__}")
-    return copy
+    return _allowing_unseen_categories(copy)
+
+
+def _allowing_unseen_categories(estimator: Any) -> Any:
+    """Its encoders are fitted to a few labelled rows, and must then read all the others."""
+    from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
+
+    for step in estimator.get_params().values():
+        if isinstance(step, OneHotEncoder) and step.handle_unknown == "error":
+            step.set_params(handle_unknown="ignore")
+        elif isinstance(step, OrdinalEncoder) and step.handle_unknown == "error":
+            step.set_params(handle_unknown="use_encoded_value", unknown_value=-1)
+    return estimator
 
 
 @contextlib.contextmanager
@@ -60,6 +72,14 @@ def _needing_scikit_learn() -> Iterator[None]:
     except ImportError:
         message = "an estimator needs scikit-learn: pip install 'alframe[sklearn]'"
         raise alframe.ArgumentError(message) from None
+
+
+@contextlib.contextmanager
+def _expecting_few_labels() -> Iterator[None]:
+    """The first labels are of many classes and show few categories. Neither is a fault."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes|Found unknown categories")
+        yield
 
 
 def _inputs(sample: Sample, encoded: bool) -> Any:
@@ -80,7 +100,8 @@ class EstimatorRule(ScoringRule):
     def _call(self, method: str, sample: Sample) -> Array:
         inputs = _inputs(sample, self.encoded)
         try:
-            return np.asarray(getattr(self.fitted, method)(inputs))
+            with _expecting_few_labels():
+                return np.asarray(getattr(self.fitted, method)(inputs))
         except Exception as error:
             raise alframe.ArgumentError(f"the estimator's {method} failed: {error}") from error
 
@@ -129,7 +150,8 @@ class EstimatorRule(ScoringRule):
         return table
 
     def text(self, manifold: alframe.Manifold) -> str:
-        return f"the fitted {type(self.fitted).__name__} says so"
+        how = ", from the encoded rows" * self.encoded
+        return f"the fitted {type(self.fitted).__name__} says so{how}"
 
     def attributes(self, manifold: alframe.Manifold) -> dict[str, Any]:
         if not self.encoded:
@@ -161,9 +183,7 @@ class Estimator:
             if name.rpartition("__")[2] == "random_state" and value is None:
                 estimator.set_params(**{name: seed})
         names = np.array(context.classes or (False, True))
-        with warnings.catch_warnings():
-            # The first labels are few and of many classes, which is no sign of a regression.
-            warnings.filterwarnings("ignore", "The number of unique classes")
+        with _expecting_few_labels():
             estimator.fit(_inputs(Sample(context.manifold, points), self.encoded), names[labels])
         rule = EstimatorRule(len(names), np.unique(labels), estimator, names, self.encoded)
         rule.scores(context.manifold, points[:1])  # nearest neighbours fail only here
@@ -171,16 +191,29 @@ class Estimator:
 
     def require_workable(self, context: alframe.Context) -> None:
         """Tells an estimator that lacks labels from one that can never work, by made-up labels."""
-        points = context.manifold.sample(max(200, 10 * context.n_classes), context.stream(3))
+        manifold = context.manifold
+        points = manifold.sample(max(200, 10 * context.n_classes), context.stream(3))
         try:
             with warnings.catch_warnings(action="ignore"):
-                self.fit(context, points, np.arange(len(points)) % context.n_classes)
+                rule = self.fit(context, points, np.arange(len(points)) % context.n_classes)
+                if manifold.reach is alframe.Reach.FINITE and (listed := manifold.listed_points()):
+                    rule.scores(manifold, listed[0])  # a single gap may be what it cannot read
         except Exception as error:
-            advice = " To give it numbers in place of the rows as they are, set encoded=True."
             raise alframe.ArgumentError(
-                f"{type(self.template).__name__} cannot be fitted to these rows."
-                f"{advice * (not self.encoded)} It says: {error}"
+                f"{type(self.template).__name__} cannot be fitted to these rows. It says: {error}"
             ) from error
+
+    def suited_to(self, context: alframe.Context) -> "Estimator":
+        """With encoded rows, if it can read only those."""
+        try:
+            self.require_workable(context)
+        except alframe.ArgumentError as error:
+            try:
+                (other := Estimator(self.template, encoded=True)).require_workable(context)
+            except alframe.ArgumentError:
+                raise error from error.__cause__
+            return other
+        return self
 
     def held_out(self, context: alframe.Context, points: Array, labels: Array) -> Array:
         """Each label's scores from a fit to other folds, for the classes seen. NaN if none fits."""
