@@ -69,10 +69,10 @@ class Body(Shape):
         self._hulls.clear()
         _, groups = np.unique(self.points[:, scale.held], axis=0, return_inverse=True)
         is_inner, groups = self.labels == self.inside, groups.ravel()
-        for group in np.unique(groups[is_inner]) if scale.ordered else ():
+        for group in np.unique(groups[is_inner]):
             inner, outer = (np.flatnonzero((groups == group) & m) for m in (is_inner, ~is_inner))
             if (key := inner.tobytes()) not in earlier:
-                earlier[key] = Hull.around(self.positions[inner], scale.slack, not scale.tolerance)
+                earlier[key] = Hull.around(self.positions[inner], scale)
             hull = self._hulls[key] = earlier[key]
             if hull:
                 sheets.append(Sheet(inner, outer, hull, self.positions[outer]))
@@ -208,7 +208,7 @@ class Convex(Claim):
                 f"it serves at most {MOST_PARAMETERS} parameters besides choices, and there are "
                 f"{count:,}"
             )
-        return None
+        return None if count else "it needs a parameter that is a number and varies"
 
     def blank(self, manifold: alframe.Manifold, tolerance: float) -> Body:
         axes = manifold.box_axes or ()

@@ -39,7 +39,7 @@ class Staircase(Shape):
         claims = [
             f"raising {_either(names)} never turns a {turn}" for names, turn in pairs if names
         ]
-        return ", and ".join(claims) or "a point always gets the same answer"
+        return ", and ".join(claims)
 
     def implies(self, these: Array, those: Array) -> Array:
         scale = self.scale
@@ -108,7 +108,7 @@ class Staircase(Shape):
     def weak_spots(self, count: int, rng: np.random.Generator) -> Array:
         """From an answer near the boundary, along one parameter, where no other can make up."""
         scale, steps = self.scale, np.concatenate(self._steps)
-        if not (len(steps) and scale.ordered):
+        if not len(steps):
             return self.points[:0]
         rows = rng.choice(steps, count)
         safer = self.signs * np.where(self.labels[rows], 1, -1)[:, None]
@@ -186,7 +186,9 @@ class Monotone(Claim):
                 f"nothing could be proven across {', '.join(map(repr, loose))}. Name each "
                 "continuous parameter in helps or hurts, or give it a step or values"
             )
-        return None if claimed else "it needs the names of parameters in helps or hurts"
+        if not any(name in claimed and has_order(axis) for name, axis in axes.items()):
+            return "it needs the name of a parameter that varies in helps or hurts"
+        return None
 
     def blank(self, manifold: alframe.Manifold, tolerance: float) -> Staircase:
         names, axes = names_of(manifold), manifold.box_axes or ()

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import alframe
-from alframe_version_spaces.shapes.mass import Boxes
+from alframe_version_spaces.shapes.mass import Boxes, Rows
 from tests.version_spaces.shape_regions import Region
 
 SEEDS = st.integers(0, 2**32)
@@ -156,6 +156,22 @@ def test_the_faces_of_the_box_are_proven_unless_there_is_a_tolerance():
     ]
 
 
+def test_convex_proves_along_the_outermost_step_that_passes():
+    parameters = {"a": (0, 1), "n": {"low": 0, "high": 1, "step": 0.1}}
+    space = alframe.manifold("ranges", parameters=parameters)
+    asked = [(0.2, 0.1), (0.6, 0.1), (0.4, 0.5), (0.7, 0.1)]
+    points = [(0.4, 0.1), (0.9, 0.1), (0.65, 0.1), (0.4, np.nextafter(0.1, 0)), (0.4, 0)]
+    verdicts = proof(CONVEX, space, asked, [1, 1, 1, 0]).verdicts(np.array(points))
+    assert verdicts.tolist() == [1, 0, -1, -1, -1]
+    assert proof(CONVEX, space, [*asked[:3], points[0]], [1, 1, 1, 0]).conflict()
+
+
+def test_the_mass_of_rows_rests_on_the_latest_proof_alone():
+    rows = Rows(np.array([[0.5], [0.9]]), np.ones(2), np.random.default_rng(0))
+    assert rows.mass(proof(CONVEX, box(1), [[0.4], [0.6]], [1, 1])) == pytest.approx(0.5)
+    assert rows.mass(proof(CONVEX, box(1), [[0.4]], [1])) >= 1
+
+
 def test_convex_means_in_the_own_scale():
     space = box(2, {"low": 1, "high": 100, "log": True})
     proven = proof(CONVEX, space, [(1, 1), (1, 100), (100, 1)], [1, 1, 1])
@@ -194,7 +210,7 @@ def test_boxes_hold_all_the_undecided_mass(shape, seed, size, choices, tolerance
     assert (boxes is None) == all(axis.count for axis in region.space.box_axes)
     if boxes:
         share = proven.is_open(region.space.sample(10_000, rng)).mean()
-        mass = boxes.mass(proven, 0)
+        mass = boxes.mass(proven)
         assert share - 5 * np.sqrt(share * (1 - share) / 10_000) - 1e-3 <= mass
         assert size > 1 or mass <= share + 0.02
 
@@ -204,7 +220,7 @@ def test_the_mass_of_a_staircase_is_its_area():
     claim = alframe.version_space("monotone", helps=["x0"], hurts=["x1"])
     proven = proof(claim, space, [(1e3, 1e6), (1e2, 1e7)], [1, 0])
     area = 1 - 0.7 * 0.6 - 0.2 * 0.3
-    assert area <= Boxes.of(proven.scale, alframe.density("uniform")).mass(proven, 0) < area + 0.03
+    assert area <= Boxes.of(proven.scale, alframe.density("uniform")).mass(proven) < area + 0.03
 
 
 @SHAPES

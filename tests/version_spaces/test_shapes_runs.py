@@ -65,10 +65,10 @@ def test_scores_and_probabilities_agree_with_the_proof(checked):
 @pytest.mark.parametrize(
     "damage",
     [
-        {"points": [[0.5]]},
-        {"labels": "yes"},
-        {"counts": [10**9]},
-        {"counts": [1.0]},
+        {"proofs": [{"points": [[0.5]], "labels": [True]}]},
+        {"proofs": [{"points": [[0.5, 0.5]], "labels": [2]}]},
+        {"proofs": [{"points": [[0.5, None]], "labels": [True]}]},
+        {"proofs": []},
         {"tolerance": -1},
         {"options": {"helps": ["c"]}},
         {"options": None},
@@ -266,6 +266,8 @@ MIXED = {"a": (0, 1), "b": (0, 1), "n": STEPS, "corner": {"choices": ["x", "y"]}
         ("monotone", {"helps": ["a", "b"], "hurts": ["a"]}, MIXED, "'a' is in both"),
         ("monotone", {"helps": [0]}, MIXED, "lists of parameters' names"),
         ("monotone", {}, {"n": STEPS}, "helps or hurts"),
+        ("monotone", {"helps": ["fixed"]}, {"n": STEPS, "fixed": 25}, "that varies"),
+        ("convex", {}, {"corner": MIXED["corner"]}, "a number and varies"),
         ("convex", {"side": True}, MIXED, '"yes" or "no"'),
         ("convex", {}, dict.fromkeys("abcdef", (0, 1)), "at most 5 parameters"),
         ("convex", {}, None, "'empirical'"),

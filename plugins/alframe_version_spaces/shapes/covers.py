@@ -77,7 +77,7 @@ class Covers:
     def _ray_ends(self, points: Array, label: bool, least: float) -> Array:
         """From the first point along some rays, as far as the label has the `least` chance."""
         scale, first = self.shape.scale, points[0]
-        if not scale.ordered or self._chances(points[:1], label)[0] < least:
+        if self._chances(points[:1], label)[0] < least:
             return points[:0]
         start = scale.positions(points[:1])
         rays = self.shape.rays(first, label, points, RAYS, self.turn.rng) - start

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from alframe.geometry import Array
+from alframe_version_spaces.shapes.scale import Scale
 
 ARITHMETIC = 1e-12  # far more than the rounding of a height, which is a sum of six terms near 1
 FLAT = 1e-7  # a hull that is thinner proves nothing; Qhull joggles points by about 1e-11
@@ -27,45 +28,58 @@ class Hull:
     """A column a facet. With a 1 after a position, it gives the height above that facet."""
     margins: Array
     """How far the slack reaches across each facet."""
+    levels: Array
+    """The facets at one exact value of a parameter. A position right on them needs no slack."""
     ridges: Array
     """Two rows: the facets that meet."""
     vertices: Array
     """Rows of the positions."""
 
     @classmethod
-    def around(cls, positions: Array, slack: Array, exact_limits: bool) -> Hull | None:
-        """None if the positions are flat. With `exact_limits`, a facet on a face of the box needs
-        no margin, since it is no boundary of the region."""
+    def around(cls, positions: Array, scale: Scale) -> Hull | None:
+        """None if the positions are flat."""
         if len(positions) <= positions.shape[1] or not (surface := _surface(positions)):
             return None
         normals, simplices, neighbours = surface
         corners = positions[simplices]
         offsets = np.einsum("fvd,fd->fv", corners, normals).min(axis=1)
-        margins = np.abs(normals) @ slack + ARITHMETIC
         middle = positions.mean(axis=0)
         depth = np.min(offsets - normals @ middle)
-        if exact_limits:
-            on_face = (corners == corners[:, :1]).all(axis=1) & (np.abs(corners[:, 0]) == 1)
-            walls = np.flatnonzero(on_face.any(axis=1))
-            across = np.eye(len(slack))[on_face[walls].argmax(axis=1)]
-            normals[walls], offsets[walls], margins[walls] = across * corners[walls, 0], 1, 0
+        first = corners[:, 0]
+        outermost = (first == positions.min(axis=0)) | (first == positions.max(axis=0))
+        level = (corners == corners[:, :1]).all(axis=1) & outermost & scale.is_exact(first)
+        levels = np.flatnonzero(level.any(axis=1))
+        across = np.eye(len(middle))[level[levels].argmax(axis=1)]
+        normals[levels] = across * np.sign(first[levels] - middle)
+        offsets[levels] = (normals[levels] * first[levels]).sum(axis=1)
         if not min(depth, np.min(offsets - normals @ middle)) > FLAT:
             return None
         facets, sides = np.nonzero(neighbours > np.arange(len(normals))[:, None])
         ridges = np.array([facets, neighbours[facets, sides]])
-        return cls(np.vstack([normals.T, -offsets]), margins, ridges, np.unique(simplices))
+        planes = np.vstack([normals.T, -offsets])
+        margins = np.abs(normals) @ scale.slack + ARITHMETIC
+        return cls(planes, margins, levels, ridges, np.unique(simplices))
 
     def heights(self, positions: Array) -> Array:
         return np.asarray(_lifted(positions) @ self.planes)
 
+    def _reaches(self, positions: Array) -> Array:
+        """The heights that the positions may have, with their slack."""
+        heights = self.heights(positions)
+        reaches = heights + self.margins
+        reaches[:, self.levels] *= heights[:, self.levels] != 0
+        return np.asarray(reaches)
+
     def holds(self, positions: Array) -> Array:
         """A mask of the positions that are inside, with the slack to spare."""
-        few = np.s_[:: 1 + len(self.margins) // 32]  # these turn most of the others away
-        held = (_lifted(positions) @ self.planes[:, few] <= -self.margins[few]).all(axis=1)
+        ceilings = -self.margins
+        ceilings[self.levels] = 0  # there the sign of a height is exact
+        few = np.s_[:: 1 + len(ceilings) // 32]  # these turn most of the others away
+        held = (_lifted(positions) @ self.planes[:, few] <= ceilings[few]).all(axis=1)
         likely = np.flatnonzero(held)
         for block in _blocks(len(likely), len(self.margins)):
             rows = likely[block]
-            held[rows] = (self.heights(positions[rows]) <= -self.margins).all(axis=1)
+            held[rows] = (self.heights(positions[rows]) <= ceilings).all(axis=1)
         return np.asarray(held)
 
     def would_hold(self, added: Array, positions: Array) -> Array:
@@ -76,7 +90,7 @@ class Hull:
         """
         held = np.zeros(len(positions), dtype=bool)
         for rows in _blocks(len(positions), len(self.margins)):
-            far, near = self.heights(added[rows]), self.heights(positions[rows]) + self.margins
+            far, near = self.heights(added[rows]), self._reaches(positions[rows])
             least = (near / np.where(far > ARITHMETIC, far, np.inf)).max(axis=1, initial=0)
             share = least * (1 + 1e-14)
             held[rows] = (share < 1) & (share[:, None] * far >= near).all(axis=1)
@@ -86,7 +100,7 @@ class Hull:
         size = len(self.planes)
         sides = np.zeros((SIDES[size - 2], size, len(positions)), dtype=np.float32)
         for rows in _blocks(len(positions), self.ridges.shape[1] // 8):
-            near = self.heights(positions[rows]) + self.margins
+            near = self._reaches(positions[rows])
             seen = near > 0
             owners, horizon = np.nonzero(seen[:, self.ridges[0]] != seen[:, self.ridges[1]])
             owners, firsts, counts = np.unique(owners, return_index=True, return_counts=True)

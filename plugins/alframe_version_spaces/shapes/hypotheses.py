@@ -83,7 +83,7 @@ class Shaped(alframe.Hypotheses):
     def _lines(self) -> Array | None:
         """Where one ordered parameter is all there is to search, a point of each line along it."""
         scale = self._latest.scale
-        if len(scale.ordered) > 1 or not (scale.ordered and self.context.density.default):
+        if len(scale.ordered) > 1 or not self.context.density.default:
             return None
         probes = self.context.probes
         _, firsts = np.unique(probes[:, scale.held], axis=0, return_index=True)
@@ -194,7 +194,7 @@ class Shaped(alframe.Hypotheses):
 
 @attrs.frozen(eq=False)
 class LiveProof(alframe.Proof):
-    """The latest shape of a run, with a bound that builds on the earlier readings."""
+    """The latest shape of a run, and the mass that it leaves undecided."""
 
     run: Shaped
 
@@ -213,7 +213,7 @@ class LiveProof(alframe.Proof):
         run = self.run
         if density is not run.context.density:
             return super().bound(manifold, density)
-        return min(run.measure.mass(run.shape, run.context.error or 0), 1.0) if run.measure else 1.0
+        return min(run.measure.mass(run.shape), 1.0) if run.measure else 1.0
 
     def frozen(self) -> alframe.Proof:
         return self.run.shape

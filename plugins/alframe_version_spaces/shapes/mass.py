@@ -20,30 +20,26 @@ MAX_STRIDE = 32
 
 
 class Rows:
-    """A density's listed points. Those that are proven once are not read again."""
+    """A density's listed points. The search for undecided ones skips those proven before."""
 
     def __init__(self, points: Array, masses: Array, rng: np.random.Generator) -> None:
         self._points, self._masses = points, masses
-        self._open = rng.permutation(np.flatnonzero(masses > 0))
+        self._open = self._order = rng.permutation(np.flatnonzero(masses > 0))
         self.stride = min(1 + len(points) // ROWS_PER_ANSWER, MAX_STRIDE)
 
-    def undecided(self, shape: Shape, count: float = math.inf) -> Array:
+    def undecided(self, shape: Shape, count: int) -> Array:
         """At least `count` of them while there are as many, in a fixed random order."""
         kept, read = self._open[:0], 0
         while read < len(self._open) and len(kept) < count:
-            rows = self._open[read : read + int(min(max(count, read), 2**16))]
+            rows = self._open[read : read + min(max(count, read), 2**16)]
             kept, read = np.append(kept, rows[shape.is_open(self._points[rows])]), read + len(rows)
         self._open = np.append(kept, self._open[read:])
         return np.asarray(self._points[kept], dtype=float)
 
-    def mass(self, shape: Shape, goal: float) -> float:
-        self.undecided(shape)
-        if self._share(self._open) <= goal:  # the run would end, so rest on this proof alone
-            return self._share(shape.is_open(self._points))
-        return self._share(self._open)
-
-    def _share(self, rows: Array) -> float:
-        return float(self._masses[rows].sum() / self._masses.sum()) * (1 + 1e-12)
+    def mass(self, shape: Shape) -> float:
+        """It reads all rows, since a hull may lose one that an earlier hull barely proved."""
+        self._open = self._order[shape.is_open(self._points)[self._order]]
+        return float(self._masses[self._open].sum() / self._masses.sum()) * (1 + 1e-12)
 
 
 class Boxes:
@@ -90,7 +86,7 @@ class Boxes:
         is_even = abs(first.sum() - 1) < 1e-9 and np.allclose(others, first, 1e-9, 0)
         return cls(scale, lines(0), first) if is_even else None
 
-    def mass(self, shape: Shape, goal: float) -> float:
+    def mass(self, shape: Shape) -> float:
         scale, lines = self._scale, np.arange(len(self.lines))
         lows, widths = scale.positions(self.lines), np.zeros(len(scale.ordered))
         lows[:, self._cut], widths[self._cut] = -1, 2

@@ -21,7 +21,7 @@ BARELY = 1e-9  # the score of a proven point that the model has on the wrong sid
 class ShapedRule(alframe.Rule):
     model: alframe.Rule
     shapes: tuple[Shape, ...]
-    """The first that decides a point does. Each has the answers of the next, and more."""
+    """The first that decides a point does. A check's rule has the latest shape, and its own."""
 
     def _verdicts(self, points: Array) -> Array:
         verdicts = np.full(len(points), UNDECIDED)
@@ -62,13 +62,10 @@ class ShapedRule(alframe.Rule):
     def data(self) -> Any:
         if not self.shapes:
             return {"smooth": self.model.data(), "shape": None}
-        latest = self.shapes[0]
         shape = {
-            "options": latest.options(),
-            "tolerance": latest.scale.tolerance,
-            "points": latest.points,
-            "labels": latest.labels,
-            "counts": [len(shape.points) for shape in self.shapes],
+            "options": self.shapes[0].options(),
+            "tolerance": self.shapes[0].scale.tolerance,
+            "proofs": [{"points": each.points, "labels": each.labels} for each in self.shapes],
         }
         return {"smooth": self.model.data(), "shape": shape}
 
@@ -83,17 +80,20 @@ class ShapedRule(alframe.Rule):
                 return cls(model, ())
             require_number("tolerance", saved["tolerance"], 0)
             shape = blank(saved["options"], saved["tolerance"])
-            labels, counts = numeric("labels", saved["labels"]), saved["counts"]
-            points = numeric("points", saved["points"]).reshape(len(labels), manifold.point_size)
-            if labels.ndim != 1 or not np.isin(labels, (0, 1)).all():
-                raise ValueError("labels must be true or false")
-            if len(counts) > 2 or not all(count in range(len(labels) + 1) for count in counts):
-                raise ValueError("counts must be one or two numbers of answers")
-            return cls(model, tuple(shape.given(points[:n], labels[:n] == 1) for n in counts))
+            if len(saved["proofs"]) not in (1, 2):
+                raise ValueError("there must be one or two proofs")
+            return cls(model, tuple(_proof(shape, each) for each in saved["proofs"]))
         except KeyError as error:
             raise alframe.ArgumentError(f"the shape's rule lacks {error}") from None
         except (TypeError, ValueError) as error:
             raise alframe.ArgumentError(f"the shape's rule is damaged: {error}") from None
+
+
+def _proof(blank: Shape, data: Any) -> Shape:
+    labels, size = numeric("labels", data["labels"]), blank.scale.manifold.point_size
+    if labels.ndim != 1 or not np.isin(labels, (0, 1)).all():
+        raise ValueError("labels must be true or false")
+    return blank.given(numeric("points", data["points"]).reshape(len(labels), size), labels == 1)
 
 
 def _agreeing(scores: Array, verdicts: Array) -> Array:

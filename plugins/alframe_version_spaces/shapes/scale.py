@@ -60,13 +60,20 @@ class Scale:
         return np.asarray(2 * (2 * self.tolerance + self.rounding))
 
     def positions(self, points: Array) -> Array:
-        """The limits are exactly -1 and 1."""
+        """The limits are exactly -1 and 1, and no value beside a step shares its position."""
         positions = np.empty((len(points), len(self.ordered)))
         for place, (column, (low, top)) in enumerate(zip(self.ordered, self.limits, strict=True)):
-            values = points[:, column]
-            positions[:, place] = self.axes[column].position(values)
+            axis, values = self.axes[column], points[:, column]
+            positions[:, place] = axis.position(values)
+            if axis.count:
+                positions[:, place] += 2 * EPS * np.sign(values - axis.nearest(positions[:, place]))
             positions[values == low, place], positions[values == top, place] = -1, 1
         return positions
+
+    def is_exact(self, positions: Array) -> Array:
+        """A mask of the numbers that stand for one value alone: limits and steps."""
+        stepped = [bool(self.axes[column].count) for column in self.ordered]
+        return np.asarray(((np.abs(positions) == 1) | stepped) & (not self.tolerance))
 
     def moved(self, points: Array, positions: Array) -> Array:
         """The values that can be asked nearest to `positions`, and else those of `points`."""
@@ -88,7 +95,8 @@ class Scale:
             return "answers are right, except within float64 rounding of the boundary"
         return (
             f"answers are right, except where moving each of {', '.join(self.names)} by at most "
-            f"{self.tolerance:g} of its range, in its own scale, reaches the boundary"
+            f"{self.tolerance:g} of its range, in its own scale, reaches the boundary; the error "
+            "is that against the oracle's answers, also where those are wrong"
         )
 
 
