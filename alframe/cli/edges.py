@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 import typer
 
 from alframe.cli.app import At, JsonFlag, StudyFile, TableOutput, app, emit, remark
@@ -13,6 +12,7 @@ from alframe.cli.writing import Style, beside, write_table
 from alframe.errors import ArgumentError
 from alframe.options import unknown
 from alframe.run.result import Result
+from alframe.run.views.edges import OUTSIDE, stretches
 
 COLUMNS = ("estimate", "yes", "no", "below", "above")
 
@@ -60,11 +60,9 @@ def _crossings(study: Study, result: Result, name: str, at: Mapping[str, float])
     if found := result.edges(name, at=study.points.named(at)):
         named = (edge._replace(below=word(edge.below), above=word(edge.above)) for edge in found)
         return [{column: getattr(edge, column) for column in COLUMNS} for edge in named]
-    names, axes = study.points.names, study.manifold.box_axes or ()
-    values = axes[names.index(name)].nearest(np.linspace(-1, 1, 4097))
-    points = np.column_stack(np.broadcast_arrays(*(at.get(each, values) for each in names)))
-    labels = result.predict(points[study.manifold.contains(points)][:1]).labels.tolist()
-    label = word(labels[0]) if labels else None
+    _, pieces = stretches(result._findings, name, study.points.named(at))
+    only = next(label for label, _ in pieces if label != OUTSIDE)
+    label = word(result.classifier.classes_.tolist()[only])
     return [dict.fromkeys(COLUMNS) | {"below": label, "above": label}]
 
 

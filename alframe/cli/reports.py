@@ -1,5 +1,6 @@
 """`alframe report`."""
 
+import contextlib
 import importlib.util
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from alframe.cli.app import JsonFlag, StudyFile, app, emit, result_data, summary_text
+from alframe.cli.app import At, JsonFlag, StudyFile, app, emit, result_data, summary_text
 from alframe.cli.logbook import Row
 from alframe.cli.study_file import Study
 from alframe.errors import ArgumentError
@@ -23,10 +24,12 @@ def report(
     output: Annotated[
         Path | None, typer.Option(help="The folder to write to.  [default: STUDY-report]")
     ] = None,
+    at: At = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Sum the study up, and write its history, its classifier and plots."""
     study = Study(path)
+    held = study.points.named(study.points.given(at or ()))
     result = study.result()
     folder = output or path.with_name(f"{path.stem}-report")
     summary, history, classifier, *plots = files = [folder / name for name in REPORT]
@@ -38,9 +41,11 @@ def report(
     text = result.report()
     summary.write_text(f"{text}\n", encoding="utf-8")
     study.logbook.write(history, list(_history(study, result.history)))
-    missing = [*_save(result, classifier), *_plot(result, plots)]
+    missing = [*_save(result, classifier), *_plot(result, held, plots)]
     written = [str(file) for file in files if file.exists()]
     data = result_data(result) | {
+        "mistakes": dict(result.mistakes),
+        **_views(result),
         "suspects": _suspects(study, result),
         "files": written,
         "notes": [*result.notes, *missing],
@@ -59,6 +64,17 @@ def _history(study: Study, past: History) -> Iterator[Row]:
         )
 
 
+def _views(result: Result) -> dict[str, Any]:
+    """Each is None where it makes no sense for this run."""
+    views = dict.fromkeys(("shares", "limits", "safest"))
+    for name in () if result.conflict else views:
+        with contextlib.suppress(ArgumentError):
+            views[name] = getattr(result, name)
+    if safest := views["safest"]:
+        views["safest"] = safest._asdict() | {"point": safest.point.tolist()}
+    return views
+
+
 def _suspects(study: Study, result: Result) -> list[dict[str, Any]]:
     manifold = study.manifold
     return [
@@ -75,20 +91,26 @@ def _save(result: Result, file: Path) -> Iterator[str]:
         yield f"No {file.name}: {error}"
 
 
-def _plot(result: Result, files: list[Path]) -> Iterator[str]:
+def _plot(result: Result, at: dict[str, Any], files: list[Path]) -> Iterator[str]:
     """Draw the plots, and say why any is missing."""
     if importlib.util.find_spec("matplotlib") is None:
         yield "No plots: they need matplotlib; install alframe's extra [plot]."
         return
     from matplotlib.figure import Figure
 
-    from alframe.plotting import plot_boundary, plot_history
+    from alframe.plotting.boundary import draw_slices, slices_of
+    from alframe.plotting.curves import plot_history
 
-    for file, draw in zip(files, (plot_history, plot_boundary), strict=True):
-        figure = Figure(layout="constrained")
-        try:
-            draw(result, ax=figure.add_subplot())
-        except ArgumentError as error:
-            yield f"No {file.name}: {error}"
-        else:
-            figure.savefig(file, dpi=120)
+    history, boundary = files
+    figure = Figure(layout="constrained")
+    plot_history(result, figure.add_subplot())
+    figure.savefig(history, dpi=120)
+    figure = Figure(layout="constrained")
+    try:
+        draw_slices(result, slices_of(result, at), figure)
+    except ArgumentError as error:
+        if at:
+            raise
+        yield f"No {boundary.name}: {error}"
+    else:
+        figure.savefig(boundary, dpi=120)

@@ -1,8 +1,9 @@
-"""How a run stands: the plain facts of a `Result`, which adds the questions to ask of them."""
+"""How a run stands: all that a `Result` knows, and that its summary puts in words."""
 
 from __future__ import annotations
 
 import enum
+import functools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -10,8 +11,12 @@ import attrs
 
 from alframe.classifier import Classifier
 from alframe.geometry import Array
-from alframe.interfaces import Density
+from alframe.interfaces import Density, Limit, Proof
 from alframe.run.history import History
+from alframe.run.views.findings import Findings
+from alframe.run.views.safest import Safest, find_safest
+from alframe.run.views.shares import Shares
+from alframe.storage.classifiers import Parts
 
 
 class Status(enum.StrEnum):
@@ -60,3 +65,25 @@ class Outcome:
     """When refuted, the (point, label) pairs that showed it."""
     suspects: tuple[Suspect, ...]
     """The answers that are most likely wrong, the worst first."""
+    _parts: Parts
+    _spec: tuple[Limit, ...]
+    _proof: Proof | None
+    _answered: Mapping[bytes, int]
+    """The latest label at each point, by its key. Under `noise`, only those that are sure."""
+    _unassuming_cost: int | None
+    """The least labels for a check of this bound that assumes nothing."""
+
+    @functools.cached_property
+    def _findings(self) -> Findings:
+        parts, informed = self._parts, bool(len(self.history) or self.history.examples)
+        known = self._spec, self._proof, self._answered, informed
+        return Findings(parts.manifold, parts.rule, parts.classes, *known)
+
+    @functools.cached_property
+    def _shares(self) -> Shares:
+        return Shares.under(self.density, self._findings)
+
+    @functools.cached_property
+    def safest(self) -> Safest | None:
+        """The passing point with most room around it, or None if none is predicted to pass."""
+        return find_safest(self._findings)

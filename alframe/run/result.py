@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,36 +9,20 @@ import attrs
 import numpy as np
 
 from alframe.geometry import Array, by_blocks
-from alframe.interfaces import Limit, Oracle, Proof
+from alframe.interfaces import Oracle
 from alframe.interfaces.rule import UNDECIDED
 from alframe.run import report, summary
 from alframe.run.outcome import Outcome, Status, Suspect
 from alframe.run.sample_check import SampleCheck, check_sample
 from alframe.run.views.edges import Edge, find_edges
-from alframe.run.views.findings import Findings, Prediction
-from alframe.run.views.safest import Safest, find_safest
-from alframe.run.views.shares import Shares, find_limits, find_shares
-from alframe.storage.classifiers import Parts
+from alframe.run.views.findings import Prediction
+from alframe.run.wording import layout
 
 __all__ = ["Result", "Status", "Suspect"]
 
 
 @attrs.frozen(eq=False, repr=False, kw_only=True, slots=False)
 class Result(Outcome):
-    _parts: Parts
-    _spec: tuple[Limit, ...]
-    _proof: Proof | None
-    _answered: Mapping[bytes, int]
-    """The latest label at each point, by its key. Under `noise`, only those that are sure."""
-    _unassuming_cost: int | None
-    """The least labels for a check of this bound that assumes nothing."""
-
-    @functools.cached_property
-    def _findings(self) -> Findings:
-        parts, informed = self._parts, bool(len(self.history) or self.history.examples)
-        known = self._spec, self._proof, self._answered, informed
-        return Findings(parts.manifold, parts.rule, parts.classes, *known)
-
     @property
     def radii(self) -> tuple[float, ...] | None:
         """For proven planes, the most that each factor's normal can be off, in radians."""
@@ -67,20 +50,15 @@ class Result(Outcome):
         """
         return find_edges(self._findings, name, at)
 
-    @functools.cached_property
-    def safest(self) -> Safest | None:
-        """The passing point with most room around it, or None if none is predicted to pass."""
-        return find_safest(self._findings)
+    @property
+    def shares(self) -> dict[str, float]:
+        """About how much of the density is proven "yes", proven "no" and "undecided"."""
+        return dict(self._shares.proven)
 
-    @functools.cached_property
-    def shares(self) -> Shares:
-        """How much of the density is proven yes, proven no and undecided."""
-        return find_shares(self._findings, self.density)
-
-    @functools.cached_property
+    @property
     def limits(self) -> dict[str, float]:
         """With a spec, about how much of the density is predicted to fail on each limit."""
-        return find_limits(self._findings, self.density)
+        return dict(self._shares.failing)
 
     def nearest_limit(self, X: Any) -> Array:
         """With a spec, the limit that each row is predicted to keep least well, as text."""
@@ -107,8 +85,8 @@ class Result(Outcome):
         )
 
     def report(self) -> str:
-        """The summary, the shares, the limits, the safest point and the most doubted answers."""
-        return f"{self}\n{summary.layout(report.lines(self, self._findings))}".rstrip()
+        """The summary, with the limits that bind, the safest point and the most doubted answers."""
+        return f"{self}\n{layout(report.lines(self))}".rstrip()
 
     def __repr__(self) -> str:
-        return summary.layout(summary.lines(self, self._findings, self._unassuming_cost))
+        return layout(summary.lines(self))

@@ -1,8 +1,11 @@
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_hex
 from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 
@@ -13,6 +16,8 @@ PLANE = alframe.manifold("euclidean", dim=2)
 RANGES = alframe.manifold(
     "ranges", parameters={r"cost $\oops$": (1, 50), "mhz": {"low": 100, "high": 3000, "log": True}}
 )
+SQUARE = alframe.manifold("ranges", parameters=dict.fromkeys("ab", (0, 1)))
+CUBE = alframe.manifold("ranges", parameters=dict.fromkeys("abc", (0, 1)))
 POOL = alframe.manifold("pool", rows=np.random.default_rng(0).normal(size=(80, 2)))
 
 
@@ -101,9 +106,114 @@ def test_an_estimate_has_no_band_and_says_so(ax):
     assert legend(ax) == ["estimate, not proven", "yes", "no"]
 
 
-def test_other_sizes_are_refused():
-    with pytest.raises(alframe.ArgumentError, match="2 numbers, not 3"):
-        plot_boundary(learn(alframe.manifold("euclidean", dim=3)))
+def test_history_draws_the_estimate_where_there_is_no_bound(ax):
+    result = learn(SQUARE, lambda x: x[0] > x[1] ** 2, version_space="smooth")
+    plot_history(result, ax)
+    assert ax.lines[0].get_xydata()[-1].tolist() == [12, result.estimated_error]
+    assert legend(ax) == ["the model's estimate, not a bound"]
+
+
+def test_nothing_is_predicted_before_any_answer(ax):
+    plot_boundary(learn(SQUARE, max_labels=0), ax)
+    assert not contours(ax)
+
+
+def test_slices_lie_at_the_values_that_they_state():
+    weights = {"a": 1, "b": 2, "c": -1}
+    result = learn(CUBE, lambda x: x @ [*weights.values()] > 1.2, max_labels=40)
+    figure = plot_boundary(result).figure
+    pyplot.close(figure)
+    assert len({(panel.get_xlabel(), panel.get_ylabel()) for panel in figure.axes}) == 3
+    for panel in figure.axes:
+        name, value = panel.get_title().removeprefix("at ").split("=")
+        drawn = [weights[panel.get_xlabel()], weights[panel.get_ylabel()]]
+        sums = contours(panel)[-1].get_paths()[0].vertices @ drawn + weights[name] * float(value)
+        np.testing.assert_allclose(sums, 1.2, atol=0.03)
+
+
+def test_a_slice_can_be_chosen(ax):
+    plot_boundary(learn(CUBE), ax, along=["c", "a"], at={"b": 0.25})
+    assert (ax.get_xlabel(), ax.get_ylabel(), ax.get_title()) == ("c", "a", "at b=0.25")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"at": {"d": 0}}, "'d'"),
+        ({"at": {"a": 2}}, "runs from 0 to 1"),
+        ({"at": dict.fromkeys("abc", 0)}, "must leave out"),
+        ({"along": ["a", "b", "c"]}, "one or two"),
+        ({"along": "a", "at": {"a": 0}}, "one or two"),
+    ],
+)
+def test_a_bad_slice_is_refused(ax, arguments, message):
+    with pytest.raises(alframe.ArgumentError, match=message):
+        plot_boundary(learn(CUBE, max_labels=2), ax, **arguments)
+
+
+def test_a_slice_passes_through_the_point_that_refuted_the_run(ax):
+    result = learn(CUBE, lambda x: x @ x < 1, error=0.01, max_labels=None, audit=20)
+    plot_boundary(result, ax, along=["a", "b"])
+    point = result.conflict[-1][0]
+    assert ax.get_title() == f"at c={point[2]:.6g}"
+    assert "refuting" in legend(ax) and "undecided" not in legend(ax)
+    assert ax.collections[-1].get_offsets().tolist() == [point[:2].tolist()]
+
+
+def test_the_boundary_is_coloured_by_the_limit_that_binds(ax):
+    spec = {"$width": {"max": 0.6}, "height$": {"max": 0.4}}
+    plot_boundary(learn(SQUARE, lambda x: dict(zip(spec, x, strict=True)), spec=spec), ax)
+    named = {
+        text.get_text(): to_hex(handle.get_color())
+        for text, handle in zip(ax.get_legend().texts, ax.get_legend().legend_handles, strict=True)
+        if "<=" in text.get_text()
+    }
+    lines = [artist for artist in ax.collections if isinstance(artist, LineCollection)]
+    places = {to_hex(line.get_color()[0]): np.vstack(line.get_segments()) for line in lines}
+    np.testing.assert_allclose(places[named["$width <= 0.6"]][:, 0], 0.6, atol=0.02)
+    np.testing.assert_allclose(places[named["height$ <= 0.4"]][:, 1], 0.4, atol=0.02)
+
+
+def test_each_class_has_its_region(ax):
+    names = [r"$\oops$", "_middle", "top"]
+    result = learn(SQUARE, lambda x: names[min(int(3 * x[1]), 2)], classes=names, max_labels=24)
+    plot_boundary(result, ax)
+    assert legend(ax)[1:] == names
+    regions = [contour.get_paths()[0] for contour in contours(ax) if contour.filled]
+    inside = [path.contains_points([(0.5, 0.1), (0.5, 0.5), (0.5, 0.9)]) for path in regions]
+    assert np.array_equal(inside, np.eye(3))
+    ax.figure.savefig(io.BytesIO())
+
+
+def test_choices_steps_constraints_and_fixed_values(ax):
+    parameters = {
+        "size": {"values": [64, 8, 16, 256]},
+        "volts": (0, 1),
+        "corner": {"choices": ["slow", r"$\oops$"]},
+        "celsius": 25,
+    }
+    constraints = [{"terms": {"size": 1, "volts": 200}, "max": 356}]
+    space = alframe.manifold("ranges", parameters=parameters, constraints=constraints)
+    result = learn(space, lambda x: x[1] > 0.3, version_space="smooth")
+    figure = plot_boundary(result).figure
+    pyplot.close(figure)
+    titles = [panel.get_title() for panel in figure.axes]
+    assert titles == ["at corner=slow, celsius=25", r"at corner=$\oops$, celsius=25"]
+    first = figure.axes[0]
+    assert [tick.get_text() for tick in first.get_xticklabels()] == ["8", "16", "64", "256"]
+    excluded = contours(first)[-1].get_paths()[0]
+    assert excluded.contains_points([(256, 0.6), (256, 0.4), (64, 0.9)]).tolist() == [1, 0, 0]
+    plot_boundary(result, ax, along=["volts", "corner"])
+    assert [tick.get_text() for tick in ax.get_yticklabels()] == parameters["corner"]["choices"]
+    for drawn in (figure, ax.figure):
+        drawn.savefig(io.BytesIO())
+
+
+def test_a_pool_of_categories_is_not_drawn_as_numbers(ax):
+    rows = pd.DataFrame({"kind": list("abcab"), "size": range(5)})
+    result = learn(alframe.manifold("pool", rows=rows), lambda x: True, max_labels=2)
+    with pytest.raises(alframe.ArgumentError, match="plain numbers"):
+        plot_boundary(result, ax)
 
 
 def test_curves_show_the_means_that_exist(ax):

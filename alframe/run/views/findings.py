@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import attrs
@@ -16,6 +16,7 @@ from alframe.geometry import Array, by_blocks
 from alframe.interfaces import Axis, Limit, Manifold, Proof, Rule
 from alframe.interfaces.question import point_key
 from alframe.interfaces.rule import UNDECIDED
+from alframe.interfaces.spec import passes
 
 SOURCES = np.array(["answered", "proven", "predicted"])
 
@@ -59,6 +60,12 @@ class Findings:
         if manifold is self.manifold:
             return self, points
         return attrs.evolve(self, manifold=manifold, proof=None), points
+
+    def labels_of(self, answers: Iterable[Any]) -> Array:
+        """Of answers as the user gives them."""
+        labels = {name: label for label, name in enumerate(self.classes or (False, True))}
+        found = (passes(self.spec, a) if isinstance(a, Mapping) else labels[a] for a in answers)
+        return np.fromiter(found, dtype=int)
 
     def predicted(self, points: Array) -> Array:
         return by_blocks(lambda x: self.rule.labels(self.manifold, x).astype(np.int16), points)

@@ -2,56 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+import functools
 
 import attrs
 import numpy as np
 
-from alframe.classifier import class_names
 from alframe.geometry import Array, by_blocks
 from alframe.interfaces import Density
 from alframe.interfaces.rule import UNDECIDED
 from alframe.run.views.findings import Findings
 
-SAMPLE = 20_000
-MOST_NUMBERS = 2**22  # in the sample, which is smaller where points are long
+FEWEST, MOST = 256, 10_000  # points in a sample
+MOST_NUMBERS = 2**16  # in a sample of long points, whose verdicts are costly
 
 
-@attrs.frozen
+@attrs.frozen(eq=False, slots=False)
 class Shares:
-    """Proven yes, proven no and undecided, which add up to 1."""
+    _findings: Findings
+    _points: Array
+    _weights: Array
+    sampled: int
+    """How many random points they come from; 0 where all points are counted."""
 
-    yes: float
-    no: float
-    undecided: float
-    predicted: dict[Any, float]
-    """The share of each predicted label, proven or not."""
-    approximate: bool
-    """Whether they come from a sample of points, and not from all of them."""
+    @classmethod
+    def under(cls, density: Density, findings: Findings) -> Shares:
+        manifold = findings.manifold
+        if (listed := density.listed_points(manifold)) is not None:
+            return cls(findings, *listed, sampled=0)
+        count = int(np.clip(MOST_NUMBERS // manifold.point_size, FEWEST, MOST))
+        points = density.sample(manifold, count, np.random.default_rng(0))
+        return cls(findings, points, np.ones(count), sampled=count)
 
+    def _of(self, mask: Array) -> float:
+        return float(self._weights[mask].sum() / self._weights.sum())
 
-def find_shares(findings: Findings, density: Density) -> Shares:
-    points, share_of, approximate = _weighed(findings, density)
-    proven, predicted = findings.proven(points), findings.predicted(points)
-    names = class_names(findings.classes).tolist()
-    yes, no, undecided = (share_of(proven == verdict) for verdict in (1, 0, UNDECIDED))
-    by_label = {name: share_of(predicted == label) for label, name in enumerate(names)}
-    return Shares(yes, no, undecided, by_label, approximate)
+    @functools.cached_property
+    def proven(self) -> dict[str, float]:
+        verdicts = self._findings.proven(self._points)
+        kinds = {"yes": 1, "no": 0, "undecided": UNDECIDED}
+        return {kind: self._of(verdicts == verdict) for kind, verdict in kinds.items()}
 
+    @functools.cached_property
+    def predicted(self) -> list[float]:
+        """For each label, whether it is proven or not."""
+        labels = self._findings.predicted(self._points)
+        return [self._of(labels == label) for label in range(len(self._findings.words))]
 
-def find_limits(findings: Findings, density: Density) -> dict[str, float]:
-    points, share_of, _ = _weighed(findings, density)
-    fails = by_blocks(lambda block: findings.margins(block) < 0, points)
-    return {str(limit): share_of(mask) for limit, mask in zip(findings.spec, fails.T, strict=True)}
-
-
-def _weighed(findings: Findings, density: Density) -> tuple[Array, Callable[[Array], float], bool]:
-    """Points, the share that a mask of them holds, and whether they are only a sample."""
-    manifold = findings.manifold
-    if (listed := density.listed_points(manifold)) is not None:
-        points, weights = listed
-        return points, lambda mask: float(weights[mask].sum() / weights.sum()), False
-    count = max(min(SAMPLE, MOST_NUMBERS // manifold.point_size), 1)
-    points = density.sample(manifold, count, np.random.default_rng(0))
-    return points, lambda mask: float(mask.mean()), True
+    @functools.cached_property
+    def failing(self) -> dict[str, float]:
+        """For each limit, as predicted."""
+        fails = by_blocks(lambda block: self._findings.margins(block) < 0, self._points)
+        limits = zip(self._findings.spec, fails.T, strict=True)
+        return {str(limit): self._of(mask) for limit, mask in limits}

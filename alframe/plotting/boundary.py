@@ -1,0 +1,124 @@
+"""A result's regions, in slices where a point has more than two numbers."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from alframe.errors import ArgumentError
+from alframe.geometry import Array
+from alframe.interfaces import Reach
+from alframe.interfaces.question import point_key
+from alframe.options import printable
+from alframe.plotting.panel import Panel
+from alframe.plotting.slices import MOST_SLICES, Slice, choose_slices
+from alframe.plotting.style import keep_as_text
+from alframe.plotting.windows import windows
+from alframe.run.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MOST_PARAMETERS = 100
+MOST_CLASSES = 20
+FINE, SMALL = 400, 160  # points along each side of one slice, and of each of several
+
+
+def plot_boundary(
+    result: Result,
+    ax: Axes | None = None,
+    *,
+    at: Mapping[str, Any] | None = None,
+    along: Sequence[str] | str | None = None,
+) -> Axes:
+    """The predicted regions, what is undecided, the answers, and those that refuted the run.
+
+    Beyond two parameters it draws slices: one on `ax`, or else up to six on a new figure, and
+    returns the first. `along` names the one or two parameters to draw, and `at` gives values to
+    others. What is left open is chosen so as to cut the boundary.
+
+    Limits already set on `ax` are kept: set them first to look closely at a narrow band.
+    """
+    slices = slices_of(result, at, along, MOST_SLICES if ax is None else 1)
+    if ax is not None:
+        return _draw_one(result, slices[0], ax)
+    from matplotlib import pyplot
+
+    return draw_slices(result, slices, pyplot.figure(layout="constrained"))
+
+
+def slices_of(
+    result: Result,
+    at: Mapping[str, Any] | None,
+    along: Sequence[str] | str | None = None,
+    most: int = MOST_SLICES,
+) -> list[Slice]:
+    _require_drawable(result)
+    conflict = _conflict(result)
+    return choose_slices(result._findings, windows(result, conflict), at, along, conflict, most)
+
+
+def draw_slices(result: Result, slices: Sequence[Slice], figure: Figure) -> Axes:
+    """Fills a figure of ours, with the legend below, where it hides nothing."""
+    if len(slices) == 1:
+        figure.set_size_inches(6.4, 5.6)
+        below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.13), "ncols": 4}
+        return _draw_one(result, slices[0], figure.add_subplot(), 76, frameon=False, **below)
+    across = 2 if len(slices) == 4 else min(len(slices), 3)
+    down = math.ceil(len(slices) / across)
+    figure.set_size_inches(3.9 * across, 3.5 * down + 0.9)
+    panels = [figure.add_subplot(down, across, k + 1) for k in range(len(slices))]
+    entries: dict[str, Any] = {}
+    for cut, panel in zip(slices, panels, strict=True):
+        entries |= Panel(result, cut, panel, SMALL).draw()
+    below = {"loc": "outside lower center", "ncols": 2 * across + 1, "frameon": False}
+    _add_legend(figure, entries, _caption(result, slices[0], 48 * across), **below)
+    return panels[0]
+
+
+def _draw_one(result: Result, cut: Slice, ax: Axes, width: int = 44, **place: Any) -> Axes:
+    _add_legend(ax, Panel(result, cut, ax, FINE).draw(), _caption(result, cut, width), **place)
+    return ax
+
+
+def _require_drawable(result: Result) -> None:
+    manifold = result.classifier.manifold
+    if manifold.reach is Reach.FINITE and (manifold.point_size > 2 or manifold.why_no_planes):
+        raise ArgumentError("a pool can be drawn where its rows are one or two plain numbers")
+    if manifold.point_size > MOST_PARAMETERS:
+        raise ArgumentError(
+            f"at most {MOST_PARAMETERS} parameters can be drawn, not {manifold.point_size:,}"
+        )
+    if len(result.classifier.classes_) > MOST_CLASSES:
+        raise ArgumentError(f"at most {MOST_CLASSES} classes can be drawn")
+
+
+def _conflict(result: Result) -> Array:
+    """The points that refuted the run, in the order asked."""
+    asked = {point_key(point): turn for turn, point in enumerate(result.history.points)}
+    points = sorted((x for x, _ in result.conflict), key=lambda x: asked.get(point_key(x), -1))
+    return np.reshape(points, (-1, result.classifier.manifold.point_size))
+
+
+def _caption(result: Result, cut: Slice, width: int) -> str:
+    caption = "Nothing is proven."
+    if proof := result._findings.proof:
+        caption = f"All but the undecided is proven, if the answers hold and {proof.premise}."
+    if any(not cut.windows[column].choices for column in cut.held):
+        caption += " Faint answers lie near the slice, not on it."
+    return textwrap.fill(printable(caption), width)
+
+
+def _add_legend(owner: Axes | Figure, entries: dict[str, Any], title: str, **place: Any) -> None:
+    # Regions, then lines, then marks, whichever slice had them first.
+    names = sorted(entries, key=lambda name: entries[name].get_zorder())
+    place |= {"title": title, "title_fontsize": "small", "fontsize": "small"}
+    legend = owner.legend([entries[name] for name in names], [""] * len(names), **place)
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set_text(name)  # afterwards, since matplotlib before 3.10 drops a name such as _rest
+    keep_as_text(legend)

@@ -1,0 +1,80 @@
+"""Numbers, labels and points as a person reads them."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from alframe.geometry import Array
+from alframe.interfaces import Manifold
+from alframe.options import printable
+
+Line: TypeAlias = tuple[str, str]  # a heading and its text
+
+MOST_CLASSES = 12
+
+
+def layout(lines: Iterable[Line]) -> str:
+    wrapper = textwrap.TextWrapper(96, subsequent_indent=" " * 10, break_on_hyphens=False)
+    return "\n".join(wrapper.fill(f"{name:<10}{printable(text)}") for name, text in lines)
+
+
+def listed(heading: str, texts: Iterable[str]) -> list[Line]:
+    return [("" if row else heading, text) for row, text in enumerate(texts)]
+
+
+def word(label: Any) -> str:
+    """A label within a sentence, where a bare number would read as a quantity."""
+    if isinstance(label, bool):
+        return ("no", "yes")[label]
+    return label if isinstance(label, str) and not label[:1].isdigit() else f"class {label}"
+
+
+def tally(classes: Sequence[Any], amounts: Sequence[str]) -> str:
+    """An amount for each label."""
+    if not classes:
+        return f"{amounts[1]} yes, {amounts[0]} no"
+    shown = [f"{name}: {amount}" for name, amount in zip(classes, amounts, strict=True)]
+    if len(shown) > MOST_CLASSES + 1:
+        shown[MOST_CLASSES:] = [f"and {len(shown) - MOST_CLASSES:,} more classes"]
+    return ", ".join(shown)
+
+
+def answer_text(manifold: Manifold, point: Array, label: Any) -> str:
+    values = ", ".join(
+        f"{name}={value:.6g}" if isinstance(value, float) else f"{name}={value!r}"
+        for name, value in manifold.values(point).items()
+    )
+    if (row := manifold.index(point)) is None:
+        return f"{word(label)} at {shortened(values, 120)}"
+    return f"{word(label)} at row {row}, {shortened(values, 48)}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def in_sample(size: int) -> str:
+    return f" in a sample of {size:,}" if size else ""
+
+
+def shortened(text: str, width: int) -> str:
+    return textwrap.shorten(printable(text), width, placeholder=" ...")
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100% by rounding."""
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "under 0.1%" if share < 0.5 else "over 99.9%"
+    return f"{share:.1%}".replace(".0%", "%")
+
+
+def rounded_up(bound: float) -> str:
+    """Three digits that are still a bound."""
+    text = f"{bound:.3g}"
+    if float(text) < bound:
+        text = f"{float(text) + 10 ** (np.floor(np.log10(bound)) - 2):.3g}"
+    return text
