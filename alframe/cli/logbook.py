@@ -19,6 +19,7 @@ from alframe.cli.writing import Style, beside, write_table
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.interfaces import Manifold, Reach
+from alframe.run.examples import FileExamples
 
 ELEMENT = re.compile(r"(.*)\[([0-9]{1,7})\]")
 MOST_LINES = 5  # that a warning names
@@ -70,7 +71,7 @@ class Logbook:
         cells = (cells_of(row, widths) for row in rows)
         write_table(path, self.header(widths), cells, Style.of(self._answers.decimal))
 
-    def read(self, path: Path) -> list[tuple[Array, Any]]:
+    def read(self, path: Path, name: str) -> FileExamples:
         """The pairs of a file. Rows that the study cannot use are set aside with a warning."""
         table = self._points.table(path, self._label, self._index, *self._measured.values())
         aside: dict[int, str] = {}
@@ -89,15 +90,18 @@ class Logbook:
             count = f"{len(aside):,} examples are" if rest else "1 example is"
             others = f". The others are on line {lines}" if rest else ""
             warnings.warn(f"{count} set aside. {aside[first]}{others}", stacklevel=2)
-        return pairs
+        return FileExamples(name, pairs, self._goes_by_index(table))
+
+    def _goes_by_index(self, table: Table) -> bool:
+        """Only if the table lacks the rows' cells, since those survive a change of order."""
+        has_cells = all(map(table.has, self._points.names))
+        return self._manifold.reach is Reach.FINITE and table.has(self._index) and not has_cells
 
     def _places(
         self, table: Table, rows: list[Record], reader: NumberReader, aside: dict[int, str]
     ) -> Array:
-        """By their cells where the table has them, since those survive a change of order."""
-        manifold, names = self._manifold, self._points.names
-        by_index = table.has(self._index) and not all(map(table.has, names))
-        listed = manifold.listed_points() if by_index and manifold.reach is Reach.FINITE else None
+        manifold = self._manifold
+        listed = manifold.listed_points() if self._goes_by_index(table) else None
         if not listed:
             data = self._points.read(table, rows, reader, aside)
             if isinstance(data, dict):

@@ -22,7 +22,6 @@ from alframe.interfaces import Manifold, Oracle
 from alframe.interfaces.spec import read_spec
 from alframe.options import unknown
 from alframe.run.answers import read_classes
-from alframe.run.examples import FileExamples
 from alframe.run.learner import Learner
 from alframe.run.result import Result
 from alframe.run.settings import Settings
@@ -71,7 +70,7 @@ class Study:
         if sections.version_space is not None:
             settings["version_space"] = self._build("version-space", sections.version_space)
         if isinstance(source := settings.get("examples"), str):
-            settings["examples"] = FileExamples(source, self.logbook.read(self._file(source)))
+            settings["examples"] = self.logbook.read(self._file(source), source)
         # No output may replace these, even where the oracle is not built.
         for option in _file_options("oracle", oracle):
             if isinstance(oracle.get(option), str):

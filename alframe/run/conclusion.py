@@ -110,10 +110,10 @@ def _assumptions(state: State, check: Check | None) -> Iterator[str]:
     evidence, settings = state.evidence, state.setup.settings
     if not (proof := evidence.hypotheses.proof):
         yield "nothing about the region; the error is that against the oracle's answers"
-        if check and check.reused:
-            yield "a point that was answered before would get the same answer again"
-        return
-    yield from proof.assumptions
+    else:
+        yield from proof.assumptions
+    if check and check.reused and (not proof or settings.tolerance):
+        yield "a point that was answered before would get the same answer again"
     if evidence.votes:
         yield (
             f"each other answer is wrong independently with probability at most {settings.noise:g}"
@@ -121,7 +121,11 @@ def _assumptions(state: State, check: Check | None) -> Iterator[str]:
             "help where a point is always answered wrongly"
         )
     moved = [entry.point for entry in state.ledger.entries if entry.asked and not entry.skipped]
-    if moved and (outside := np.count_nonzero(~state.setup.manifold.contains(np.array(moved)))):
+    if (
+        proof
+        and moved
+        and (outside := np.count_nonzero(~state.setup.manifold.contains(np.array(moved))))
+    ):
         yield f"this also holds at the {outside} tested points just outside the limits"
 
 

@@ -25,14 +25,19 @@ WORDS |= dict.fromkeys(["no", "n", "false", "fail", "0", "0.0"], False)
 class FileExamples(list[tuple[Any, Any]]):
     """All the pairs of a file. Stored examples from it that it no longer holds are withdrawn."""
 
-    def __init__(self, source: str, pairs: Iterable[tuple[Any, Any]]) -> None:
+    def __init__(
+        self, source: str, pairs: Iterable[tuple[Any, Any]], by_index: bool = False
+    ) -> None:
         super().__init__(pairs)
-        self.source = source
+        self.source, self.by_index = source, by_index
 
 
 def read_examples(setup: Setup, reader: AnswerReader) -> list[Event]:
     """They are checked before a journal is touched."""
     given, events, outside = setup.settings.examples, [], []
+    source, by_index = None, hasattr(given, "items") and not hasattr(given, "columns")
+    if isinstance(given, FileExamples):
+        source, by_index = given.source, given.by_index
     for position, (place, answer) in enumerate(_pairs(setup, given)):
         try:
             question = Question(setup.point(place, f"example {position}"), Role.EXAMPLE)
@@ -47,8 +52,9 @@ def read_examples(setup: Setup, reader: AnswerReader) -> list[Event]:
             raise type(error)(f"example {position}: {error}") from None
         if measurements:
             reader.remember(measurements)
-        source = given.source if isinstance(given, FileExamples) else None
-        events.append(Event("example", -1, question, None, label, measurements, data=source))
+        index = setup.manifold.index(question.point) if by_index else None
+        row = -1 if index is None else index
+        events.append(Event("example", row, question, None, label, measurements, data=source))
     if outside:
         count = f"{len(outside)} example{'s are' if outside[1:] else ' is'}"
         warnings.warn(f"{count} set aside, starting with {outside[0]}", stacklevel=3)
@@ -145,4 +151,10 @@ def news(setup: Setup, examples: list[Event], ledger: Ledger) -> list[Event]:
     # Answers that the journal holds must not count twice when they come as examples too.
     known = {content(entry) for entry in ledger.entries if not entry.skipped}
     new = [example for example in examples if content(example) not in known]
+    left = {e.row for e in ledger.all_entries() if e.row >= 0 and e.question.key not in points}
+    if moved := [example.id for example in new if example.id in left]:
+        raise ArgumentError(
+            f"the pool's rows have moved: the index {moved[0]} in examples is not the row that it "
+            "was. Give the examples by their cells, or leave them out: the journal keeps them"
+        )
     return [*(Event("retract", entry.position) for entry in retracted), *new]

@@ -21,6 +21,7 @@ class Entry(Answer):
     skipped: bool = False  # then it has no label
     failed: bool = False  # a skip that the next run asks again
     source: str | None = None  # the file of an example
+    row: int = -1  # the index by which an example was given, in that day's pool
     bound: float | None = None  # if one was read just after
     estimate: float | None = None
 
@@ -68,7 +69,8 @@ class Ledger:
         elif kind == "bound" and self._latest:
             self._latest.bound, self._latest.estimate = event.bound, event.estimate
         elif kind == "example" and event.question and event.label is not None:
-            entry = Entry(event.question, event.label, True, event.measurements, source=event.data)
+            entry = Entry(event.question, event.label, True, event.measurements)
+            entry.source, entry.row = event.data, event.id
             return self._keep(entry, event.aside)
         elif kind == "hold":
             self.held[event.id] = event

@@ -18,7 +18,7 @@ class Event(NamedTuple):
     """One row of a journal."""
 
     kind: str
-    id: int = -1  # of the query; for `retract`, the position of the example
+    id: int = -1  # of the query; for `example` its row's index, for `retract` its position
     question: Question | None = None
     point: Array | None = None
     label: int | None = None

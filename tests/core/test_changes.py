@@ -188,6 +188,21 @@ def test_a_series_of_examples_goes_by_the_index_of_a_shuffled_table():
         alframe.Learner(pool, examples=pd.Series([True], index=[99]), max_labels=1)
 
 
+def test_examples_by_index_never_land_on_other_rows(path):
+    def stored(rows, examples):
+        pool = alframe.manifold("pool", rows=np.array(rows, float)[:, None])
+        with alframe.Learner(pool, examples=examples, max_labels=1, journal=path) as learner:
+            return {x[0]: y for x, y in learner.result().history.examples}
+
+    assert stored([1, 2, 3, 4], {0: False, 3: True}) == {1: False, 4: True}
+    for rows in ([4, 3, 2, 1], [2, 3, 4, 5], [3, 1, 4, 2]):
+        with pytest.raises(alframe.ArgumentError, match="rows have moved"):
+            stored(rows, {0: False, 3: True})
+    assert stored([1, 2, 3, 4, 5], {0: False, 3: True, 4: True}) == {1: False, 4: True, 5: True}
+    assert stored([4, 3, 2, 1], {3: False, 0: True}) == {1: False, 4: True}
+    assert stored([4, 3, 2, 1], {3: True}) == {1: True, 4: True}
+
+
 def test_a_function_gets_the_row_that_a_point_stands_for():
     table = pd.DataFrame({"colour": ["red", "blue"] * 10, "size": np.arange(20.0)})
     pool = alframe.manifold("pool", rows=table)
