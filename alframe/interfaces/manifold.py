@@ -47,8 +47,9 @@ class Manifold(Domain):
 
     @property
     def boundary_name(self) -> str:
-        """What a plane among the directions is among the points, for summaries."""
-        return "a plane"
+        """What a plane among the directions is among the points, to follow "the boundary is"."""
+        is_linear = "coef_" in self.coefficients(unit(np.ones(self.normal_size)))
+        return "a plane" if is_linear else "a plane in the manifold's features"
 
     @property
     def whole_sphere(self) -> bool:

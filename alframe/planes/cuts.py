@@ -33,7 +33,8 @@ class Cuts:
         self.factors = self.manifold.factors
         if (size := max(factor.normal_size for factor in self.factors)) > MAX_DIM + 1:
             raise ArgumentError(f"the dimension is {size - 1:,}, above the limit of {MAX_DIM:,}")
-        self.and_of_factors = len(self.factors) > 1 and not context.per_factor
+        self.is_product = len(self.factors) > 1
+        self.and_of_factors = self.is_product and not context.per_factor
         self.finite = self.manifold.reach is Reach.FINITE
         self.cells = tuple(
             start(_frame(context, position, factor.normal_size))
@@ -79,15 +80,15 @@ class Cuts:
                 self.unused.append(answer)
         elif question.tag is not None and question.note is not None:
             # After an undo, the positive point that this question was built on may be gone.
-            if not self.and_of_factors or question.tag in self._informed(answer):
+            if not self.and_of_factors or question.tag in self.informed(answer):
                 self._cut(question.tag, answer, question.note)
-        elif strategy.takes_any_point and (factors := self._informed(answer)):
+        elif strategy.takes_any_point and (factors := self.informed(answer)):
             for factor in factors:
                 self._cut(factor, answer, None)
         elif question.part is None:
             self.unused.append(answer)
 
-    def _informed(self, answer: Answer) -> Sequence[int]:
+    def informed(self, answer: Answer) -> Sequence[int]:
         """The factors whose own label follows from an answer."""
         if answer.question.part is not None:
             return [answer.question.part]

@@ -17,13 +17,14 @@ from alframe.interfaces import (
     Turn,
     Vote,
 )
-from alframe.planes.audit import audit_point
+from alframe.planes.audit import Audit
 from alframe.planes.cell import Cell
 from alframe.planes.certificate import Certificate
 from alframe.planes.cuts import Cuts
 from alframe.planes.normals import Normals
 from alframe.planes.proof import PlaneProof
 from alframe.planes.proposals import cut_questions, search_question
+from alframe.planes.suspects import likeliest_wrong
 
 VOTES_PER_COORDINATE = 12  # about the cuts that a run needs
 
@@ -36,6 +37,7 @@ class Planes(Hypotheses):
         self._cuts = cuts = Cuts(strategy, start, context)
         self._proves = strategy.guaranteed
         self._assumptions = _assumptions(cuts)
+        self._audit: Audit | None = None
         self.checked = not strategy.guaranteed
         self.stride = max(cell.stride for cell in cuts.cells)
         self.unused, self.revision, self.searching = cuts.unused, 0, cuts.and_of_factors
@@ -82,8 +84,14 @@ class Planes(Hypotheses):
         return goal is not None and all(cell.diameter < goal for cell in self.certificate.cells)
 
     def challenges(self, turn: Turn, done: int) -> Sequence[Array]:
-        point = audit_point(self._cuts, turn, done)
+        if self._audit is None or self._audit.count != self._cuts.count:
+            self._audit = Audit(self._cuts)
+        point = self._audit.point(turn, done)
         return [] if point is None else [point]
+
+    def suspects(self, answers: Sequence[Answer], conflict: Sequence[Answer]) -> Sequence[Answer]:
+        blamed = likeliest_wrong(self._cuts, answers, conflict) if conflict else ()
+        return super().suspects(answers, blamed)
 
     def vote(self, question: Question) -> Vote:
         size = sum(factor.normal_size for factor in self._cuts.factors)

@@ -22,10 +22,11 @@ class PlaneProof(Proof):
 
     @property
     def premise(self) -> str:
-        manifold = self.certificate.manifold
-        if len(manifold.factors) > 1:
-            return "each factor has a limit of its own, which the others do not move"
-        return f"the boundary is {manifold.factors[0].boundary_name}"
+        factors = self.certificate.manifold.factors
+        name = " or ".join(dict.fromkeys(factor.boundary_name for factor in factors))
+        if len(factors) > 1:
+            return f"the region is an AND of separate limits, each {name} in one factor"
+        return f"the boundary is {name}"
 
     @property
     def assumptions(self) -> tuple[str, ...]:

@@ -57,6 +57,12 @@ class Euclidean(alframe.Manifold):
         return self.chart == "stereographic"
 
     @property
+    def boundary_name(self) -> str:
+        if self.whole_sphere:
+            return "a sphere that halves the chart's unit sphere"
+        return "a plane"
+
+    @property
     def measure(self) -> str:
         with np.printoptions(precision=3, threshold=4, edgeitems=2):
             return f"heavy-tailed, with center {self.center} and scale {self.scale}"

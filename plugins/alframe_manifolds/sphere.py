@@ -31,6 +31,10 @@ class Sphere(alframe.Manifold):
     def whole_sphere(self) -> bool:
         return True
 
+    @property
+    def boundary_name(self) -> str:
+        return "a plane through the origin"
+
     def to_sphere(self, points: Array) -> Array:
         return unit(points)
 

@@ -32,6 +32,10 @@ class Circle(alframe.Manifold):
     def whole_sphere(self) -> bool:
         return True
 
+    @property
+    def boundary_name(self) -> str:
+        return "a pair of opposite angles"
+
     def to_sphere(self, points: Array) -> Array:
         return np.concatenate([np.cos(points), np.sin(points)], axis=1)
 

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 import alframe
-from alframe.geometry import EPS, Array, length, unit
+from alframe.geometry import EPS, Array, length, random_directions, unit
 
 ALFRAME_API = 1
 
@@ -26,6 +26,8 @@ class BoxCell(alframe.Cell):
     Asking about e_i - t·e_p compares the ratio c_i/c_p with t. The ratios are close to
     independent Gaussians, so cutting at their medians gains nearly a full bit per label.
     """
+
+    finest = 0.25  # in slacks: a narrower interval gains nothing from another cut
 
     def __init__(self, frame: Array) -> None:
         size = len(frame)
@@ -49,8 +51,13 @@ class BoxCell(alframe.Cell):
         if not cuts and self.pivot is not None and not (self.contests_left and busy):
             free = (axis for axis in self._widest(request.count + len(busy)) if axis not in busy)
             cuts = [(axis, self._threshold(axis, axis in skipped, request)) for axis in free]
+        if not (cuts or busy) and self.pivot is None:  # the sign of every axis was skipped
+            return list(random_directions(1, len(self.frame), request.rng))
+        return self._directions(cuts[: request.count])
+
+    def _directions(self, cuts: Sequence[tuple[int, float]]) -> list[Array]:
         directions = []
-        for axis, threshold in cuts[: request.count]:
+        for axis, threshold in cuts:
             direction = self.frame[axis]
             if threshold:
                 direction = (direction - threshold * self._pivot_axis) / math.hypot(1, threshold)
@@ -72,8 +79,8 @@ class BoxCell(alframe.Cell):
 
     def _widest(self, count: int) -> Iterator[int]:
         widths = self.high - self.low
-        # An interval narrower than its own slack gains nothing from another cut.
-        widths[widths <= (self.slacks + self.rounding) * math.sqrt(1 + self.sum_of_squares) / 4] = 0
+        blurs = (self.slacks + self.rounding) * math.sqrt(1 + self.sum_of_squares)
+        widths[widths <= blurs * self.finest] = 0
         widths[np.maximum(self.low, -self.high) > LARGEST_RATIO] = 0
         order = [widths.argmax()] if count == 1 else np.argsort(-widths, kind="stable")[:count]
         return map(int, itertools.takewhile(lambda axis: widths[axis] > 0, order))
@@ -99,12 +106,13 @@ class BoxCell(alframe.Cell):
             weights[self.pivot] = 0
         return int(weights.argmax())
 
-    def cut(self, direction: Array, label: bool, slack: float) -> None:
+    def _comparison(self, direction: Array, slack: float) -> tuple[int, float, float] | None:
+        """The axis whose ratio a direction compares, with which threshold, and with what slack."""
         axis = self._axis(direction)
         self._axes.pop(hash(direction.tobytes()), None)
         weight = float(self.frame[axis] @ direction)
         if axis == self.pivot or weight <= 0:
-            return
+            return None
         threshold, wanted = 0.0, self.frame[axis]
         if self.pivot is not None:
             pivot_axis = self._pivot_axis
@@ -112,10 +120,18 @@ class BoxCell(alframe.Cell):
             if abs(threshold - round(threshold)) < self.rounding:
                 threshold = float(round(threshold))
             wanted = (wanted - threshold * pivot_axis) / math.hypot(1, threshold)
-        miss = length(direction - wanted)
-        if miss > 1e-6 or not self.low[axis] < threshold < self.high[axis]:
+        if (miss := length(direction - wanted)) > 1e-6:
+            return None
+        return axis, threshold, (slack + miss + self.rounding) * math.hypot(1, threshold)
+
+    def cut(self, direction: Array, label: bool, slack: float) -> None:
+        if self.pivot is None and (self.frame @ direction).max() < 1 - 1e-13:
+            self._turn_to(direction)
+        if (comparison := self._comparison(direction, slack)) is None:
             return
-        slack = (slack + miss + self.rounding) * math.hypot(1, threshold)
+        axis, threshold, slack = comparison
+        if not self.low[axis] < threshold < self.high[axis]:
+            return
         if self.pivot is None:
             self._crown(axis, 1.0 if label else -1.0, slack)
             return
@@ -131,6 +147,13 @@ class BoxCell(alframe.Cell):
         self.slacks[axis] = max(self.slacks[axis], slack)
         if threshold and not contest:
             self._observe(axis)
+
+    def _turn_to(self, direction: Array) -> None:
+        """Nothing is known yet, so the frame is free to take any direction as an axis."""
+        frame = np.linalg.qr(direction[:, None], mode="complete").Q.T.copy()
+        frame[0] *= np.sign(frame[0] @ direction)
+        self.frame = frame
+        self._axes.clear()
 
     def _crown(self, axis: int, sign: float, slack: float) -> None:
         self.pivot, self.pivot_sign, self.pivot_slack = axis, sign, slack

@@ -1,14 +1,14 @@
 """Every labelled point as a half-space of normals."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 import attrs
 import numpy as np
 
 import alframe
-from alframe.geometry import Array, length, unit
+from alframe.geometry import Array, length, random_directions, unit
 from alframe_version_spaces.interior import Center
 from alframe_version_spaces.proofs import Slice, conflict_among, spread_root
 
@@ -20,6 +20,7 @@ ACTIVE_PER_COORDINATE = 6
 MAX_SEARCH = 1024  # expected answers in a row, while all answers are alike
 MAX_TIES = 64  # expected answers in a row, at points that only a tie could make otherwise
 NEAR_COPY = 0.995  # a cosine, with the polytope made round
+NEARER_COPIES = (0.999, 0.9998)  # tried in turn, where skips leave nothing else
 RETRIES = 8
 
 
@@ -126,6 +127,7 @@ class PolytopeCell(alframe.Cell):
             pick = next((pick for pick in picks if pick is not None), None)
             if pick is None and not (chosen or request.pending):
                 pick = self._off_the_boundary(request)
+                pick = self._between_skips(request, root) if pick is None else pick
             if pick is None:
                 break
             chosen.append(pick)
@@ -137,16 +139,32 @@ class PolytopeCell(alframe.Cell):
     ) -> Iterator[Array]:
         """Directions near the center's boundary, then near those of other likely normals."""
         rounded = np.column_stack([self.center, spread_root(self._center)])
-        others = unit(np.reshape(avoided, (-1, len(root))) @ rounded)
         for attempt in range(RETRIES + 1):
             normal = self.center
             if attempt:
                 shift = rounded[:, 1:] @ unit(request.rng.standard_normal(len(root)))
                 normal = unit(normal + shift * attempt * request.rng.uniform(0.2, 0.5))
             offered = request.offer(normal, root @ root.T)
-            likeness = np.abs(unit(offered @ rounded) @ others.T).max(axis=1, initial=0)
-            if (fresh := offered[likeness < NEAR_COPY]).size:
+            if (fresh := offered[_likeness(offered, avoided, rounded) < NEAR_COPY]).size:
                 yield fresh
+
+    def _between_skips(self, request: alframe.Request, root: Array) -> Array | None:
+        """In few dimensions a handful of skips are near copies of all the usual offers."""
+        if not request.skipped:
+            return None
+        rng, count = request.rng, 4 * RETRIES
+        shifts = (
+            random_directions(count, len(root), rng) @ root.T * rng.exponential(size=(count, 1))
+        )
+        spread = root @ root.T
+        offered = np.vstack([request.offer(each, spread) for each in unit(self.center + shifts)])
+        rounded = np.column_stack([self.center, root])
+        likeness = _likeness(offered, request.skipped[-MAX_SEARCH:], rounded)
+        for limit in (NEAR_COPY, *NEARER_COPIES):
+            fresh = offered[likeness < limit]
+            if fresh.size and (pick := self._pick(fresh, root)) is not None:
+                return pick
+        return None
 
     def _pick(self, offered: Array, root: Array) -> Array | None:
         """The offered direction whose answer should tell most, if any can tell something."""
@@ -184,12 +202,21 @@ class PolytopeCell(alframe.Cell):
         return None
 
     def _off_the_boundary(self, request: alframe.Request) -> Array | None:
-        """Answers that all lie on one boundary do not say which side is yes. A far point does."""
-        if len(self._labels) < 2 or self._expected >= RETRIES or self._slice.enclosure:
+        """A far point, while possible normals lie where the slice cannot see them.
+
+        That is so if all answers lie on one boundary, or close together in a small region.
+        """
+        if not self._count or self._expected >= RETRIES or self._slice.enclosure:
             return None
         size = len(self.center)
         offered = request.offer(unit(request.rng.standard_normal(size)), np.eye(size))
         return offered[np.abs(offered @ self.center).argmax()] if len(offered) else None
+
+
+def _likeness(offered: Array, others: Sequence[Array], rounded: Array) -> Array:
+    """Each row's largest cosine with one of the others, in the coordinates `rounded`."""
+    rows = unit(np.reshape(others, (-1, len(rounded))) @ rounded)
+    return np.asarray(np.abs(unit(offered @ rounded) @ rows.T).max(axis=1, initial=0))
 
 
 def _as_if_answered(root: Array, direction: Array) -> Array:
