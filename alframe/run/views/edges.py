@@ -61,9 +61,11 @@ def _pieces(
     for value, own in zip(values[1:], found[1:], strict=True):
         while own != label:  # a thin piece of a third kind may lie between two values
             last, first = line.narrowed(labels, label, piece[-1], value)
-            yield label, np.unique([*piece, last])
             after = own if first == value else int(labels(line.points(np.array([first])))[0])
-            label, piece = after, [first]
+            if after != label:  # it may not be, since a row alone is rounded otherwise
+                yield label, np.unique([*piece, last])
+                label, piece = after, []
+            piece.append(first)
         piece.append(value)
     yield label, np.unique(piece)
 
@@ -79,7 +81,7 @@ def find_edges(findings: Findings, name: str, at: Any) -> list[Edge]:
         return values[names_of(findings.manifold)[line.column]]
 
     for (below, lower), (above, upper) in itertools.pairwise(pieces):
-        if OUTSIDE in (below, above) or below == above:
+        if OUTSIDE in (below, above):
             continue
         sides = {below: lower[::-1], above: upper}  # each from the crossing outward
         if len(names) > 2:

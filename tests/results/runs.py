@@ -1,0 +1,14 @@
+import alframe
+
+
+def ranges(constraints=(), **parameters):
+    return alframe.manifold("ranges", parameters=parameters, constraints=list(constraints))
+
+
+def learn(space, oracle, **settings):
+    return alframe.learn(space, oracle, **{"seed": 0, "audit": 0} | settings)
+
+
+def from_examples(space, version_space, examples):
+    settings = {"version_space": version_space, "examples": examples, "max_labels": 0, "seed": 0}
+    return alframe.Learner(space, **settings).result()
