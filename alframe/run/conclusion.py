@@ -59,6 +59,7 @@ def conclude(state: State, done: bool, notes: Sequence[str]) -> Result:
         ),
         parts=parts,
         spec=setup.spec,
+        is_noisy=bool(setup.settings.noise),
         proof=proof and proof.frozen(),
         answered={a.question.key: a.label for a in whole if a.sure or not evidence.proves},
         unassuming_cost=_unassuming_cost(max(bound or 0, setup.settings.error or 0), confidence),

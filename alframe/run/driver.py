@@ -89,7 +89,8 @@ class _Driven(Learner):
     def reopen_failures(self) -> None:
         failed = [entry.id for entry in self._ledger.entries if entry.failed]
         state = self._state
-        if failed and state.labels_left > 0 and not (state.evidence.conflict or state.reached):
+        is_settled = state.reached and state.evidence.n_audits >= self._setup.audit
+        if failed and state.labels_left > 0 and not (state.evidence.conflict or is_settled):
             self._retried = {id for id in failed if id is not None}
             self._record(*(Event("retry", id) for id in sorted(self._retried)))
             self._rebuild()

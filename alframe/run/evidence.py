@@ -41,6 +41,7 @@ class Evidence:
         self.labels_seen: set[int] = set()
         self.repeats: collections.deque[bool] = collections.deque(maxlen=RECENT)
         self.n_entries = self.n_labels = self.n_taught = self.skips_in_a_row = 0
+        self.declined_in_a_row = 0  # those of the skips that were no failure
         self.revision = 0
         self.n_audits = self.n_audited = 0  # since the latest revision: asked, and proven too
         self._changed_at = changed_at
@@ -58,6 +59,7 @@ class Evidence:
             self.n_taught += not entry.skipped and question.role in TEACHING
             lost = entry.skipped or (asked and self.votes)  # a vote needs the same point again
             self.skips_in_a_row = self.skips_in_a_row + 1 if lost else 0
+            self.declined_in_a_row = self.declined_in_a_row + (not entry.failed) if lost else 0
             if (asked or self.repeats) and not entry.skipped and question.role is not Role.AUDIT:
                 self._note_repeat(entry)
         if asked:

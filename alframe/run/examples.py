@@ -150,11 +150,20 @@ def news(setup: Setup, examples: list[Event], ledger: Ledger) -> list[Event]:
     ]
     # Answers that the journal holds must not count twice when they come as examples too.
     known = {content(entry) for entry in ledger.entries if not entry.skipped}
+    # Nor may a verdict that an earlier spec gave come back as one under today's.
+    known |= {(entry.question.key, entry.label) for entry in ledger.aside if not entry.skipped}
     new = [example for example in examples if content(example) not in known]
-    left = {e.row for e in ledger.all_entries() if e.row >= 0 and e.question.key not in points}
-    if moved := [example.id for example in new if example.id in left]:
-        raise ArgumentError(
-            f"the pool's rows have moved: the index {moved[0]} in examples is not the row that it "
-            "was. Give the examples by their cells, or leave them out: the journal keeps them"
-        )
+    _require_same_rows(new, {item[:2] for item in given}, ledger)
     return [*(Event("retract", entry.position) for entry in retracted), *new]
+
+
+def _require_same_rows(new: list[Event], given: set[tuple[Any, ...]], ledger: Ledger) -> None:
+    """A stored example that is gone, while its index names another row, was not corrected."""
+    stored = (entry for entry in ledger.all_entries() if entry.row >= 0)
+    gone = {e.row: e.question.key for e in stored if (e.question.key, e.label) not in given}
+    for example in new:
+        if example.question and gone.get(example.id) not in (None, example.question.key):
+            raise ArgumentError(
+                f"the pool's rows have moved: the index {example.id} in examples is not the row "
+                "that it was. Give examples by their cells, or none: the journal keeps them"
+            )

@@ -46,7 +46,7 @@ class Learner:
         try:
             if journal is not None:
                 State(setup, self._context, self._ledger)  # what it refuses must leave no file
-                self._journal = journal if isinstance(journal, Journal) else Journal(journal)
+                self._journal = Journal.own(journal)
                 self._context, self._notes = resume(
                     self._journal, setup, self._context, self._ledger
                 )
@@ -154,6 +154,7 @@ class Learner:
             raise ArgumentError(f"query {id} has no answer to undo")
         latest = max(told, key=told.__getitem__)
         self._record(Event("undo", latest) if id is None else Event("reopen", int(id)))
+        self._reader.lengths = self._stored_lengths()
         self._rebuild()
         return self.query(latest if id is None else id)
 
@@ -180,12 +181,15 @@ class Learner:
     def _is_reading(self) -> bool:
         return bool(self._journal and self._journal.read_only)
 
-    def _require_lengths(self) -> None:
+    def _stored_lengths(self) -> dict[str, int]:
         stored = AnswerReader(self._setup.classes, self._setup.spec)
         for entry in self._ledger.entries:
             if entry.measurements:
                 stored.remember(entry.measurements)
-        for name, length in stored.lengths.items():
+        return stored.lengths
+
+    def _require_lengths(self) -> None:
+        for name, length in self._stored_lengths().items():
             if self._reader.lengths.setdefault(name, length) != length:
                 raise ArgumentError(f"examples: {name!r} has {length} numbers in the journal")
 

@@ -67,6 +67,7 @@ class Outcome:
     """The answers that are most likely wrong, the worst first."""
     _parts: Parts
     _spec: tuple[Limit, ...]
+    _is_noisy: bool
     _proof: Proof | None
     _answered: Mapping[bytes, int]
     """The latest label at each point, by its key. Under `noise`, only those that are sure."""

@@ -80,9 +80,8 @@ class Result(Outcome):
 
         `callback(point, answer)` runs as each answer arrives.
         """
-        return check_sample(
-            self._parts, self.density, self._spec, oracle, n, confidence, seed, workers, callback
-        )
+        run = self._parts, self.density, self._spec, self._is_noisy
+        return check_sample(*run, oracle, n, confidence, seed, workers, callback)
 
     def report(self) -> str:
         """The summary, with the limits that bind, the safest point and the most doubted answers."""

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import attrs
 
-from alframe.interfaces import Context, Reach
+from alframe.errors import JournalError
+from alframe.interfaces import Context, Limit, Reach
+from alframe.interfaces.spec import is_missing
 from alframe.run.ledger import Ledger
 from alframe.run.setup import Setup
 from alframe.storage.changes import Translation, require_fixed
 from alframe.storage.events import Event
 from alframe.storage.identity import identify
 from alframe.storage.journal import Journal
+
+ENOUGH_TO_TELL = 3  # answers, of which a changed pool keeps at least one
 
 
 def resume(
@@ -35,15 +39,33 @@ def resume(
         require_fixed(journal, stored.identity, today, setup.version_space)
         for event in translation.events:
             ledger.apply(event)
+    _set_odd_lengths_aside(ledger, setup.spec)
+    aside = sum(not entry.skipped for entry in ledger.aside)
+    is_pool = setup.manifold.reach is Reach.FINITE
+    if is_pool and aside >= ENOUGH_TO_TELL and not (ledger.entries or setup.spec):
+        raise JournalError(
+            f"the journal {journal.path} belongs to another table: none of the {aside:,} rows that "
+            "it has answers for is in this one. Start another journal"
+        )
     if translation.is_new_period:
         journal.append([Event("study", data=today)], durable=False)
         ledger.apply(Event("study"))
     notes = []
     if translation.changes:
         notes.append(f"the study has changed: {'; '.join(translation.changes)}")
-    if aside := sum(not entry.skipped for entry in ledger.aside):
-        place = "among today's rows" if setup.manifold.reach is Reach.FINITE else "in today's space"
+    if aside:
+        place = "among today's rows" if is_pool else "in today's space"
         cause = f"not {place}" + ", or without the numbers for today's spec" * bool(setup.spec)
         count = f"{aside:,} stored answer{'s are' if aside > 1 else ' is'}"
         notes.append(f"{count} set aside, as {cause}. The journal keeps everything")
     return attrs.evolve(fresh, seed=stored.seed, kept=stored.kept), notes
+
+
+def _set_odd_lengths_aside(ledger: Ledger, spec: tuple[Limit, ...]) -> None:
+    """A measurement's length was free to vary while it had no limit."""
+    lengths: dict[str, int] = {}
+    for entry in list(ledger.entries) if spec else ():
+        limited = ((name, entry.measurements[name]) for name, *_ in spec if entry.measurements)
+        if any(len(v) != lengths.setdefault(n, len(v)) for n, v in limited if not is_missing(v)):
+            ledger.entries.remove(entry)
+            ledger.aside.append(entry)

@@ -43,6 +43,7 @@ def check_sample(
     parts: Parts,
     density: Density,
     spec: tuple[Limit, ...],
+    is_noisy: bool,
     oracle: Any,
     n: int,
     confidence: float,
@@ -55,7 +56,9 @@ def check_sample(
     oracle, manifold = as_oracle(oracle, workers), parts.manifold
     reader = AnswerReader(parts.classes, spec)
     points = np.asarray(density.sample(manifold, n, np.random.default_rng(seed)), dtype=float)
-    keys = [point_key(point) for point in points]
+    # One noisy answer cannot stand for several draws of its point.
+    keys: list[Any] = list(range(n)) if is_noisy else [point_key(point) for point in points]
+    ids = {key: id for id, key in enumerate(dict.fromkeys(keys))}
     distinct = enumerate(dict(zip(keys, points, strict=True)).values())
     todo = [Query(id, point, manifold, None, parts.classes, spec) for id, point in distinct][::-1]
     done: dict[Query, tuple[int, Any] | None] = {}
@@ -87,7 +90,7 @@ def check_sample(
     except (OracleError, KeyboardInterrupt) as error:
         vars(error)["pairs"] = pairs()
         raise
-    labels = {point_key(query.point): given[0] for query, given in done.items() if given}
+    labels = {query.id: given[0] for query, given in done.items() if given}
     predicted = by_blocks(functools.partial(parts.rule.labels, manifold), points).tolist()
-    mistakes = sum(labels.get(key) != label for key, label in zip(keys, predicted, strict=True))
+    mistakes = sum(labels.get(ids[key]) != y for key, y in zip(keys, predicted, strict=True))
     return SampleCheck(binomial_limit(mistakes, n, confidence), confidence, n, mistakes, pairs())

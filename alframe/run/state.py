@@ -64,7 +64,7 @@ class State:
     def trouble(self) -> str | None:
         """Why asking on would be of no use, whatever the version space could propose."""
         evidence = self.evidence
-        if evidence.skips_in_a_row >= MAX_SKIPS_IN_A_ROW:
+        if evidence.declined_in_a_row >= MAX_SKIPS_IN_A_ROW:
             moved = ", or answered at another point, which no vote can use" * bool(evidence.votes)
             return f"{MAX_SKIPS_IN_A_ROW} questions in a row were skipped{moved}."
         if evidence.repeats and sum(evidence.repeats) > RECENT // 2:
@@ -79,7 +79,7 @@ class State:
         evidence, waiting = self.evidence, list(self.ledger.open.values())
         left = self._limit - evidence.n_labels - len(waiting)
         count = count if count <= left else int(left)
-        if count <= 0 or evidence.conflict or evidence.skips_in_a_row >= MAX_SKIPS_IN_A_ROW:
+        if count <= 0 or evidence.conflict or evidence.declined_in_a_row >= MAX_SKIPS_IN_A_ROW:
             return []
         if evidence.votes and (repeats := self._repeats(waiting)):
             return repeats[:count]

@@ -10,8 +10,8 @@ import numpy as np
 from alframe.errors import ArgumentError, JournalError
 from alframe.geometry import Array
 from alframe.interfaces import Limit, Manifold, Question, Role, Strategy
-from alframe.interfaces.spec import is_missing, passes
-from alframe.storage.events import Event, Measurements
+from alframe.interfaces.spec import passes
+from alframe.storage.events import Event
 from alframe.storage.identity import Identity, carry_over, fixed_settings, spec_of
 from alframe.storage.journal import Journal, Stored
 
@@ -32,15 +32,14 @@ class Translation:
         specs = [spec_of(identity) for identity in (*identities, today)]
         # Without a spec today, labels stay as the latest one left them.
         self._spec = next((spec for spec in reversed(specs) if spec), ())
-        self._lengths: dict[str, int] = {}
         self.events: list[Event] = []
         self.changes: list[str] = []
         """What differs from the journal's latest period, for the user."""
         self.is_new_period = False
         periods = itertools.pairwise([0, *starts, len(stored.events)])
         for period, (first, end) in enumerate(periods):
-            # An answer without numbers belongs to the first spec that it met.
-            met = next((spec for spec in specs[period:] if spec), ())
+            # An answer without numbers belongs to the latest spec so far, or else to the first.
+            met = next((spec for spec in (*specs[period::-1], *specs) if spec), ())
             self._translate(identities[period], met, stored.events[first:end])
 
     def _translate(self, then: Identity, met: tuple[Limit, ...], events: Sequence[Event]) -> None:
@@ -85,20 +84,11 @@ class Translation:
         if event.measurements is None:
             gave_no_number = spec_of(then) and not event.label and not _is_bare(event)
             event = event._replace(aside=event.aside or not (gave_no_number or met == self._spec))
-        elif self._fits(event.measurements):
+        elif all(limit.name in event.measurements for limit in self._spec):
             event = event._replace(label=passes(self._spec, event.measurements))
         else:
             event = event._replace(aside=True)
         return event if len(now) > 2 else event._replace(label=bool(event.label))
-
-    def _fits(self, measurements: Measurements) -> bool:
-        if any(name not in measurements for name, *_ in self._spec):
-            return False
-        limited = ((name, measurements[name]) for name, *_ in self._spec)
-        return all(
-            is_missing(values) or len(values) == self._lengths.setdefault(name, len(values))
-            for name, values in limited
-        )
 
     def _refusal(self, cause: str) -> JournalError:
         return JournalError(f"the journal {self._path} {cause}. {ADVICE}")

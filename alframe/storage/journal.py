@@ -70,6 +70,13 @@ class Journal:
         self._kept: dict[int, Array] = {}
         self._written: dict[int, Array] = {}
 
+    @classmethod
+    def own(cls, given: Journal | str | os.PathLike[str]) -> Journal:
+        """For one learner alone, since several may be given the same object."""
+        if isinstance(given, Journal):
+            return cls(given.path, read_only=given.read_only, wait=given.wait)
+        return cls(given)
+
     def resume(self, seed: int, identity: Mapping[str, Any]) -> Stored:
         """All that the file holds. A new file starts with this seed and identity."""
         with self.explained("open"):

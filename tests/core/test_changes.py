@@ -35,7 +35,7 @@ def test_narrowing_sets_answers_aside_and_widening_brings_them_back(path):
     with pytest.warns(UserWarning, match="has changed.*a"):
         narrow = alframe.learn(ranges(a=(0.4, 1)), plane, error=0.01, journal=path)
     assert is_true(narrow) and narrow.history.points[:, 0].min() >= 0.4
-    assert "set aside" in str(narrow)
+    assert "set aside" in narrow.notes[-1]
     wide = alframe.learn(ranges(a=(-1, 2)), plane, error=0.01, journal=path)
     assert is_true(wide)
     assert np.array_equal(wide.history.points[: first.n_labels], first.history.points)
@@ -92,6 +92,48 @@ def test_a_verdict_without_numbers_does_not_outlive_its_spec(path):
         learner.tell(learner.ask(), False)
         assert answer(learner, measure).n_labels == 10
     assert alframe.Learner(ranges(), spec={"sum": {"max": 2}}, **settings).n_labels == 4
+
+
+def test_nor_does_it_come_back_as_an_example(path):
+    verdicts = [([x, x], 2 * x <= 1.5) for x in np.linspace(0, 1, 11)]
+    for limit, count in ((1.5, 11), (0.9, 0), (1.5, 11)):
+        settings = {"spec": {"sum": {"max": limit}}, "version_space": "polytope", "journal": path}
+        with alframe.Learner(ranges(), examples=verdicts, error=0.01, **settings) as learner:
+            assert len(answer(learner, measure, 1).history.examples) == count
+
+
+def test_verdicts_after_a_spec_was_dropped_belong_to_it(path):
+    settings = {"version_space": "posterior", "seed": 0, "journal": path}
+    alframe.learn(ranges(), measure, spec={"sum": {"max": 1}}, max_labels=3, **settings)
+    alframe.learn(ranges(), lambda x: x.sum() <= 1, max_labels=8, **settings)
+    assert alframe.Learner(ranges(), max_labels=8, **settings).n_labels == 8
+    other = alframe.Learner(ranges(), spec={"sum": {"max": 2}}, max_labels=8, **settings)
+    assert other.n_labels == 3
+
+
+def test_an_undone_answer_does_not_fix_a_length(path):
+    settings = {"spec": {"parts": {"min": 0.3}}, "version_space": "posterior", "journal": path}
+    with alframe.Learner(ranges(), max_labels=5, **settings) as learner:
+        learner.tell(learner.ask(), {"parts": [1, 2, 3]})
+        learner.undo()
+        answer(learner, measure)
+    assert alframe.Learner(ranges(), max_labels=5, **settings).n_labels == 5
+
+
+def test_a_new_limit_sets_answers_of_another_length_aside(path):
+    settings = {"version_space": "posterior", "max_labels": 5, "journal": path}
+    with alframe.Learner(ranges(), spec={"sum": {"max": 1}}, **settings) as learner:
+        for length in (2, 3, 2):
+            learner.tell(learner.ask(), {"sum": 0, "peaks": np.ones(length)})
+    assert alframe.Learner(ranges(), spec={"peaks": {"max": 1}}, **settings).n_labels == 2
+
+
+def test_a_pool_may_lose_all_the_rows_of_one_sitting(path):
+    rows = np.random.default_rng(0).random((40, 2))
+    few, many = (alframe.manifold("pool", rows=table) for table in (rows[:6], rows))
+    alframe.learn(few, plane, max_labels=6, seed=0, journal=path)
+    alframe.learn(many, plane, max_labels=12, journal=path)
+    assert alframe.Learner(few, max_labels=12, journal=path).n_labels == 6
 
 
 @pytest.mark.parametrize(
@@ -200,7 +242,7 @@ def test_examples_by_index_never_land_on_other_rows(path):
             stored(rows, {0: False, 3: True})
     assert stored([1, 2, 3, 4, 5], {0: False, 3: True, 4: True}) == {1: False, 4: True, 5: True}
     assert stored([4, 3, 2, 1], {3: False, 0: True}) == {1: False, 4: True}
-    assert stored([4, 3, 2, 1], {3: True}) == {1: True, 4: True}
+    assert stored([4, 3, 2, 1], {3: True, 0: True}) == {1: True, 4: True}
 
 
 def test_a_function_gets_the_row_that_a_point_stands_for():

@@ -185,3 +185,15 @@ def test_labelled_rows_of_a_pool_are_free():
     assert result.status == "certified" and result.n_checked > 150
     assert len(counted.points) == len(np.unique(counted.points, axis=0)) <= 60
     assert np.mean(result.classifier.predict(rows) != (rows[:, 0] > 0.2)) <= result.error_bound
+
+
+def test_under_noise_a_fixed_sample_asks_every_draw():
+    steps = alframe.manifold("ranges", parameters={"x": {"low": 0, "high": 10, "step": 1}})
+    rng = np.random.default_rng(0)
+    result = alframe.learn(steps, lambda x: x[0] > 4, error=0, noise=0.1, seed=0)
+
+    def flipped(x):
+        return (x[0] > 4) != (rng.random() < 0.1)
+
+    limits = [result.check(flipped, n=100, seed=seed).limit for seed in range(100)]
+    assert np.mean(np.less(limits, 0.1)) <= 0.1

@@ -83,6 +83,29 @@ def test_failures_stop_the_run_and_are_asked_again(path):
     assert (result.status, result.n_failed) == ("certified", 0)
 
 
+def test_failures_never_stand_in_for_the_audit(path):
+    def broken(x):
+        raise alframe.Failure("no licence")
+
+    alframe.learn(SPACE, ORACLE, error=0.1, audit=0, seed=0, journal=path)
+    for _ in range(3):
+        with pytest.raises(alframe.OracleError):
+            alframe.learn(SPACE, broken, error=0.1, journal=path)
+    result = alframe.learn(SPACE, ORACLE, error=0.1, journal=path)
+    assert result.n_failed == 0 and result.n_audited >= 20
+
+
+def test_two_learners_may_be_given_one_journal_object(path):
+    journal = alframe.Journal(path)
+    with alframe.Learner(SPACE, error=1e-3, journal=journal) as first:
+        with pytest.raises(alframe.JournalError, match="another learner"):
+            alframe.Learner(SPACE, error=1e-3, journal=journal)
+        answer(first, ORACLE, 3)
+    with alframe.Learner(SPACE, error=1e-3, journal=journal) as second:
+        first.close()
+        assert answer(second, ORACLE, 2).n_labels == 5
+
+
 def test_a_backup_does_not_let_a_second_writer_in(path):
     script = "import sys, alframe; alframe.Learner('circle', error=0.1, journal=sys.argv[1])"
     with alframe.Learner(SPACE, error=1e-3, journal=path) as learner:

@@ -12,8 +12,6 @@ from alframe_manifolds.pool.lookup import Lookup
 from alframe_manifolds.pool.mixed import keys_of_columns
 from alframe_manifolds.pool.tables import Names, numbered
 
-ENOUGH_TO_TELL = 3  # if none of this many points is left, it is another table
-
 
 def adopt(
     earlier: Mapping[str, Any], points: Array, lookup: Lookup, names: Names, is_keyed: bool
@@ -43,9 +41,6 @@ def adopt(
     if rows is not None and len(points) and not (was_keyed or is_keyed):
         never_in_it = (found < 0) & (Lookup(rows).positions(points) < 0)  # examples
         adopted[never_in_it] = points[never_in_it][:, order]
-    gone = np.isnan(adopted[:, 0]) & np.isfinite(points).all(axis=1)
-    if (lost := len(np.unique(points[gone], axis=0))) >= ENOUGH_TO_TELL and (found < 0).all():
-        raise ArgumentError(f"none of the {lost:,} rows that were asked is in this pool")
     return adopted, _row_changes(None if rows is None else positions(rows), lookup)
 
 
