@@ -22,7 +22,7 @@ max_labels = 24
 seed = 0
 """
 STATION = """
-import contextlib, io, json, sys
+import contextlib, io, json, sys, time
 from alframe.cli import main
 
 def alframe(*arguments):
@@ -37,7 +37,10 @@ def alframe(*arguments):
 print(flush=True)
 sys.stdin.read()
 for _ in range(3):
-    (query,) = alframe("ask", "s.toml", "--new")["queries"]
+    while not (reply := alframe("ask", "s.toml", "--new"))["queries"]:
+        assert not reply["done"]  # the audit waits for the open questions
+        time.sleep(0.1)
+    (query,) = reply["queries"]
     label = query["values"]["a"] > 0.7 * query["values"]["b"]
     alframe("tell", "s.toml", str(label), "--id", str(query["id"]))
     print(json.dumps([query["id"], list(query["values"].values()), label]))

@@ -43,8 +43,8 @@ def test_it_claims_nothing():
     result = run(Pool(X), labels, 40, seed=0)
     assert (result.error_bound, result.radii, result.status) == (None, None, "budget")
     assert not result.certain(X).any()
-    with pytest.raises(alframe.ArgumentError, match=r"max_labels.*polytope"):
-        alframe.Learner(Pool(X), error=0.01)
+    with pytest.raises(alframe.ArgumentError, match="proves no angle"):
+        alframe.Learner(Pool(X), diameter=0.01)
 
 
 def test_the_sample_check_limits_the_error():
