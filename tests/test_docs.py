@@ -23,6 +23,8 @@ def anchors(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if code(page)], ids=lambda page: page.name)
 def test_code_runs(page, tmp_path):
+    if "import pandapower" in code(page):
+        pytest.importorskip("pandapower", reason="this page's oracle is pandapower, in [benchmark]")
     (tmp_path / "page.py").write_text(code(page), "utf-8")
     run = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr

@@ -106,7 +106,7 @@ def _conflict(result: Result) -> Array:
 
 
 def _caption(result: Result, cut: Slice, width: int) -> str:
-    caption = "Nothing is proven."
+    caption = "No point is proven."
     if proof := result._findings.proof:
         caption = f"All but the undecided is proven, if the answers hold and {proof.premise}."
     if any(not cut.windows[column].choices for column in cut.held):

@@ -174,7 +174,7 @@ class Panel:
         else:
             values = {cut.windows[column].name: cut.anchor[column] for column in cut.held}
         stated = [
-            f"{name}={value:.6g}" if isinstance(value, float) else f"{name}={value}"
+            f"{name}={value:.12g}" if isinstance(value, float) else f"{name}={value}"
             for name, value in values.items()
             if name not in drawn
         ]

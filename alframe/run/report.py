@@ -39,7 +39,7 @@ def _predicted(result: Outcome) -> Iterator[Line]:
     if not result._findings.proof:
         shares = result._shares
         amounts = tally(result._findings.classes, [percent(x) for x in shares.predicted])
-        yield "shares", f"{amounts}, as predicted{in_sample(shares.sampled)}. Nothing is proven"
+        yield "shares", f"{amounts}, as predicted{in_sample(shares.sampled)}. No point is proven"
 
 
 def _limits(result: Outcome) -> Iterator[Line]:

@@ -148,7 +148,7 @@ def _conflict(result: Outcome) -> Iterator[Line]:
 
 
 def _estimate(result: Outcome, estimate: float) -> str:
-    text = f"{estimate:.2g} is the model's own guess at its error, and no bound"
+    text = f"{_guess(estimate)} is the model's own guess at its error, and no bound"
     if len(set(result._findings.answered.values())) == 1:
         return f"{text}. It means little while all answers are alike"
     estimates = result.history.estimates
@@ -156,5 +156,10 @@ def _estimate(result: Outcome, estimate: float) -> str:
     earlier = {
         read[read <= read.max(initial=0) * part].max(initial=0) for part in (0.25, 0.5, 0.75)
     }
-    past = [f"{estimates[n - 1]:.2g} after {n:,}" for n in sorted(earlier) if n > 1]
+    past = [f"{_guess(estimates[n - 1])} after {n:,}" for n in sorted(earlier) if n > 1]
     return f"{text}. It was {past[0]} labels{''.join(f', {x}' for x in past[1:])}" if past else text
+
+
+def _guess(estimate: float) -> str:
+    """It comes from a few thousand points, so it cannot tell a tiny error from none."""
+    return f"{estimate:.2g}" if estimate >= 1e-4 else "under 0.0001"

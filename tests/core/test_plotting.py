@@ -155,7 +155,7 @@ def test_a_slice_passes_through_the_point_that_refuted_the_run(ax):
     result = learn(CUBE, lambda x: x @ x < 1, error=0.01, max_labels=None, audit=20)
     plot_boundary(result, ax, along=["a", "b"])
     point = result.conflict[-1][0]
-    assert ax.get_title() == f"at c={point[2]:.6g}"
+    assert ax.get_title() == f"at c={point[2]:.12g}"
     assert "refuting" in legend(ax) and "undecided" not in legend(ax)
     assert ax.collections[-1].get_offsets().tolist() == [point[:2].tolist()]
 

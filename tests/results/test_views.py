@@ -96,7 +96,7 @@ def test_shares_follow_the_density():
 
 def test_an_estimate_proves_no_share(grid):
     assert grid.shares == {"yes": 0, "no": 0, "undecided": 1}
-    assert "Nothing is proven" in grid.report() and "% proven" not in grid.report()
+    assert "No point is proven" in grid.report() and "% proven" not in grid.report()
 
 
 def test_each_limit_fails_about_where_the_simulator_says(grid):
