@@ -136,12 +136,17 @@ def wide_sparse_rows(count=20_000, width=100_000, terms=100):
     matrix.sum_duplicates()
     size = matrix.data.nbytes + matrix.indices.nbytes + matrix.indptr.nbytes
     labels = (matrix @ rng.standard_normal((width, 3))).argmax(axis=1)
-    tracemalloc.start()
+
+    def run():
+        pool, settings = alframe.manifold("pool", rows=matrix), {"max_labels": 150, "seed": 0}
+        result = alframe.learn(pool, lambda x: labels[pool.index(x)], classes=[0, 1, 2], **settings)
+        result.classifier.predict_proba(matrix)
+
     began = time.process_time()
-    pool = alframe.manifold("pool", rows=matrix)
-    result = alframe.learn(pool, lambda x: labels[pool.index(x)], classes=[0, 1, 2], max_labels=150)
-    result.classifier.predict_proba(matrix)
+    run()
     report("sparse: seconds for 150 labels and all predictions", time.process_time() - began)
+    tracemalloc.start()
+    run()
     report("sparse: MB in the matrix", size / 1e6)
     report("sparse: peak memory over that", tracemalloc.get_traced_memory()[1] / size, at_most=4)
     tracemalloc.stop()

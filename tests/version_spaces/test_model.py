@@ -128,6 +128,12 @@ def test_a_list_of_texts(pipeline):
     assert classifier.predict("hoots").tolist() == ["owl"]
 
 
+def test_an_estimator_warns_once_a_run():
+    with pytest.warns(UserWarning, match="converge") as caught:
+        learn(*blobs(), Model(LogisticRegression(max_iter=1)), max_labels=14)
+    assert len(caught) == 1
+
+
 def test_the_built_in_model_stands_in_until_the_estimator_can_be_fitted():
     classifier = learn(*blobs(), Model(KNeighborsClassifier()), max_labels=4).classifier
     assert "KNeighborsClassifier cannot be fitted" in classifier.rule

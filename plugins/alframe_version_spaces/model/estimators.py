@@ -199,8 +199,10 @@ class Estimator:
                 if manifold.reach is alframe.Reach.FINITE and (listed := manifold.listed_points()):
                     rule.scores(manifold, listed[0])  # a single gap may be what it cannot read
         except Exception as error:
+            given = type(_inputs(Sample(manifold, points[:1]), self.encoded)).__name__
             raise alframe.ArgumentError(
-                f"{type(self.template).__name__} cannot be fitted to these rows. It says: {error}"
+                f"{type(self.template).__name__} cannot be fitted to these rows, which it gets as "
+                f"a {given}. It says: {error}"
             ) from error
 
     def suited_to(self, context: alframe.Context) -> "Estimator":

@@ -1,8 +1,10 @@
 """A run's answers, and the classifier that is fitted to them when it is needed."""
 
+import contextlib
 import functools
 import math
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 
 import attrs
 import numpy as np
@@ -37,6 +39,7 @@ class Labelling(alframe.Hypotheses):
         self._shapes = {0: Shape()}
         self._sharpnesses = {0: 1.0}
         self._is_workable = False
+        self._warned: set[type] = set()
 
     def observe(self, answer: alframe.Answer) -> None:
         self.points.append(answer.point)
@@ -109,6 +112,16 @@ class Labelling(alframe.Hypotheses):
             estimator.require_workable(self.context)
             self._is_workable = True
 
+    @contextlib.contextmanager
+    def warning_once(self) -> Iterator[None]:
+        """An estimator that does not converge would say so after every answer."""
+        with warnings.catch_warnings(record=True) as caught:
+            yield
+        for warning in caught:
+            if warning.category not in self._warned:
+                self._warned.add(warning.category)
+                warnings.warn(warning.message, stacklevel=1)
+
 
 class Fit:
     """What follows from a run's first answers."""
@@ -131,7 +144,8 @@ class Fit:
         if (estimator := self._run.estimator) is None or len(self._seen) < 2:
             return None
         try:
-            return estimator.fit(self._context, self.points, self.labels)
+            with self._run.warning_once():
+                return estimator.fit(self._context, self.points, self.labels)
         except Exception as error:
             self._run.require_workable(estimator)
             name, reason = type(estimator.template).__name__, " ".join(str(error).split())
