@@ -15,11 +15,12 @@ from alframe.geometry import Array
 from alframe_version_spaces.shapes.claim import Claim
 from alframe_version_spaces.shapes.hull import Hull, Shadows
 from alframe_version_spaces.shapes.scale import Scale, has_order
-from alframe_version_spaces.shapes.shape import UNDECIDED, Shape
+from alframe_version_spaces.shapes.shape import UNDECIDED, Shape, Test
 
 ALFRAME_API = 1
 
 MOST_PARAMETERS = 5  # with one more, a hull has several times the facets and proves little
+RAYS = 64
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -130,13 +131,11 @@ class Body(Shape):
         inward = 10 ** rng.uniform(-3, 0, (count, 1))
         return np.asarray(chords + inward * (vertices.mean(axis=0) - chords))
 
-    def rays(
-        self, point: Array, label: bool, others: Array, count: int, rng: np.random.Generator
-    ) -> Array:
+    def rays(self, points: Array, label: bool, is_safe: Test, rng: np.random.Generator) -> Array:
         """Away from the hull for a point inside, and toward it for one outside."""
-        start = self.scale.positions(point[None])
-        for sheet, _ in self._by_sheet(point[None]):
-            ends = self._within(sheet, count, rng)
+        start = self.scale.positions(points[:1])
+        for sheet, _ in self._by_sheet(points[:1]):
+            ends = self._within(sheet, RAYS, rng)
             if label != self.inside:
                 return ends
             lengths = np.abs(start - ends).max(axis=1, keepdims=True)

@@ -14,11 +14,12 @@ from alframe.geometry import Array
 from alframe.options import unknown
 from alframe_version_spaces.shapes.claim import Claim
 from alframe_version_spaces.shapes.scale import Scale, has_order, names_of
-from alframe_version_spaces.shapes.shape import UNDECIDED, Shape
+from alframe_version_spaces.shapes.shape import UNDECIDED, Shape, Test
 
 ALFRAME_API = 1
 
 ANSWERS_AT_ONCE = 64
+JOINS = BEAM = 4
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -93,16 +94,19 @@ class Staircase(Shape):
         worst, best = np.where(hurts, highs, lows), np.where(hurts, lows, highs)
         return np.asarray(self._sides(worst, best) != UNDECIDED)
 
-    def rays(
-        self, point: Array, label: bool, others: Array, count: int, rng: np.random.Generator
-    ) -> Array:
-        """Toward the corner that the point shares with a few of the others."""
-        start, away = self.scale.positions(point[None]), self.signs * (-1 if label else 1)
-        lags = np.maximum((self.scale.positions(others) - start) * away, 0)
-        lags = lags[np.argsort(lags.sum(axis=1), kind="stable")]
-        picks = (len(lags) ** rng.random((count, 3)) * rng.random((count, 1)) ** 0.25).astype(int)
-        steps = lags[np.minimum(picks, len(lags) - 1)].max(axis=1) + 1.01 * self.scale.slack
-        steps += 0.01 * rng.random(steps.shape)
+    def rays(self, points: Array, label: bool, is_safe: Test, rng: np.random.Generator) -> Array:
+        """Toward the safe corners that the first point shares with most others: a beam search."""
+        positions, away = self.scale.positions(points), self.signs * (-1 if label else 1)
+        start = positions[0]
+        lags = np.maximum((positions - start) * away, 0) + 1.01 * self.scale.slack
+        lags = np.vstack([lags[:1], lags[is_safe(start + away * lags)]])
+        best = lags[:1]
+        for _ in range(JOINS if len(lags) > 2 else 0):
+            joins = np.unique(np.maximum(best[:, None], lags).reshape(-1, len(away)), axis=0)
+            counts = (joins[:, None] >= lags).all(axis=2).sum(axis=1)
+            best = joins[np.argsort(-counts * is_safe(start + away * joins), kind="stable")[:BEAM]]
+        steps = np.tile(best, (4, 1))
+        steps += 0.3 * rng.random(steps.shape) * rng.random((len(steps), 1)) ** 3
         return np.asarray(start + 2 * away * steps / steps.max(axis=1, keepdims=True))
 
     def weak_spots(self, count: int, rng: np.random.Generator) -> Array:

@@ -13,7 +13,7 @@ import numpy as np
 
 import alframe
 from tests.simulators import TASKS
-from tests.version_spaces.shape_regions import Region
+from tests.version_spaces.shape_regions import KINDS, LOG, Region
 
 CONVEX = alframe.version_space("convex", side="yes")
 DELAY = alframe.version_space("monotone", helps=["volts", "celsius", "width"], hurts=["load"])
@@ -99,30 +99,41 @@ def speed():
         report("  and for a million", peaks[1] / 1e6)
 
 
+def random_run(seed):
+    """The result, and points of its density with the oracle's answers. True if those are all.
+
+    One oracle in three uses all of its tolerance. Examples stand in for most of the learning.
+    """
+    rng = np.random.default_rng(seed)
+    shape, tolerance = ("monotone", "convex")[seed % 2], 0.005 * (seed % 3 == 0)
+    region = Region(shape, int(rng.integers(1, 4)), rng, [*KINDS, LOG], choices=seed % 7 == 0)
+    rows = region.space.sample(300, rng) if seed % 5 == 0 else None
+    known = region.space.sample(int(rng.integers(10, 40)), rng)
+    result = alframe.learn(
+        region.space,
+        lambda x: region.rounded(x[None], tolerance)[0],
+        version_space=region.claim,
+        density=None if rows is None else alframe.density("empirical", rows=rows),
+        examples=list(zip(known, region.rounded(known, tolerance), strict=True)),
+        error=0.15,
+        max_labels=15,
+        tolerance=tolerance,
+        audit=3,
+        seed=seed,
+    )
+    listed = region.space.listed_points() if rows is None else [rows]
+    points = listed[0] if listed else region.space.sample(2000, rng)
+    return result, points, region.rounded(points, tolerance), bool(listed)
+
+
 def soundness(runs=2000):
-    """One run in three has an oracle that uses all of its tolerance."""
     wrong = refuted = false = false_proofs = checked = 0
     for seed in range(runs):
-        rng = np.random.default_rng(seed)
-        shape, tolerance = ("monotone", "convex")[seed % 2], 0.005 * (seed % 3 == 0)
-        region = Region(shape, int(rng.integers(1, 4)), rng, choices=seed % 7 == 0)
-        result = alframe.learn(
-            region.space,
-            lambda x, region=region, t=tolerance: region.rounded(x[None], t)[0],
-            version_space=region.claim,
-            error=0.15,
-            max_labels=40,
-            tolerance=tolerance,
-            audit=5,
-            seed=seed,
-        )
+        result, points, truth, listed = random_run(seed)
         if result.status == "refuted":
             refuted += 1
             continue
-        listed = region.space.listed_points()
-        points = listed[0] if listed else region.space.sample(4000, rng)
-        truth, bound = region.rounded(points, tolerance), result.error_bound
-        error = np.mean(result.classifier.predict(points) != truth)
+        error, bound = np.mean(result.classifier.predict(points) != truth), result.error_bound
         wrong += wrong_verdicts(result, points, truth)
         if result.confidence:
             checked, false = checked + 1, false + (error > bound)

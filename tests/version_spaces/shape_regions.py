@@ -9,6 +9,7 @@ import alframe
 
 KINDS = [(0, 1), (-3e6, -3e6 + 8), {"low": 0, "high": 1, "step": 0.125}]
 KINDS += [{"low": 0, "high": 1, "step": 0.1}, {"values": [0, 1]}, {"values": [0, 0.25, 0.3, 1]}]
+LOG = {"low": 1, "high": 256, "log": True}  # for which there is no `exact`
 
 
 class Region:
@@ -22,6 +23,7 @@ class Region:
         parameters = {f"x{i}": kinds[rng.integers(len(kinds))] for i in range(size)}
         self.lows = [kind[0] if isinstance(kind, tuple) else 0 for kind in parameters.values()]
         self.widths = [8 if low else 1 for low in self.lows]
+        self.logs = [kind is LOG for kind in parameters.values()]
         names = np.array(list(parameters))
         if choices:
             parameters["corner"] = {"choices": ["slow", "fast"]}
@@ -65,6 +67,7 @@ class Region:
     def rounded(self, points, tolerance=0.0):
         """In float64, and as at a corner of the tolerance that each point picks for itself."""
         shares = (points[:, : self.size] - self.lows) / self.widths
+        shares[:, self.logs] = np.log2(shares[:, self.logs]) / 8
         if tolerance:
             codes = np.array([zlib.crc32(point.tobytes()) for point in points], dtype=int)
             shares = shares + tolerance * (2 * (codes[:, None] >> np.arange(self.size) & 1) - 1)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import alframe
+from alframe_version_spaces.shapes.covers import Covers
 from tests.simulators import TASKS
 from tests.version_spaces.shape_regions import Region
 
@@ -81,6 +82,19 @@ def test_a_damaged_rule_is_refused(checked, damage, tmp_path):
     path.write_text(json.dumps(data))
     with pytest.raises(alframe.ArgumentError, match="damaged"):
         alframe.Classifier.load(path)
+
+
+@BOTH
+def test_a_model_that_does_not_learn_cannot_bet_for_ever(claim):
+    """It is sure of yes well beyond the boundary, whatever the answers."""
+    shape = claim.blank(SQUARE, 0).given(POINTS[:20] / 4, np.ones(20, dtype=bool))
+    wanted = np.array([[0.56, 0.56], [0.55, 0.57], [0.57, 0.55]])
+    for count in range(2):
+        turn = alframe.Turn(1, (), (), 0, set(), 0, count)
+        (point,) = Covers(shape, lambda x: 1.0 * disc(x / 1.5), turn, directly=True).of(wanted)
+        shape = shape.given(np.vstack([shape.points, point]), np.append(shape.labels, disc(point)))
+    assert shape.verdicts(wanted).tolist() == [0, -1, -1]
+    assert shape.points[-2].sum() > 1.2
 
 
 def test_a_threshold_costs_the_logarithm_of_the_error():

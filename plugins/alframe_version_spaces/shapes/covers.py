@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 
 import attrs
@@ -11,13 +12,13 @@ import alframe
 from alframe.geometry import Array
 from alframe_version_spaces.shapes.shape import Shape
 
-RAYS = 64
 NEIGHBOURS = 96
 HALVINGS = 8
+MOST_MISSES = 16  # points that nothing would prove, after which the rest are given up too
 SAFE = 0.9  # the model's chance for the label that is hoped for, where a ray ends
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Covers:
     shape: Shape
     chances: Callable[[Array], Array]
@@ -37,14 +38,15 @@ class Covers:
             for label in (False, True):
                 settled = self.shape.settles(pending[hoped == label], label, points)
                 left &= ~(settled.any(axis=0) & (labels == label))
-        chosen: list[Array] = []
-        while left.any() and len(chosen) < turn.count:
+        chosen, misses = list[Array](), 0
+        while left.any() and len(chosen) < turn.count and (self.directly or misses < MOST_MISSES):
             first = int(left.argmax())
             rows = self._around(points, first, left & (labels == labels[first]))
             left[first] = False
             if best := self._best(points[rows], bool(labels[first]), chosen):
                 chosen.append(best[0])
                 left[rows[best[1]]] = False
+            misses += not best
         return chosen
 
     def _around(self, points: Array, first: int, among: Array) -> Array:
@@ -77,16 +79,25 @@ class Covers:
     def _ray_ends(self, points: Array, label: bool, least: float) -> Array:
         """From the first point along some rays, as far as the label has the `least` chance."""
         scale, first = self.shape.scale, points[0]
-        if self._chances(points[:1], label)[0] < least:
+        if not self._is_model_learning or self._chances(points[:1], label)[0] < least:
             return points[:0]
+
+        def is_safe(positions: Array) -> Array:
+            tried = scale.moved(first, positions)
+            return (self._chances(tried, label) >= least) & scale.manifold.contains(tried)
+
         start = scale.positions(points[:1])
-        rays = self.shape.rays(first, label, points, RAYS, self.turn.rng) - start
-        reach, ends = np.zeros((len(rays), 1)), np.tile(first, (len(rays), 1))
+        rays = self.shape.rays(points, label, is_safe, self.turn.rng) - start
+        reach = np.zeros((len(rays), 1))
         for step in 0.5 ** np.arange(1, HALVINGS + 1 if len(rays) else 0):
-            tried = scale.moved(first, start + (reach + step) ** 2 * rays)  # finer near the start
-            safe = (self._chances(tried, label) >= least) & scale.manifold.contains(tried)
-            reach[safe], ends[safe] = reach[safe] + step, tried[safe]
-        return np.unique(ends, axis=0)
+            reach[is_safe(start + (reach + step) ** 2 * rays)] += step  # finer near the start
+        return np.unique(scale.moved(first, start + reach**2 * rays), axis=0)
+
+    @functools.cached_property
+    def _is_model_learning(self) -> bool:
+        """One that still denies the latest answer would lose the same bet again and again."""
+        points, labels = self.shape.points[-1:], self.shape.labels[-1:]
+        return bool(len(labels) and self._chances(points, labels[0])[0] > 2 * (1 - SAFE))
 
     def _chances(self, points: Array, label: bool) -> Array:
         return self.chances(points) if label else 1 - self.chances(points)

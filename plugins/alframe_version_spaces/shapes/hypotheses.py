@@ -97,12 +97,13 @@ class Shaped(alframe.Hypotheses):
         targets = self._undecided(turn)
         if not len(targets):
             return []
-        # Those nearest to the boundary must be asked anyway, and settle others on the way. With a
-        # tolerance they may never be proven, and come last.
-        exact = not self.context.tolerance
-        gaps = np.abs(self._model.rule.scores(self.context.manifold, targets))
-        targets = targets[np.argsort(gaps if exact else -gaps, kind="stable")]
-        return Covers(shape, self._chances, turn, directly=exact).of(targets)
+        if self.context.tolerance:  # some can never be proven, and must not always come first
+            taught = sum(answer.question.role is alframe.Role.CUT for answer in self._sure)
+            targets = self.context.stream(2, taught).permutation(targets)
+        else:  # those nearest to the boundary must be asked anyway, and settle others on the way
+            gaps = np.abs(self._model.rule.scores(self.context.manifold, targets))
+            targets = targets[np.argsort(gaps, kind="stable")]
+        return Covers(shape, self._chances, turn, directly=not self.context.tolerance).of(targets)
 
     def _undecided(self, turn: alframe.Turn) -> Array:
         if isinstance(self.measure, Rows):
@@ -130,7 +131,10 @@ class Shaped(alframe.Hypotheses):
 
     def why_stuck(self, turn: alframe.Turn) -> str:
         if self.context.tolerance:
-            return "what is undecided lies within the tolerance of the boundary, or was skipped."
+            return (
+                "most of what is undecided was skipped, or lies within twice the tolerance of the "
+                "boundary or of a limit, where no answer can prove it."
+            )
         return "no undecided point is left that can be asked."
 
     # Refuting.
@@ -185,11 +189,9 @@ class Shaped(alframe.Hypotheses):
                 "wrong, set noise, or tolerance if that happens only near the boundary."
             )
         scores = functools.partial(self._model.rule.scores, self.context.manifold)
-        more = "a larger" if self.context.tolerance else "a"
-        return (
-            f"{self.shape.fault(self._conflict[1], scores)} If the shape holds only nearly, set "
-            f"{more} tolerance."
-        )
+        advice = "raise tolerance" if self.context.tolerance else "set a tolerance, such as 0.01"
+        fault = self.shape.fault(self._conflict[1], scores)
+        return f"{fault} If the shape holds only nearly, {advice}."
 
 
 @attrs.frozen(eq=False)

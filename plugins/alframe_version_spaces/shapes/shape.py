@@ -14,6 +14,8 @@ import alframe
 from alframe.geometry import Array
 from alframe_version_spaces.shapes.scale import Scale
 
+Test = Callable[[Array], Array]
+
 UNDECIDED = -1
 ROWS_AT_ONCE = 4096
 
@@ -76,10 +78,9 @@ class Shape(alframe.Proof):
         """A mask of the boxes, given by two corners, in which every point is proven."""
 
     @abstractmethod
-    def rays(
-        self, point: Array, label: bool, others: Array, count: int, rng: np.random.Generator
-    ) -> Array:
-        """Positions, on the way to which this label would prove the point's, and maybe others'."""
+    def rays(self, points: Array, label: bool, is_safe: Test, rng: np.random.Generator) -> Array:
+        """Positions, on the way to which this label would prove the first point's, and maybe the
+        others'. `is_safe` marks the positions at which the label can be expected."""
 
     @abstractmethod
     def weak_spots(self, count: int, rng: np.random.Generator) -> Array:
