@@ -39,6 +39,10 @@ class LinearNoBias(alframe.Manifold):
     def measure(self) -> str:
         return "any that is alike in all directions"
 
+    @property
+    def boundary_name(self) -> str:
+        return "a plane through the origin"
+
     def to_sphere(self, points: Array) -> Array:
         return unit(points)
 

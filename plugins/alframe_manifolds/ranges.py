@@ -137,6 +137,10 @@ class Ranges(alframe.Manifold):
         return None
 
     @property
+    def boundary_name(self) -> str:
+        return "a plane" + " after logarithms" * any(axis.log for axis in self._box.axes)
+
+    @property
     def normal_size(self) -> int:
         return self.point_size + 1
 
