@@ -231,6 +231,32 @@ def test_a_resumed_run_asks_what_an_unbroken_one_does(claim, tmp_path):
     assert result.error_bound == whole.error_bound
 
 
+def test_a_tolerance_lifts_a_slight_refutation(tmp_path):
+    def nearly(x):
+        return x[0] + 0.01 * x[1] <= 0.5
+
+    claim = alframe.version_space("monotone", helps=["b"], hurts=["a"])
+    settings = {"version_space": claim, "max_labels": 12, "journal": tmp_path / "j", "seed": 0}
+    examples = [((0.495, 0.1), True), ((0.495, 0.9), False)]
+    assert alframe.learn(SQUARE, nearly, examples=examples, **settings).status == "refuted"
+    result = alframe.learn(SQUARE, nearly, tolerance=0.01, **settings)
+    assert (result.status, len(result.history.examples)) == ("budget", 2)
+    assert_sound(result, POINTS, nearly(POINTS.T))
+
+
+@BOTH
+def test_a_changed_space_is_proven_afresh(claim, tmp_path):
+    settings = {"version_space": claim, "max_labels": 15, "journal": tmp_path / "j", "seed": 0}
+    small = alframe.manifold("ranges", parameters={"b": (0, 0.7), "a": (0, 0.7)})
+    before = alframe.learn(small, disc, **settings)
+    with pytest.warns(UserWarning, match="'a' was"):
+        after = alframe.learn(SQUARE, disc, **settings)
+    inside = POINTS[POINTS.max(axis=1) < 0.7]
+    assert (after.verdicts(inside) == before.verdicts(inside[:, ::-1])).all()
+    assert after.error_bound > 0.98 - after.certain(POINTS).mean()
+    assert_sound(after)
+
+
 @BOTH
 def test_batches_with_skips_and_examples(claim):
     examples = [(point, bool(disc(point))) for point in POINTS[:10]]

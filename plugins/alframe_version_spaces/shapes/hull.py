@@ -75,12 +75,12 @@ class Hull:
         ceilings = -self.margins
         ceilings[self.levels] = 0  # there the sign of a height is exact
         few = np.s_[:: 1 + len(ceilings) // 32]  # these turn most of the others away
-        held = (_lifted(positions) @ self.planes[:, few] <= ceilings[few]).all(axis=1)
+        held = np.asarray((_lifted(positions) @ self.planes[:, few] <= ceilings[few]).all(axis=1))
         likely = np.flatnonzero(held)
         for block in _blocks(len(likely), len(self.margins)):
             rows = likely[block]
             held[rows] = (self.heights(positions[rows]) <= ceilings).all(axis=1)
-        return np.asarray(held)
+        return held
 
     def would_hold(self, added: Array, positions: Array) -> Array:
         """For each pair of rows, whether the hull would hold the position once one is added.
