@@ -18,7 +18,7 @@ Wanted = Callable[[Array], Array]
 
 LISTED = 4096  # of a list of points, the most that are looked at for one question
 STRETCH = 1.6  # moves over a third of each parameter's values to its limits
-ROOT_STEPS = 4
+ROOT_STEPS = 3
 
 
 class Points(NamedTuple):
@@ -27,7 +27,7 @@ class Points(NamedTuple):
     points: Array
     rows: Array
 
-    def at(self, index: Array) -> Points:
+    def at(self, index: Array | slice) -> Points:
         return Points(self.points[index], self.rows[index])
 
     def joined(self, *others: Points) -> Points:
@@ -41,7 +41,6 @@ class Source:
     manifold: alframe.Manifold
     frame: Frame
     turn: alframe.Turn
-    rng: np.random.Generator
     listed: Array | None
     """The points to choose among, where that is the way."""
     wanted: Wanted | None
@@ -63,8 +62,8 @@ class Source:
     def scattered(self, count: int) -> Points:
         """Points at random. From a list they are new, and come whenever any is left."""
         if self.listed is None:
-            return self.located(self.manifold.sample(count, self.rng))
-        return self.first_open(self.listed, self.rng.permutation(len(self.listed)), count)
+            return self.located(self.manifold.sample(count, self.turn.rng))
+        return self.first_open(self.listed, self.turn.rng.permutation(len(self.listed)), count)
 
     def first_open(self, points: Array, order: Array, count: int) -> Points:
         found: list[Array] = []
@@ -79,7 +78,7 @@ class Source:
         """New points of the list that are predicted to be near the boundary."""
         assert self.listed is not None
         size = min(LISTED, len(self.listed))
-        some = self.located(self.listed[self.rng.choice(len(self.listed), size, False)])
+        some = self.located(self.listed[self.turn.rng.choice(len(self.listed), size, False)])
         order = np.argsort(np.abs(least_means(regions, some.rows)))
         return self.first_open(some.points, order, count)
 
@@ -94,30 +93,35 @@ class Source:
         moved = np.column_stack(columns)
         return self.located(moved[self.manifold.contains(moved)])
 
-    def crossings(
-        self, regions: Sequence[Region], starts: Points, others: Points
-    ) -> tuple[Points, Array]:
-        """Where the boundary lies between each start and the nearest other on its far side.
-
-        Also which of the starts have such a point. The search is regula falsi (Illinois).
+    def crossings(self, regions: Sequence[Region], *groups: tuple[Points, int]) -> list[Points]:
+        """In each group, where the boundary lies between each of so many points, from the first,
+        and the nearest point that is predicted otherwise. The search is regula falsi (Illinois).
         """
-        here, there = least_means(regions, starts.rows), least_means(regions, others.rows)
-        across = (here >= 0)[:, None] != (there >= 0)
-        found = np.flatnonzero(across.any(axis=1))
-        if not len(found):
-            return starts.at(found), found
-        gaps = np.where(across, squared_distances(starts.rows, others.rows), np.inf)
-        nearest = gaps[found].argmin(axis=1)
-        first, last = starts.points[found], others.points[nearest]
-        kept, kept_mean = np.zeros(len(found)), here[found]
-        share, mean = np.ones(len(found)), there[nearest]
-        for step in range(ROOT_STEPS + 1):
+        ends = groups[0][0].joined(*(points for points, _ in groups[1:]))
+        means, pairs, start = least_means(regions, ends.rows), [], 0
+        for points, count in groups:
+            sides = means[start : start + len(points.rows)] >= 0
+            if sides.any() and not sides.all():
+                gaps = squared_distances(points.rows[:count], points.rows)
+                gaps[sides[:count, None] == sides] = np.inf
+                pairs.append(start + np.array([np.arange(len(gaps)), gaps.argmin(axis=1)]))
+            else:
+                pairs.append(np.zeros((2, 0), dtype=int))
+            start += len(points.rows)
+        first, last = np.hstack(pairs)
+        between = ends.at(first)
+        kept, kept_mean = np.zeros(len(first)), means[first]
+        share, mean = np.ones(len(first)), means[last]
+        for step in range((ROOT_STEPS + 1) * bool(len(first))):
             root = share + (kept - share) * mean / np.where(mean == kept_mean, 1, mean - kept_mean)
-            between = self.located(self.manifold.points_between(first, last, root))
+            between = self.located(
+                self.manifold.points_between(ends.points[first], ends.points[last], root)
+            )
             if step < ROOT_STEPS:
                 value = least_means(regions, between.rows)
                 crossed = (value >= 0) != (mean >= 0)
                 kept = np.where(crossed, share, kept)
                 kept_mean = np.where(crossed, mean, kept_mean / 2)
                 share, mean = root, value
-        return between, found
+        stops = np.cumsum([pair.shape[1] for pair in pairs])
+        return [between.at(part) for part in np.split(np.arange(len(first)), stops[:-1])]

@@ -87,7 +87,7 @@ class Face:
         rows, kernel = self.rows, self._kernel
         bend *= excess
         lengths = bend.sum(axis=1) @ rows**2 - np.einsum("ij,ij->j", bend @ rows, rows)
-        lengths *= 5 / 3 / kernel.lengths**2
+        lengths *= 2 / kernel.lengths**2
         slopes = np.einsum("ij,ij->j", excess @ rows, rows) * kernel.slopes**2
         noises = excess.trace() * kernel.blur**2, excess.diagonal() @ slacks
         common = lengths.sum(), slopes.sum(), np.vdot(excess, curved), *noises

@@ -14,26 +14,28 @@ from alframe_version_spaces.smooth.candidates import LISTED, Source, Wanted
 from alframe_version_spaces.smooth.margins import Margins
 from alframe_version_spaces.smooth.questions import Chooser
 from alframe_version_spaces.smooth.region import Region, least_deviates
-from alframe_version_spaces.smooth.rule import MOST_ANSWERS, Frame, SmoothRule
+from alframe_version_spaces.smooth.rule import Frame, SmoothRule
 from alframe_version_spaces.smooth.signs import Signs
 
 MOST_PROPOSED = 32
+MOST_ASKED = 3000  # questions for learning; since a fit takes fewer, more would tell little
+SCOUTING = 3  # one question in this many may look into a hole
 FIRST = 6  # questions, spread over the space whatever their answers
 EXPLAINED = -1.5  # deviations, by which the limits must fail to account for a run with no number
 
 
 class Regions(alframe.Hypotheses):
-    stride = 5
-
     def __init__(self, context: alframe.Context) -> None:
         super().__init__(context)
         self._answers: list[alframe.Answer] = []
+        self._n_asked = 0
         self._signs = [Signs(context.noise) for _ in range(context.n_classes)]
         self._margins = [Margins(limit, context.noise) for limit in context.spec]
         self._rule: SmoothRule | None = None
 
     def observe(self, answer: alframe.Answer) -> None:
         self._answers.append(answer)
+        self._n_asked += answer.question.role is alframe.Role.CUT
         self._rule = None
 
     @functools.cached_property
@@ -55,9 +57,16 @@ class Regions(alframe.Hypotheses):
     def rule(self) -> SmoothRule:
         if self._rule is None:
             context = self.context
-            regions = tuple(self._learn(self._answers[:MOST_ANSWERS]))
+            regions = tuple(self._learn(self._answers))
             self._rule = SmoothRule(self._frame, regions, context.n_classes, len(context.spec))
         return self._rule
+
+    @property
+    def estimated_error(self) -> float:
+        """With a floor, since a model of few answers is surer than it has reason to be."""
+        seen = {int(answer.label) for answer in self._answers}
+        floor = 1 / (len(self._answers) + 2.0) ** min(len(seen), 2)
+        return max(super().estimated_error or 0.0, min(floor, 0.5))
 
     def _learn(self, answers: Sequence[alframe.Answer]) -> list[Region]:
         context = self.context
@@ -67,7 +76,7 @@ class Regions(alframe.Hypotheses):
         labels = np.array([answer.label for answer in answers], dtype=int)
         own = np.array([a.question.role is alframe.Role.CUT for a in answers], dtype=bool)
         if context.n_classes > 2:
-            return [signs.learn(rows, labels == k, own)[0] for k, signs in enumerate(self._signs)]
+            return [signs.learn(rows, labels == k, own) for k, signs in enumerate(self._signs)]
         passed = labels == 1
         regions, unexplained = [], ~passed
         for limit, learner in zip(context.spec, self._margins, strict=True):
@@ -75,19 +84,25 @@ class Regions(alframe.Hypotheses):
             unexplained &= ~(margins < 0).any(axis=1)
             told = ~np.isnan(margins).any(axis=1)
             regions.append(learner.learn(rows[told], margins[told], own[told]))
-        if regions and passed.any():
-            if np.all(least_deviates(regions, rows[unexplained]) < EXPLAINED):
-                return regions
+        is_modelled = regions and passed.any()
+        if is_modelled and np.all(least_deviates(regions, rows[unexplained]) < EXPLAINED):
+            return regions
         used = passed | unexplained | (not passed.any())
-        return [*regions, self._signs[0].learn(rows[used], ~unexplained[used], own[used])[0]]
+        return [*regions, self._signs[0].learn(rows[used], ~unexplained[used], own[used])]
 
     def propose(self, turn: alframe.Turn, wanted: Wanted | None = None) -> list[Array]:
         """With `wanted`, which gives a mask for rows of points, only among those that it marks."""
         context, answers = self.context, self._answers
-        if len(answers) >= MOST_ANSWERS:
+        if self._n_asked >= MOST_ASKED:
             return []
-        rng = context.stream(1, len(answers), len(turn.pending), len(turn.skipped))
-        source = Source(context.manifold, self._frame, turn, rng, self._listed, wanted)
+        may_end_sooner = context.error or wanted or self._listed is not None
+        if not may_end_sooner and MOST_ASKED - self._n_asked < turn.left < np.inf:
+            raise alframe.ArgumentError(
+                f"smooth asks at most {MOST_ASKED:,} questions to learn. Lower max_labels, or "
+                "give an error to stop on"
+            )
+        rng = turn.rng
+        source = Source(context.manifold, self._frame, turn, self._listed, wanted)
         chooser = Chooser(
             source,
             source.located(context.density.sample(context.manifold, questions.PROBES, rng)),
@@ -109,11 +124,17 @@ class Regions(alframe.Hypotheses):
             present = [regions[label] for label in sorted(seen)]
             doubts = np.array([_doubt([region], chooser.probes.rows) + 1e-4 for region in present])
             regions = (present[rng.choice(len(present), p=doubts / doubts.sum())],)
+        elif not context.noise:
+            labels = np.array([answer.label for answer in answers])
+            if beside := chooser.confirm(regions, labels, count):
+                return beside
+        if asked % SCOUTING == 0 and (far := chooser.scout()):
+            return far
         return chooser.refine(regions, count) or chooser.explore(count)
 
     def why_stuck(self, turn: alframe.Turn) -> str:
-        if len(self._answers) >= MOST_ANSWERS:
-            return f"smooth learns from at most {MOST_ANSWERS:,} answers."
+        if self._n_asked >= MOST_ASKED:
+            return f"smooth asks at most {MOST_ASKED:,} questions to learn."
         return super().why_stuck(turn)
 
 

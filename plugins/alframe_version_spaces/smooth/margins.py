@@ -5,12 +5,13 @@ import numpy as np
 from alframe import Limit
 from alframe.geometry import Array
 from alframe_version_spaces.smooth.region import Region, everywhere
-from alframe_version_spaces.smooth.schedule import searched
+from alframe_version_spaces.smooth.schedule import searched, telling
 from alframe_version_spaces.smooth.signs import Signs
 from alframe_version_spaces.smooth.warp import Regression, informative
 
 NEAR = 1.5  # how many of its standard deviations an element must come to its limit to be modelled
 MOST_FACES = 10
+MOST_NUMBERS = 800
 FEWEST_NUMBERS = 3
 FEWEST_COMPARED = 24
 SIGNS_LEAD = 2.0  # in log likelihood, from which on the signs are believed over the numbers
@@ -26,18 +27,22 @@ class Margins:
 
     def learn(self, rows: Array, margins: Array, own: Array) -> Region:
         """`margins` has a column an element. A run that is only known to pass has infinities."""
-        labels, faces = (margins >= 0).all(axis=1), []
-        known = searched(own, np.isfinite(margins).any(axis=1), labels, ~labels)
+        labels, faces = np.asarray((margins >= 0).all(axis=1)), []
+        known = searched(own, np.asarray(np.isfinite(margins).any(axis=1)), labels, ~labels)
         rooms = _rooms(margins)
         if not len(binding := _binding(rooms, labels)):
             room = np.median(np.minimum(rooms.min(axis=1), 1e3)) if len(rows) else 1.0
             return everywhere(rows.shape[1], float(room), 1e-6)
-        # The least of several elements has kinks, so they are joined only where they are many.
-        groups = np.array_split(binding, min(len(binding), MOST_FACES))
-        columns = [margins[:, group].min(axis=1) for group in groups]
+        columns = list(margins[:, binding].T)
+        if len(binding) > MOST_FACES:
+            # The least of several elements has kinks, so they are joined only where they are many.
+            # The groups follow from the searched answers, or each new one would start a search.
+            settled = _binding(_rooms(margins[known]), labels[known])
+            starts = np.union1d(0, settled[:: 1 + len(settled) // MOST_FACES][1:])
+            columns = list(np.minimum.reduceat(margins, starts, axis=1).T)
         numbered = [np.isfinite(informative(column[known])).sum() for column in columns]
         if min(numbered) < FEWEST_NUMBERS:
-            return self._signs.learn(rows, labels, own)[0]
+            return self._signs.learn(rows, labels, own)
         earlier, self._searches = self._searches, {}
         for column in columns:
             key = known.tobytes() + column[known].tobytes()
@@ -45,9 +50,12 @@ class Margins:
             self._searches[key] = search
             faces.append((search, column))
         if self._mislead(rows, labels, known, faces):
-            return self._signs.learn(rows, labels, own)[0]
-        processes = tuple(search.fit(rows, column).process() for search, column in faces)
-        return Region(processes, measured=True)
+            return self._signs.learn(rows, labels, own)
+        processes = []
+        for search, column in faces:
+            kept = telling(known, np.minimum(np.abs(column), np.finfo(float).max), MOST_NUMBERS)
+            processes.append(search.fit(rows[kept], column[kept]).process())
+        return Region(tuple(processes), measured=True)
 
     def _mislead(
         self, rows: Array, labels: Array, known: Array, faces: list[tuple[Regression, Array]]

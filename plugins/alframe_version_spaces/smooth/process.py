@@ -33,7 +33,7 @@ def inverse_root(covariance: Array, noise: Array) -> Array:
 
 
 class Kernel(NamedTuple):
-    """A constant, a linear term and a Matérn 5/2 term, with a slope and a length a coordinate."""
+    """A constant, a linear term and a Cauchy term, with a slope and a length a coordinate."""
 
     lengths: Array
     slopes: Array
@@ -52,18 +52,13 @@ class Kernel(NamedTuple):
         return products
 
     def curved(self, rows: Array, columns: Array) -> tuple[Array, Array]:
-        """The Matérn term, and its derivative by the squared distance in lengths, times -6/5."""
-        rates = 5**0.5 / self.lengths
-        squares = squared_distances(rows * rates, columns * rates)
-        bend = np.sqrt(squares)
-        decay = np.subtract(2 * np.log(self.height), bend)
-        np.exp(decay, out=decay)
+        """The term height² / (1 + r²), with r in lengths, and minus its derivative by r²."""
+        bend = squared_distances(rows / self.lengths, columns / self.lengths)
         bend += 1
-        bend *= decay
-        squares *= decay
-        squares *= 1 / 3
-        squares += bend
-        return squares, bend
+        np.reciprocal(bend, out=bend)
+        curved = self.height**2 * bend
+        bend *= curved
+        return curved, bend
 
     def variances(self, rows: Array) -> Array:
         return np.asarray(1 + self.height**2 + rows**2 @ self.slopes**2)
@@ -101,7 +96,7 @@ class Process:
         pulls = self.kernel.curved(rows, self.centers)[1] * self.weights
         curved = pulls @ self.centers - pulls.sum(axis=1)[:, None] * rows
         linear = self.kernel.slopes**2 * (self.weights @ self.centers)
-        return np.asarray(5 / 3 * curved / self.kernel.lengths**2 + linear)
+        return np.asarray(2 * curved / self.kernel.lengths**2 + linear)
 
     @functools.cached_property
     def _root(self) -> Array:

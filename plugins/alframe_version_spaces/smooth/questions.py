@@ -9,20 +9,20 @@ import numpy as np
 
 from alframe.geometry import Array
 from alframe_version_spaces.smooth.candidates import Points, Source
-from alframe_version_spaces.smooth.process import Process, squared_distances
-from alframe_version_spaces.smooth.region import Region, all_but_each, least_deviates
+from alframe_version_spaces.smooth.doubt import doubts_at
+from alframe_version_spaces.smooth.process import squared_distances
+from alframe_version_spaces.smooth.region import Region, least_deviates
 
-PROBES = 384
-ON_BOUNDARY = 96
-OFF_BOUNDARY = 48
-OUTER = 48
-MOST_PENDING = 64
-UNSEEN = 0.3  # the noise of a pending answer, as a share of the variance at its point
+PROBES = 512
+ON_BOUNDARY = 192
+OFF_BOUNDARY = 32
+OUTER = 96
+MOST_RECENT = 64  # of the pending or answered questions, those that are weighed
 CORNERS = 24  # answers, during which the search for a label also tries the corners
-RAW = 1.0
-SHARP = 1.0
-POWER = 1.0
-WIDTH = 1
+HOLE = 3.5  # a ball is a hole from this mass a coordinate, over the number of questions
+SMALLEST_HOLE = 0.04
+OVERRULED = -1.5  # deviations
+BESIDE = 0.06  # a distance in the model's frame
 
 
 @attrs.frozen(eq=False)
@@ -56,13 +56,43 @@ class Chooser:
             gaps = np.minimum(gaps, distances[best])
         return chosen
 
+    def scout(self) -> list[Array]:
+        """The middle of a ball with much mass and no question, since it may hide an island."""
+        source, asked = self.source, self.answered.joined(self.pending, self.skipped).rows
+        centers = source.scattered(64)
+        radii = squared_distances(centers.rows, asked).min(axis=1)
+        masses = np.mean(squared_distances(centers.rows, self.probes.rows) < radii[:, None], axis=1)
+        least = max(HOLE * asked.shape[1] / len(asked), SMALLEST_HOLE)
+        chosen: list[Array] = []
+        self._best(centers, (masses - least) * source.is_wanted(centers.points), chosen)
+        return chosen
+
+    def confirm(self, regions: Sequence[Region], labels: Array, count: int) -> list[Array]:
+        """Points beside the answers that the model overrules: are they wrong, or an island?"""
+        source, answered, chosen = self.source, self.answered, list[Array]()
+        recent = answered.at(np.s_[-MOST_RECENT:])
+        signs = np.where(labels[-MOST_RECENT:], 1, -1)
+        odd = recent.at(signs * least_deviates(regions, recent.rows) < OVERRULED)
+        asked = answered.joined(self.pending, self.skipped).rows
+        lonely = odd.at((squared_distances(odd.rows, asked) < (1.5 * BESIDE) ** 2).sum(axis=1) < 3)
+        if source.listed is None and len(lonely.rows):
+            ends = self.probes.at(np.s_[: len(lonely.rows)])
+            shares = BESIDE / np.maximum(np.linalg.norm(ends.rows - lonely.rows, axis=1), BESIDE)
+            points = source.manifold.points_between(lonely.points, ends.points, shares)
+            near = source.located(points)
+            merits = 1.0 * source.is_wanted(near.points)
+            merits *= np.linalg.norm(near.rows - lonely.rows, axis=1) < 1.5 * BESIDE
+            while len(chosen) < count and self._best(near, merits, chosen) is not None:
+                pass
+        return chosen
+
     def refine(self, regions: Sequence[Region], count: int) -> list[Array]:
         """The points whose answers would most shrink the doubt that is summed over the density."""
         candidates, masses = self._candidates(regions)
         welcome = self._answerable(candidates.rows) * self.source.is_wanted(candidates.points)
-        rows = np.vstack([candidates.rows, self.pending.rows[-MOST_PENDING:]])
+        rows = np.vstack([candidates.rows, self.pending.rows[-MOST_RECENT:]])
         padding = (0, len(rows) - len(masses))
-        doubts = _doubts(regions, rows, np.pad(masses * welcome, padding))
+        doubts = doubts_at(regions, rows, np.pad(masses * welcome, padding))
         for row in range(len(masses), len(rows)):
             for doubt in doubts:
                 doubt.once_asked(row)
@@ -82,19 +112,18 @@ class Chooser:
         probes = self.probes
         sureness = np.abs(least_deviates(regions, probes.rows))
         order = np.argsort(sureness + 1e3 * ~source.is_wanted(probes.points), kind="stable")
-        doubtful = probes.at(order[: ON_BOUNDARY + OFF_BOUNDARY])
+        doubtful = probes.at(order[: 2 * OFF_BOUNDARY : 2])
         if source.listed is not None:
             near = source.shortlist(regions, ON_BOUNDARY).joined(source.scattered(OFF_BOUNDARY))
             masses = np.repeat([1.0, 0.1], [len(doubtful.rows), len(near.rows)])
             return doubtful.joined(near), masses
-        others = probes.at(order[:256]).joined(self.answered.at(np.s_[-128:]))
-        edge, found = source.crossings(regions, probes.at(order[:ON_BOUNDARY]), others)
+        inner = probes.at(order[: 2 * ON_BOUNDARY]).joined(self.answered.at(np.s_[-48:]))
         outer = source.stretched(source.scattered(2 * OUTER).points)
-        outer_edge, _ = source.crossings(regions, outer.at(np.s_[:OUTER]), outer)
-        bells = np.exp(-((SHARP * sureness[order]) ** 2) / 2)
+        edge, outer_edge = source.crossings(regions, (inner, ON_BOUNDARY), (outer, OUTER))
+        bells = np.exp(-(sureness[order] ** 2) / 2)
         share = max(bells[:ON_BOUNDARY].mean(), 1e-3)
-        parts = edge, doubtful, outer_edge, outer.at(np.s_[:16])
-        masses = np.repeat([share, RAW, 0.0, 0.0], [len(part.rows) for part in parts])
+        parts = edge, doubtful, outer_edge, outer.at(np.s_[:8])
+        masses = np.repeat([share, 1.0, 0.0, 0.0], [len(part.rows) for part in parts])
         return edge.joined(*parts[1:]), masses
 
     def _answerable(self, rows: Array) -> Array:
@@ -114,56 +143,3 @@ class Chooser:
                 chosen.append(point)
                 return int(row)
         return None
-
-
-class Doubt:
-    """What an answer at each of some points would tell about one face at the others."""
-
-    def __init__(self, covariance: Array, blurs: Array, weights: Array, gains: Array) -> None:
-        self._covariance, self._blurs = covariance, blurs
-        self._variances = np.abs(covariance.diagonal()) + blurs
-        self._weights, self._gains = weights / self._variances, gains
-
-    def merits(self) -> Array:
-        left = np.abs(self._covariance.diagonal()) + self._blurs
-        return np.asarray(self._gains * (self._covariance**2 @ self._weights) / self._variances)
-
-    def once_asked(self, row: int) -> None:
-        """Leave the doubt that remains whatever the answer there."""
-        along = self._covariance[row].copy()
-        noise = UNSEEN * self._variances[row] / max(self._gains[row], 1e-9)
-        self._covariance -= np.outer(along, along / (abs(along[row]) + noise))
-
-
-def _doubts(regions: Sequence[Region], rows: Array, masses: Array) -> list[Doubt]:
-    from scipy.special import ndtr
-
-    moments = [[face.moments(rows) for face in region.faces] for region in regions]
-    deviates = [
-        np.array(
-            [m / np.sqrt(v + f.kernel.blur**2) for f, (m, v, _) in zip(r.faces, own, strict=True)]
-        )
-        for r, own in zip(regions, moments, strict=True)
-    ]
-    insides = np.array([ndtr(own).prod(axis=0) for own in deviates])
-    passes = np.where([[region.side > 0] for region in regions], insides, 1 - insides)
-    doubts = []
-    for region, own, scores, inside, matters in zip(
-        regions, moments, deviates, insides, all_but_each(passes), strict=True
-    ):
-        # How fast the chance of the region's label changes with each face.
-        slopes = all_but_each(ndtr(scores)) * np.exp(-(scores**2) / 2)
-        for face, (_, variances, explained), slope in zip(region.faces, own, slopes, strict=True):
-            weights = masses * matters * slope**POWER
-            if WIDTH:
-                widths = np.sqrt(variances) / (np.linalg.norm(face.gradients(rows), axis=1) + 1e-9)
-                weights = weights * np.minimum(widths, 0.5) ** WIDTH * 100
-            if weights.sum() < 1e-6 * masses.sum() and doubts:
-                continue
-            gains = slope**2 / (2 * np.pi * (inside * (1 - inside) + 1e-3))
-            covariance = face.kernel(rows, rows) - explained @ explained.T
-            blurs = face.kernel.blur**2 + 1e-3 * variances + 1e-10
-            doubts.append(
-                Doubt(covariance, blurs, weights, np.ones(len(rows)) if region.measured else gains)
-            )
-    return doubts

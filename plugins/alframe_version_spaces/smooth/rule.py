@@ -11,8 +11,8 @@ import alframe
 from alframe.geometry import BLOCK, Array
 from alframe_version_spaces.smooth.process import Kernel, Process
 from alframe_version_spaces.smooth.region import Region
+from alframe_version_spaces.smooth.schedule import MOST_FITTED
 
-MOST_ANSWERS = 3000
 LARGEST = 1e30  # of a number in a file, so that no product overflows
 
 
@@ -111,8 +111,8 @@ def _region(data: Any, size: int) -> Region:
 
 
 def _face(data: Any, size: int) -> Process:
-    if not 0 < (count := len(data["weights"])) <= MOST_ANSWERS:
-        raise ValueError(f"a face must have 1 to {MOST_ANSWERS:,} weights")
+    if not 0 < (count := len(data["weights"])) <= MOST_FITTED:
+        raise ValueError(f"a face must have 1 to {MOST_FITTED:,} weights")
     height, blur = (float(_positive(data, name, ())) for name in ("height", "blur"))
     lengths, slopes = _positive(data, "lengths", (size,)), _numbers(data, "slopes", (size,))
     return Process(

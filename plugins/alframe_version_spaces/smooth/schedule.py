@@ -8,8 +8,9 @@ import numpy as np
 
 from alframe.geometry import Array
 
-GROWTH = 7  # a search follows whenever the answers have grown by one part in this many
+GROWTH = 5  # a search follows whenever the answers have grown by one part in this many
 MOST_SEARCHED = 300  # answers; the others are taken in under the kernels that these give
+MOST_FITTED = 2000
 
 
 def searched(own: Array, *kinds: Array) -> Array:
@@ -34,6 +35,14 @@ def searched(own: Array, *kinds: Array) -> Array:
     return np.flatnonzero(chosen)
 
 
+def telling(known: Array, sureness: Array, most: int) -> Array:
+    """The sorted positions of the `known` answers, and of the least sure others up to `most`."""
+    sureness = sureness.copy()
+    sureness[known] = -np.inf
+    order = np.argsort(sureness, kind="stable")[:most]
+    return np.sort(order[sureness[order] < np.inf])
+
+
 def _spaced(mask: Array, most: int) -> Array:
     places = np.flatnonzero(mask)
-    return places[np.linspace(0, len(places) - 1, min(most, len(places))).astype(int)]
+    return np.take(places, np.linspace(0, len(places) - 1, min(most, len(places)), dtype=int))

@@ -7,35 +7,45 @@ those that best predict each answer from the others.
 
 from __future__ import annotations
 
+import functools
+
 import attrs
 import numpy as np
 
 from alframe.geometry import Array, unit
 from alframe_version_spaces.smooth.face import Face, Prior
 from alframe_version_spaces.smooth.region import Region, all_but_each, everywhere
-from alframe_version_spaces.smooth.schedule import searched
+from alframe_version_spaces.smooth.schedule import MOST_FITTED, searched, telling
 
 PRIOR = Prior(
-    length=(4.0, 0.7),
+    length=(4.4, 0.7),
     slope=(1.0, 0.7),
     height=(2.0, 1.0),
-    blur=(1e-3, 2.0),
+    blur=(3e-4, 2.0),
     slack=(1.0, 1.0),
     unlike=(0.7, 0.5),
 )
-FACE = PRIOR
-RARE_FLIP = 1e-6  # the share of wrong answers expected where the user states no noise,
+SUPPLE = PRIOR._replace(length=(0.8, 0.7), slope=(0.5, 0.7))  # for islands and ripples
+SURPRISE = 0.03  # a label's chance, below which the supple prior is tried too
+
+FIRST_FLIP = 0.01  # the share of wrong answers with which a fit starts,
+RARE_FLIP = 1e-6  # the share expected where the user states no noise,
 PRIOR_LABELS = 50  # and how many labels an expectation is worth
-MOST_FACES = 8
-SEARCH_SWEEPS = 20
-ASSIGNED_SWEEPS = 6  # before the faces may trade answers
+LONE_FLIP = 0.8  # left out of the count, so that one odd answer cannot vouch for being wrong
+
+SEARCH_SWEEPS = 14
+ASSIGNED_SWEEPS = 4  # before the faces may trade answers
 UPDATE_SWEEPS = 4
-FACE_COST = 1.0
-PATIENCE = 1
-FEWEST = 12
+SURE = 4.0  # deviations; a later answer that the search predicts by so many adds nothing
+
+FEWEST_SPLIT = 12  # answers
+MOST_FACES = 8
+FACE_COST = 1.0  # in log likelihood, as the next two
+MIRROR_COST = 3.0  # of making the no side the intersection, which is the rarer case
+HOPELESS = 10.0
 
 
-@attrs.define(eq=False)
+@attrs.define(eq=False, slots=False)
 class Fit:
     faces: list[Face]
     labels: Array
@@ -53,7 +63,7 @@ class Fit:
         signs = np.where(inside, 1.0, -1.0)
         for sweep in range(sweeps + 1):
             for face in self.faces:
-                face.condition(tune and sweep % 2 == 0 and sweep > 2 and sweep < sweeps - 1)
+                face.condition(tune and 2 < sweep < sweeps - 1)
             positive = ndtr([face.deviates for face in self.faces])
             right = np.where(inside, positive.prod(axis=0), 1 - positive.prod(axis=0))
             self.chances = self.flip + (1 - 2 * self.flip) * right
@@ -68,18 +78,29 @@ class Fit:
             if tune:
                 flips = np.sum(self.flip * (1 - right) / self.chances)
                 expected = max(self.noise, RARE_FLIP) * PRIOR_LABELS
-                self.flip = min((expected + flips) / (PRIOR_LABELS + len(inside)), 0.45)
+                self.flip = min(
+                    (expected + max(flips - LONE_FLIP, 0)) / (PRIOR_LABELS + len(inside)), 0.45
+                )
         return self
 
     @property
     def score(self) -> float:
-        return float(np.log(self.chances).sum()) - FACE_COST * len(self.faces)
+        cost = FACE_COST * len(self.faces) + MIRROR_COST * (self.side < 0)
+        return float(np.log(self.chances).sum()) - cost
 
     def extended(self, rows: Array, labels: Array, known: Array) -> Fit:
         """The same kernels on more answers, among which its own have the positions `known`."""
+        if len(known) == len(rows):
+            return self
+        blocks = np.array_split(rows, 1 + len(rows) // MOST_FITTED)
+        sureness = np.concatenate([self.region.deviates(block) for block in blocks])
+        sureness[~labels] *= -1
+        kept = telling(known, np.where(sureness < SURE, sureness, np.inf), MOST_FITTED)
+        rows, labels, known = rows[kept], labels[kept], np.searchsorted(kept, known)
         faces = [face.moved_to(rows, known) for face in self.faces]
         return Fit(faces, labels, self.side, self.noise, self.flip).settle(UPDATE_SWEEPS)
 
+    @functools.cached_property
     def region(self) -> Region:
         return Region(tuple(face.process() for face in self.faces), self.side)
 
@@ -97,39 +118,44 @@ class Signs:
             self._latest = key, _search(rows[known], labels[known], self._noise)
         return self._latest[1]
 
-    def learn(self, rows: Array, labels: Array, own: Array) -> tuple[Region, Array]:
-        """The region, and the chance of each label given the others."""
+    def learn(self, rows: Array, labels: Array, own: Array) -> Region:
         from scipy.special import ndtri
 
         if labels.all() or not labels.any():
             share = (labels.sum() + 1) / (len(labels) + 2)  # Laplace's rule of succession
-            return everywhere(rows.shape[1], float(ndtri(share)), 1.0), np.ones(len(labels))
+            return everywhere(rows.shape[1], float(ndtri(share)), 1.0)
         known = searched(own, labels, ~labels)
-        fit = self.search(rows, labels, known).extended(rows, labels, known)
-        return fit.region(), fit.chances
+        return self.search(rows, labels, known).extended(rows, labels, known).region
 
 
 def _search(rows: Array, labels: Array, noise: float) -> Fit:
-    """Add faces while that helps, on the side where the second face helps more."""
+    """The best of several fits: with one face, and on either side with more while that helps."""
 
-    def fitted(faces: list[Face], side: int, owners: Array | None = None) -> Fit:
-        fit = Fit(faces, labels, side, noise, max(noise, RARE_FLIP))
+    def fitted(side: int, owners: Array, supple: bool = False) -> Fit:
+        faces = [Face(rows, SUPPLE if supple else PRIOR) for _ in range(owners.max() + 1)]
+        fit = Fit(faces, labels, side, noise, max(noise, FIRST_FLIP))
         return fit.settle(SEARCH_SWEEPS, tune=True, owners=owners)
 
-    def split(side: int, count: int) -> Fit:
-        owners = _grouped(normals, labels != (side > 0), count)
-        return fitted([Face(rows, FACE) for _ in range(count)], side, owners)
-
-    best = fitted([Face(rows, PRIOR)], 1)
-    if len(rows) < FEWEST:
+    one = np.zeros(len(rows), dtype=int)
+    best = single = fitted(1, one)
+    if single.chances.min() < SURPRISE:
+        best = single = _better(single, fitted(1, one, supple=True))
+    if len(rows) < FEWEST_SPLIT:
         return best
-    normals = unit(best.faces[0].process().gradients(rows))
-    last = max(split(1, 2), split(-1, 2), key=lambda fit: fit.score)
-    while True:
-        best = max(best, last, key=lambda fit: fit.score)
-        if len(last.faces) >= min(len(best.faces) + 1 + PATIENCE, MOST_FACES):
-            return best
-        last = split(last.side, len(last.faces) + 1)
+    normals = unit(single.region.faces[0].gradients(rows))
+    for side in 1, -1:
+        lead = single
+        for count in range(2, MOST_FACES + 1):
+            fit = fitted(side, _grouped(normals, labels != (side > 0), count))
+            lead, best = _better(lead, fit), _better(best, fit)
+            # The usual side may fail to gain once, since the next face often does.
+            if count > len(lead.faces) + (side > 0) or fit.score < best.score - HOPELESS:
+                break
+    return best
+
+
+def _better(fit: Fit, rival: Fit) -> Fit:
+    return rival if rival.score > fit.score else fit
 
 
 def _grouped(normals: Array, counted: Array, count: int) -> Array:

@@ -11,13 +11,15 @@ from alframe.geometry import Array
 from alframe_version_spaces.smooth.face import Face, Prior
 
 PRIOR = Prior(
-    length=(2.5, 0.7),
+    length=(2.7, 0.7),
     slope=(1.0, 0.7),
     height=(1.0, 1.5),
     blur=(1e-4, 3.0),
     slack=(1e-2, 2.0),
     unlike=(0.7, 0.7),
 )
+# For numbers with cliffs or kinks: only those near the limit are taken at their word.
+LOOSE = PRIOR._replace(length=(4.4, 0.5), slack=(0.35, 0.15))
 FIRST = 12  # runs, which lie far apart and so show how much a margin varies
 TRIAL_STEPS = 8
 TUNING_STEPS = 10
@@ -77,17 +79,18 @@ class Regression(NamedTuple):
         present = ~np.isnan(numbers)
         numbers = numbers[present]
         typical = float(np.median(np.abs(numbers[numbers != 0][:FIRST])))
-        warps = [Warp(), Warp(knee=typical / 2)]
+        warps = [Warp()]
         pole = limit.value if limit.side == "max" else -limit.value
         if pole and np.all(numbers / pole < 1):
             warps.append(Warp(pole=pole))
         nearness = 1 / np.hypot(1, numbers / typical) ** 2
         trials = []
-        for raw in warps:
+        plain = [(warp, PRIOR) for warp in (*warps, Warp(knee=typical / 2))]
+        for raw, prior in (*plain, (warps[-1], LOOSE)):
             unit = spread(raw._replace(unit=np.abs(numbers).max())(numbers)[0])
             warp = raw._replace(unit=unit * np.abs(numbers).max())
             values, slopes = warp(numbers)
-            face = Face(rows[present], PRIOR, values)
+            face = Face(rows[present], prior, values)
             for _ in range(TRIAL_STEPS):
                 face.condition(tune=True)
             misses = (values - face.means) ** 2 / face.spreads
@@ -100,7 +103,7 @@ class Regression(NamedTuple):
 
     def fit(self, rows: Array, margins: Array) -> Face:
         values = self.warp(informative(margins))[0]
-        face = Face(rows, PRIOR, values)
+        face = Face(rows, self.face.prior, values)
         face.tuning = self.face.tuning
         face.condition()
         for _ in range(SWEEPS * bool(np.isnan(values).any())):

@@ -1,0 +1,72 @@
+"""How much an answer would shrink the doubt about a boundary, summed over the density."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from alframe.geometry import Array
+from alframe_version_spaces.smooth.region import Region, all_but_each
+
+UNSEEN = 0.3  # the noise of a pending answer, as a share of the variance at its point
+WIDEST = 0.5
+NEGLIGIBLE = 0.02  # a face with this share of the doubt of another is left out
+
+
+class Doubt:
+    """What an answer at each of some points would tell about one face at the others."""
+
+    def __init__(self, covariance: Array, blurs: Array, weights: Array, gains: Array) -> None:
+        self._covariance = covariance
+        self._variances = np.abs(covariance.diagonal()) + blurs
+        self._weights, self._gains = weights / self._variances, gains
+
+    def merits(self) -> Array:
+        return np.asarray(self._gains * (self._covariance**2 @ self._weights) / self._variances)
+
+    def once_asked(self, row: int) -> None:
+        """Leave the doubt that remains whatever the answer there."""
+        along = self._covariance[row].copy()
+        noise = UNSEEN * self._variances[row] / max(self._gains[row], 1e-9)
+        self._covariance -= np.outer(along, along / (abs(along[row]) + noise))
+
+
+def doubts_at(regions: Sequence[Region], rows: Array, masses: Array) -> list[Doubt]:
+    """One for each face that matters. Each row stands for its share of the `masses`."""
+    from scipy.special import ndtr
+
+    moments = [[face.moments(rows) for face in region.faces] for region in regions]
+    deviates = [
+        np.array(
+            [m / np.sqrt(v + f.kernel.blur**2) for f, (m, v, _) in zip(r.faces, own, strict=True)]
+        )
+        for r, own in zip(regions, moments, strict=True)
+    ]
+    insides = np.array([ndtr(own).prod(axis=0) for own in deviates])
+    passes = np.where([[region.side > 0] for region in regions], insides, 1 - insides)
+    parts = []
+    for region, own, scores, inside, matters in zip(
+        regions, moments, deviates, insides, all_but_each(passes), strict=True
+    ):
+        # How fast the chance of the region's label changes with each face.
+        slopes = all_but_each(ndtr(scores)) * np.exp(-(scores**2) / 2)
+        for face, (_, variances, explained), slope in zip(region.faces, own, slopes, strict=True):
+            weights = masses * matters * slope
+            near = np.flatnonzero(weights > 1e-4 * weights.max())
+            # How far the boundary may be off, which is what costs mass.
+            steepness = np.linalg.norm(face.gradients(rows[near]), axis=1) + 1e-9
+            widths = np.zeros(len(rows))
+            widths[near] = np.minimum(np.sqrt(variances[near]) / steepness, WIDEST)
+            gains = slope**2 / (2 * np.pi * (inside * (1 - inside) + 1e-3))
+            gains = np.ones(len(rows)) if region.measured else gains
+            parts.append((weights * widths, gains, face.kernel, variances, explained))
+    least = NEGLIGIBLE * max(part[0].sum() for part in parts)
+    return [
+        Doubt(
+            kernel(rows, rows) - explained @ explained.T,
+            kernel.blur**2 + 1e-3 * variances + 1e-10,
+            weights,
+            gains,
+        )
+        for weights, gains, kernel, variances, explained in parts
+        if weights.sum() >= least
+    ]
