@@ -68,18 +68,23 @@ FAULTS = {
 }
 
 
+def plane_through(space, rng):
+    """For each factor, the normal of a boundary through a random point."""
+    normals = []
+    for factor in space.factors:
+        through = factor.to_sphere(factor.sample(1, rng))[0]
+        normal = rng.normal(size=len(through))
+        normals.append(normal - (normal @ through) * through)
+    return normals
+
+
 def rank_of_wrong_answer(space, seed, **settings):
     """Where one wrong answer among the first 40 stands among the suspects, from 1.
 
     None if the run was not refuted.
     """
     rng = np.random.default_rng([seed, 5])
-    normals = []
-    for factor in space.factors:  # a boundary through a random point
-        through, normal = factor.to_sphere(factor.sample(1, rng))[0], rng.normal(size=999)
-        normal = normal[: len(through)]
-        normals.append(normal - (normal @ through) * through)
-    truth, wrong = alframe.Classifier(space, normals), int(rng.integers(40))
+    truth, wrong = alframe.Classifier(space, plane_through(space, rng)), int(rng.integers(40))
     oracle = Counted(lambda x: truth.predict(x)[0], wrong)
     result = alframe.learn(space, oracle, seed=seed, **{"error": 1e-3, **settings})
     if result.status != "refuted":

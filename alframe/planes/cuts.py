@@ -7,14 +7,15 @@ from collections.abc import Callable, Sequence
 
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, length, random_frame
-from alframe.interfaces import Answer, Context, Reach, Role, Strategy
+from alframe.interfaces import Answer, Context, Question, Reach, Role, Strategy
 from alframe.interfaces.question import point_key
 from alframe.options import MAX_DIM
 from alframe.planes.cell import Ball, Cell
 from alframe.planes.certificate import Certificate
 from alframe.planes.normals import Normals
+from alframe.planes.scouting import Scouting
 
-FRAME, CUT, SEARCH, AUDIT = range(4)  # the streams of randomness
+FRAME, CUT, SEARCH, AUDIT, SCOUT = range(5)  # the streams of randomness
 
 
 def _frame(context: Context, position: int, size: int) -> Array:
@@ -51,10 +52,18 @@ class Cuts:
         self.positive: Array | None = None
         self.conflict: list[Answer] = []
         self.count = self.n_searched = 0
+        self.scouting = None
+        if context.noise and strategy.guaranteed and not (self.finite or context.per_factor):
+            self.scouting = Scouting.of(self.cells, context, context.stream(SCOUT))
 
     @property
     def one_sided(self) -> bool:
         return len(self.whole_labels) == 1
+
+    def is_scouted(self, question: Question) -> bool:
+        """Whether it searches for a boundary, and not for a product's positive point."""
+        searches = question.role is Role.SEARCH and self.context.noise and self.strategy.guaranteed
+        return bool(searches) and (question.tag is not None or not self.and_of_factors)
 
     def add(self, answer: Answer) -> None:
         question, label, strategy = answer.question, bool(answer.label), self.strategy
@@ -66,12 +75,17 @@ class Cuts:
             return
         if self.finite and (row := self.manifold.index(point)) is not None:
             self.taken_rows.add(row)
+        if self.is_scouted(question):
+            for factor in self.informed(answer):
+                if self.scouting and question.tag in (None, factor):
+                    self.scouting.hear(factor, *self._reading(factor, answer), sure=False)
+            return
         self.n_searched += role is Role.SEARCH
         if not trusted:
             return
         if question.part is None:
             self.whole_labels.add(label)
-            if len(self.factors) == 1:
+            if not self.is_product:
                 self.labels[0][question.key] = label
             if label and self.positive is None and self.manifold.can_ask(point):
                 self.positive = point
@@ -81,10 +95,10 @@ class Cuts:
         elif question.tag is not None and question.note is not None:
             # After an undo, the positive point that this question was built on may be gone.
             if not self.and_of_factors or question.tag in self.informed(answer):
-                self._cut(question.tag, answer, question.note)
+                self._cut(question.tag, answer)
         elif strategy.takes_any_point and (factors := self.informed(answer)):
             for factor in factors:
-                self._cut(factor, answer, None)
+                self._cut(factor, answer)
         elif question.part is None:
             self.unused.append(answer)
 
@@ -92,7 +106,7 @@ class Cuts:
         """The factors whose own label follows from an answer."""
         if answer.question.part is not None:
             return [answer.question.part]
-        if answer.label or len(self.factors) == 1:
+        if answer.label or not self.is_product:
             return range(len(self.factors))
         if self.positive is None:
             return []
@@ -100,19 +114,25 @@ class Cuts:
         factors = [factor for factor, part in enumerate(changed) if part.any()]
         return factors if len(factors) == 1 else []
 
-    def _cut(self, factor: int, answer: Answer, wanted: Array | None) -> None:
-        part, label = answer.question.point, bool(answer.label)
-        if len(self.factors) > 1:
-            part = self.manifold.split(part)[factor]
-            self.labels[factor][point_key(part)] = label
-        direction = self.factors[factor].to_sphere(part[None])[0]
-        slack = self.slacks[factor]
-        if wanted is not None and not self.strategy.takes_any_point:
-            miss = length(direction - wanted)
-            if miss > 1:
-                miss, label = length(direction + wanted), not label
-            direction, slack = wanted, slack + miss
-        self.cells[factor].cut(direction, label, slack)
+    def _reading(self, factor: int, answer: Answer) -> tuple[Array, bool, float]:
+        """The direction, label and slack of the cut that an answer makes."""
+        question, label = answer.question, bool(answer.label)
+        part = self.manifold.split(question.point)[factor] if self.is_product else question.point
+        direction, slack = self.factors[factor].to_sphere(part[None])[0], self.slacks[factor]
+        if (wanted := question.note) is None or self.strategy.takes_any_point:
+            return direction, label, slack
+        if (miss := length(direction - wanted)) > 1:
+            miss, label = length(direction + wanted), not label
+        return wanted, label, slack + miss
+
+    def _cut(self, factor: int, answer: Answer) -> None:
+        if self.is_product:
+            part = self.manifold.split(answer.point)[factor]
+            self.labels[factor][point_key(part)] = bool(answer.label)
+        reading = self._reading(factor, answer)
+        self.cells[factor].cut(*reading)
+        if self.scouting:
+            self.scouting.hear(factor, *reading, sure=True)
         self.answers[factor].append(answer)
         self.count += 1
         for other, cell in enumerate(self.cells):
@@ -128,12 +148,19 @@ class Cuts:
         pairs = enumerate(zip(certificates, parts, strict=True))
         return all(c.certain(part)[0] for other, (c, part) in pairs if other != factor)
 
+    def best_cells(self) -> tuple[Cell, ...]:
+        """The cells; but one that proves nothing yet gives way to its scout's better center."""
+        if not (self.scouting and self.scouting.begun):
+            return self.cells
+        pairs = zip(self.cells, self.scouting.scouts, strict=True)
+        return tuple(cell if cell.radius < math.pi else Ball(scout.center) for cell, scout in pairs)
+
     def normals(self) -> Normals:
-        return Normals(tuple(cell.center for cell in self.cells))
+        return Normals(tuple(cell.center for cell in self.best_cells()))
 
     def cells_alone(self) -> Certificate:
         """What the cells prove, leaving aside the labels that were given outright."""
-        cells = self.cells
+        cells = self.best_cells()
         if self.positive_is_doubtful():
             cells = tuple(Ball(cell.center) for cell in cells)
         return Certificate(self.manifold, cells, self.tolerance)
@@ -141,7 +168,7 @@ class Cuts:
     def certificate(self) -> Certificate:
         if self.tolerance:  # then an answer does not prove its own point
             return self.cells_alone()
-        return Certificate(self.manifold, self.cells, 0.0, self.labels)
+        return Certificate(self.manifold, self.best_cells(), 0.0, self.labels)
 
     def positive_is_doubtful(self) -> bool:
         """Whether a "no" for one factor may have come from another's part of the positive point."""
@@ -150,5 +177,5 @@ class Cuts:
         if any(cell.conflict for cell in self.cells):
             return True
         point = self.positive[None]
-        proven = Certificate(self.manifold, self.cells, self.tolerance).certain(point)[0]
+        proven = Certificate(self.manifold, self.best_cells(), self.tolerance).certain(point)[0]
         return not (proven and self.normals().labels(self.manifold, point)[0])

@@ -24,9 +24,8 @@ from alframe.planes.cuts import Cuts
 from alframe.planes.normals import Normals
 from alframe.planes.proof import PlaneProof
 from alframe.planes.proposals import cut_questions, search_question
+from alframe.planes.scouting import CUTS_PER_COORDINATE
 from alframe.planes.suspects import likeliest_wrong
-
-VOTES_PER_COORDINATE = 12  # about the cuts that a run needs
 
 
 class Planes(Hypotheses):
@@ -66,7 +65,7 @@ class Planes(Hypotheses):
 
     @property
     def rule(self) -> Normals:
-        cells = self._cuts.cells
+        cells = self._cuts.best_cells()
         estimates = () if self._proves else copy.deepcopy(cells)
         return Normals.checked(self.context.manifold, [cell.center for cell in cells], estimates)
 
@@ -93,9 +92,14 @@ class Planes(Hypotheses):
         blamed = likeliest_wrong(self._cuts, answers, conflict) if conflict else ()
         return super().suspects(answers, blamed)
 
-    def vote(self, question: Question) -> Vote:
-        size = sum(factor.normal_size for factor in self._cuts.factors)
-        return Vote(VOTES_PER_COORDINATE * size, False if question.role is Role.SEARCH else None)
+    def vote(self, question: Question) -> Vote | None:
+        cuts = self._cuts
+        if cuts.is_scouted(question):
+            return None
+        size = sum(factor.normal_size for factor in cuts.factors)
+        # Journals without scouted answers must count as they always did, or votes would reopen.
+        among = size if cuts.scouting and cuts.scouting.begun else CUTS_PER_COORDINATE * size
+        return Vote(among, False if question.role is Role.SEARCH else None)
 
     def why_refuted(self) -> str:
         return (

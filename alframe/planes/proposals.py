@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from alframe.geometry import Array, random_directions
 from alframe.interfaces import Question, Role, Turn
 from alframe.planes.cuts import CUT, SEARCH, Cuts
+
+SCOUTS_SKIPS = 8  # in a row, after which the cells look for something that can be answered
 
 
 def with_part(cuts: Cuts, factor: int, part: Array) -> Array:
@@ -44,7 +47,8 @@ class FactorRequest:
     @functools.cached_property
     def rng(self) -> np.random.Generator:
         position = len(self._cuts.answers[self._factor]), len(self.skipped), len(self.pending)
-        return self._cuts.context.stream(CUT, self._factor, *position)
+        heard = [self._cuts.scouting.counts[self._factor]] if self._cuts.scouting else []
+        return self._cuts.context.stream(CUT, self._factor, *position, *heard)
 
     def offer(self, normal: Array, spread: Array) -> Array:
         cuts, turn, manifold = self._cuts, self._turn, self._cuts.factors[self._factor]
@@ -58,38 +62,68 @@ class FactorRequest:
         self._offered.update((u.tobytes(), x) for u, x in zip(directions, parts, strict=True))
         return directions
 
-    def _question(self, part: Array, direction: Array | None) -> Question:
+    def _question(self, part: Array, direction: Array | None, role: Role = Role.CUT) -> Question:
         cuts, factor = self._cuts, self._factor
         alone = factor if cuts.context.per_factor else None
-        return Question(with_part(cuts, factor, part), Role.CUT, factor, direction, alone)
+        return Question(with_part(cuts, factor, part), role, factor, direction, alone)
 
-    def questions(self) -> list[Question]:
+    def _questions(self, directions: Sequence[Array], role: Role = Role.CUT) -> list[Question]:
         questions = []
         manifold = self._cuts.factors[self._factor]
-        for direction in self._cuts.cells[self._factor].propose(self):
+        for direction in directions:
             part = self._offered.get(direction.tobytes()) if self._offered else None
             if part is None:
                 part = manifold.from_sphere(direction[None])[0]
-            questions.append(self._question(part.copy(), direction.copy()))
-        return questions
+            questions.append(self._question(part.copy(), direction.copy(), role))
+        return list(filter(self._turn.is_new, questions))
+
+    def from_cell(self) -> list[Question]:
+        return self._questions(self._cuts.cells[self._factor].propose(self))
+
+    def from_scout(self) -> list[Question]:
+        """Search until the guess is good enough, and then confirm its faces."""
+        scouting, factor, turn = self._cuts.scouting, self._factor, self._turn
+        assert scouting
+        scout = scouting.scouts[factor]
+        if scouting.goes_on(factor, turn.left):
+            search = self._questions(scout.propose(self), Role.SEARCH)
+            if search or any(q.role is Role.SEARCH and q.tag == factor for q in turn.pending):
+                return search
+        return self._questions(scout.faces(self))
 
 
 def cut_questions(cuts: Cuts, turn: Turn) -> list[Question]:
-    """New questions, from the factors with the fewest cuts per dimension first."""
-    if len(cuts.cells) == 1:
-        return FactorRequest(cuts, 0, turn.count, turn).questions()
+    """New questions: the scouts' while they have any, and then the cells' own."""
+    if (
+        cuts.scouting
+        and cuts.scouting.is_worth_it(turn.left)
+        and turn.skips_in_a_row < SCOUTS_SKIPS
+    ):
+        if questions := _from_factors(cuts, turn, FactorRequest.from_scout):
+            return questions
+        if turn.pending and any(cell.radius >= math.pi for cell in cuts.cells):
+            return []  # the scouts only wait for answers
+    return _from_factors(cuts, turn, FactorRequest.from_cell)
 
-    def cuts_per_dimension(factor: int) -> float:
-        asked = len(cuts.answers[factor]) + len(_directions(turn.pending, factor))
+
+def _from_factors(
+    cuts: Cuts, turn: Turn, source: Callable[[FactorRequest], list[Question]]
+) -> list[Question]:
+    """The factors with the fewest answers per dimension come first."""
+    if not cuts.is_product:
+        return source(FactorRequest(cuts, 0, turn.count, turn))
+
+    def answers_per_dimension(factor: int) -> float:
+        asked = cuts.scouting.counts[factor] if cuts.scouting else len(cuts.answers[factor])
+        asked += len(_directions(turn.pending, factor))
         return asked / max(cuts.factors[factor].normal_size - 1, 1)
 
     chosen: dict[bytes, Question] = {}
-    for factor in sorted(range(len(cuts.cells)), key=cuts_per_dimension):
+    for factor in sorted(range(len(cuts.cells)), key=answers_per_dimension):
         if len(chosen) >= turn.count:
             break
-        for question in FactorRequest(cuts, factor, turn.count - len(chosen), turn).questions():
-            if turn.is_new(question):
-                chosen.setdefault(question.key, question)
+        for question in source(FactorRequest(cuts, factor, turn.count - len(chosen), turn)):
+            chosen.setdefault(question.key, question)
     return list(chosen.values())
 
 

@@ -4,13 +4,16 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from statistics import NormalDist
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import attrs
 import numpy as np
 
 import alframe
 from alframe.geometry import EPS, Array, length, random_directions, unit
+
+if TYPE_CHECKING:
+    from alframe_version_spaces.box_scout import BoxScout
 
 ALFRAME_API = 1
 
@@ -214,6 +217,11 @@ class BoxCell(alframe.Cell):
         coordinates = directions @ self.frame.T
         clearance = np.abs(coordinates @ middle) - np.abs(coordinates) @ half
         return np.asarray(clearance * least > margin + blur + self.rounding)
+
+    def scout(self, noise: float, rng: np.random.Generator) -> "BoxScout":
+        from alframe_version_spaces.box_scout import BoxScout  # it is a box itself
+
+        return BoxScout(self, noise)
 
 
 def _quantile(low: float, high: float, scale: float, share: float) -> float:

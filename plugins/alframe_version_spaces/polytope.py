@@ -9,7 +9,8 @@ import numpy as np
 
 import alframe
 from alframe.geometry import Array, length, random_directions, unit
-from alframe_version_spaces.interior import Center
+from alframe_version_spaces.cloud import Cloud
+from alframe_version_spaces.interior import Center, as_if_answered
 from alframe_version_spaces.proofs import Slice, conflict_among, spread_root
 
 ALFRAME_API = 1
@@ -71,6 +72,12 @@ class PolytopeCell(alframe.Cell):
         sides = np.where(directions @ self.center >= 0, 1.0, -1.0)
         return self._slice.proves(directions * sides[:, None], margin)
 
+    def scout(self, noise: float, rng: np.random.Generator) -> Cloud:
+        return Cloud(len(self.center), noise, rng, self._ellipsoid)
+
+    def _ellipsoid(self) -> tuple[Array, Array]:
+        return self.center, spread_root(self._center)
+
     def cut(self, direction: Array, label: bool, slack: float) -> None:
         if self.conflict:
             return
@@ -120,18 +127,18 @@ class PolytopeCell(alframe.Cell):
         chosen: list[Array] = []
         root = spread_root(self._center)
         for direction in request.pending:
-            root = _as_if_answered(root, direction)
+            root = as_if_answered(root, direction)
         while len(chosen) < request.count and not self.conflict:
             avoided = [*request.skipped[-MAX_SEARCH:], *request.pending, *chosen]
             picks = (self._pick(offered, root) for offered in self._offers(request, root, avoided))
             pick = next((pick for pick in picks if pick is not None), None)
             if pick is None and not (chosen or request.pending):
-                pick = self._off_the_boundary(request)
-                pick = self._between_skips(request, root) if pick is None else pick
+                pick = self._between_skips(request, root) if request.skipped else None
+                pick = self._off_the_boundary(request) if pick is None else pick
             if pick is None:
                 break
             chosen.append(pick)
-            root = _as_if_answered(root, pick)
+            root = as_if_answered(root, pick)
         return chosen
 
     def _offers(
@@ -150,21 +157,22 @@ class PolytopeCell(alframe.Cell):
 
     def _between_skips(self, request: alframe.Request, root: Array) -> Array | None:
         """In few dimensions a handful of skips are near copies of all the usual offers."""
-        if not request.skipped:
-            return None
-        rng, count = request.rng, 4 * RETRIES
-        shifts = (
-            random_directions(count, len(root), rng) @ root.T * rng.exponential(size=(count, 1))
-        )
-        spread = root @ root.T
-        offered = np.vstack([request.offer(each, spread) for each in unit(self.center + shifts)])
+        rng, is_wide = request.rng, self._slice.enclosure is None
+        normals = random_directions(4 * RETRIES, len(root), rng)
+        if not is_wide:
+            normals = unit(self.center + normals @ root.T * rng.exponential(size=(len(normals), 1)))
+        offered = np.vstack([request.offer(normal, root @ root.T) for normal in normals])
         rounded = np.column_stack([self.center, root])
         likeness = _likeness(offered, request.skipped[-MAX_SEARCH:], rounded)
         for limit in (NEAR_COPY, *NEARER_COPIES):
             fresh = offered[likeness < limit]
             if fresh.size and (pick := self._pick(fresh, root)) is not None:
                 return pick
-        return None
+        if not (is_wide and fresh.size and self._expected < RETRIES):
+            return None
+        # A slice sees only a hemisphere. What it misses shows at the point least like the answered.
+        moments = self._rows.T @ self._rows + 1e-9 * np.eye(len(root))
+        return np.asarray(fresh[(fresh @ np.linalg.inv(moments) * fresh).sum(axis=1).argmax()])
 
     def _pick(self, offered: Array, root: Array) -> Array | None:
         """The offered direction whose answer should tell most, if any can tell something."""
@@ -217,12 +225,6 @@ def _likeness(offered: Array, others: Sequence[Array], rounded: Array) -> Array:
     """Each row's largest cosine with one of the others, in the coordinates `rounded`."""
     rows = unit(np.reshape(others, (-1, len(rounded))) @ rounded)
     return np.asarray(np.abs(unit(offered @ rounded) @ rows.T).max(axis=1, initial=0))
-
-
-def _as_if_answered(root: Array, direction: Array) -> Array:
-    """The spread with little left along a direction, so that the next question differs."""
-    along = unit(direction @ root)
-    return np.asarray(root - 0.75 * np.outer(root @ along, along))
 
 
 @attrs.frozen

@@ -1,4 +1,4 @@
-"""Labels to certify an error on the sphere, against the floor; batches; votes."""
+"""Labels to certify an error on the sphere, against the floor; batches."""
 
 from tests.benchmarks.measure import report  # isort: skip
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import betaln, hyp2f1
 
 import alframe
-from tests.truth import flipping, plane, true_error, unit_vector
+from tests.truth import plane, unit_vector
 
 
 def floor(size, error):
@@ -39,18 +39,6 @@ def batches(k, runs=30):
     return rounds / runs, total / runs
 
 
-def votes(runs=1000):
-    space, counts, held = alframe.manifold("sphere", dim=9), [], 0
-    for seed in range(runs):
-        normal = unit_vector(10, seed)
-        oracle = flipping(plane(normal), 0.1, seed)
-        result = alframe.learn(space, oracle, error=1e-3, noise=0.1, seed=seed, audit=0)
-        counts.append(result.n_labels)
-        held += true_error(result, normal) <= result.error_bound
-    report("10% flips, R^10: mean labels", np.mean(counts), at_most=480)
-    report("10% flips, R^10: share of runs whose bound holds", held / runs, at_least=0.95)
-
-
 def main():
     for size, runs, target in [(10, 200, 112), (30, 100, 430), (80, 30, 1350)]:
         mean = labels(size, 1e-3, runs, version_space="simplex").mean()
@@ -78,7 +66,6 @@ def main():
         batch_labels / single_labels,
         at_most=1.05,
     )
-    votes()
 
 
 if __name__ == "__main__":

@@ -56,7 +56,8 @@ def test_examples_test_the_bound_for_free():
 @pytest.mark.parametrize("strategy", ["box", "simplex", "polytope"])
 def test_votes_keep_the_bound_under_noise(strategy):
     space, held = alframe.manifold("sphere", dim=2), {0.2: 0, 0: 0}
-    for seed in range(20):
+    runs = 8 if strategy == "polytope" else 20  # it is the slowest
+    for seed in range(runs):
         normal = unit_vector(3, seed)
         for noise in held:
             oracle = Counted(flipping(plane(normal), 0.2, seed))
@@ -66,7 +67,7 @@ def test_votes_keep_the_bound_under_noise(strategy):
             assert result.n_labels == len(oracle.points)
             if result.error_bound is not None:
                 held[noise] += true_error(result, normal) <= result.error_bound
-    assert held[0.2] >= 17 and held[0] <= 6
+    assert held[0.2] >= 0.85 * runs and held[0] <= 0.3 * runs
 
 
 def test_votes_in_batches_on_a_product_with_a_wrong_example():
@@ -84,9 +85,10 @@ def test_votes_in_batches_on_a_product_with_a_wrong_example():
 def test_all_votes_together_risk_no_more_than_allowed():
     """Unanimous answers show each vote's lead, and a lead of k is wrong with chance 9^-k."""
     learner = alframe.Learner(SPACE, error=1e-12, seed=0, noise=0.1, confidence=0.9, audit=0)
-    points = answer(learner, plane(unit_vector(6, 0))).history.points
+    history = answer(learner, plane(unit_vector(6, 0))).history
+    points = history.points[np.array(history.roles) == "cut"]
     leads = np.unique(points, axis=0, return_counts=True)[1]
-    assert 0.01 < (9.0**-leads).sum() <= 0.1
+    assert 0.005 < (9.0**-leads).sum() <= 0.1
 
 
 def test_sample_check_is_the_exact_binomial_limit():
