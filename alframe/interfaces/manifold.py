@@ -15,6 +15,9 @@ from alframe.interfaces.domain import Domain, Reach
 
 Certificate: TypeAlias = Any  # alframe.Certificate, which itself holds a manifold
 
+HALVINGS = 52
+NEAR = 0.1  # a distance from the boundary, in spreads, within which a cut loses next to nothing
+
 
 class Manifold(Domain):
     """Maps the user's points to directions on a sphere, and back.
@@ -117,7 +120,20 @@ class Manifold(Domain):
         if not (yes.size and no.size):
             return points
         yes, no = rng.choice(yes, len(points)), rng.choice(no, len(points))
-        return self.from_sphere(unit(directions[no] * margins[yes] - directions[yes] * margins[no]))
+        chords = unit(directions[no] * margins[yes] - directions[yes] * margins[no])
+        offered = self.from_sphere(chords)
+        if _splits(self.to_sphere(offered), normal, spread).any():
+            return offered
+        # Where the map is curved, a chord's crossing is no point's direction.
+        inside, outside = points[yes], points[no]
+        for _ in range(HALVINGS):
+            middles = self.points_between(inside, outside, np.full(len(points), 0.5))
+            directions = self.to_sphere(middles)
+            if _splits(directions, normal, spread).all():
+                break
+            says_yes = (directions @ normal > 0)[:, None]
+            inside, outside = np.where(says_yes, (middles, outside), (inside, middles))
+        return np.vstack([offered, middles])
 
     def coefficients(self, normal: Array) -> dict[str, Any]:
         """A classifier in the user's terms. Each entry becomes an attribute of the classifier."""
@@ -137,3 +153,9 @@ class Manifold(Domain):
         """Each factor's columns."""
         edges = itertools.accumulate((factor.point_size for factor in self.factors), initial=0)
         return [points[..., start:stop] for start, stop in itertools.pairwise(edges)]
+
+
+def _splits(directions: Array, normal: Array, spread: Array) -> Array:
+    """A mask of the rows that about halve the possible normals."""
+    variances = np.einsum("ij,ij->i", directions @ spread, directions)
+    return np.asarray((directions @ normal) ** 2 <= NEAR**2 * variances)

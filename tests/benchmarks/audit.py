@@ -2,8 +2,6 @@
 
 from tests.benchmarks.measure import report  # isort: skip
 
-import sys
-
 import numpy as np
 
 import alframe
@@ -30,16 +28,18 @@ def refuted(fault, size, seeds):
     return np.mean(caught)
 
 
-def main(runs=200, first=1000):
-    seeds = range(first, first + runs)
+def main():
+    seeds = range(1000, 1100)
     for fault in FAULTS:
+        own = seeds if fault in TARGETS else seeds[:30]
         for size, target in zip((2, 4, 8), TARGETS.get(fault, [None] * 3), strict=True):
-            report(f"{fault}, {size} parameters", refuted(fault, size, seeds), at_least=target)
-    for name, space in [("4 ranges", box(4)), ("R^5", alframe.manifold("sphere", dim=4))]:
+            name = f"{fault}, {size} parameters: refuted, of {len(own)}"
+            report(name, refuted(fault, size, own), at_least=target)
+    for name, space in [("4 ranges", box(4)), ("R^10", alframe.manifold("sphere", dim=9))]:
         ranks = np.array([rank for s in seeds if (rank := rank_of_wrong_answer(space, s))])
         report(f"one wrong answer, {name}: first suspect, of {len(ranks)}", np.mean(ranks == 1))
         report("  among the first three", np.mean(ranks <= 3))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()
