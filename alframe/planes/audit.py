@@ -18,6 +18,7 @@ from alframe.geometry import Array, random_directions, unit
 from alframe.interfaces import Reach, Turn
 from alframe.planes import vertices
 from alframe.planes.cuts import AUDIT, Cuts
+from alframe.planes.proposals import with_part
 
 ATTEMPTS = 8
 AT_RANDOM_EVERY = 5
@@ -75,14 +76,16 @@ class Audit:
         return points[bisect.bisect(list(points), False, key=self._is_proven) :]
 
     def _whole_points(self, factor: int, parts: Array, rng: np.random.Generator) -> Array:
-        """Complete the parts with random ones that say yes, so that the answer tests them."""
+        """Complete the parts with random ones well inside yes, so that the answer tests them."""
         cuts = self._cuts
         if not cuts.is_product:
             return parts
-        if not self._sides:  # some factor never says yes
-            base = cuts.manifold.sample(1, rng)[0]
-        else:
-            base = rng.choice(self._sides[0].inner)
+        if self._sides:
+            (yes,) = self._sides
+            start = rng.choice(yes.inner, 1)
+            base = cuts.manifold.points_between(start, yes.deepest[None], np.array([0.5]))[0]
+        else:  # some factor's yes side is too small to find
+            base = with_part(cuts, factor, parts[0])
         points = np.tile(base, (len(parts), 1))
         cuts.manifold.split(points)[factor][:] = parts
         return points

@@ -75,7 +75,7 @@ class Cuts:
             return
         if self.finite and (row := self.manifold.index(point)) is not None:
             self.taken_rows.add(row)
-        if self.is_scouted(question):
+        if role is Role.SEARCH and self.is_scouted(question):
             for factor in self.informed(answer):
                 if self.scouting and question.tag in (None, factor):
                     self.scouting.hear(factor, *self._reading(factor, answer), sure=False)

@@ -75,7 +75,7 @@ class FactorRequest:
             if part is None:
                 part = manifold.from_sphere(direction[None])[0]
             questions.append(self._question(part.copy(), direction.copy(), role))
-        return list(filter(self._turn.is_new, questions))
+        return questions
 
     def from_cell(self) -> list[Question]:
         return self._questions(self._cuts.cells[self._factor].propose(self))
@@ -86,19 +86,16 @@ class FactorRequest:
         assert scouting
         scout = scouting.scouts[factor]
         if scouting.goes_on(factor, turn.left):
-            search = self._questions(scout.propose(self), Role.SEARCH)
+            search = list(filter(turn.is_new, self._questions(scout.propose(self), Role.SEARCH)))
             if search or any(q.role is Role.SEARCH and q.tag == factor for q in turn.pending):
                 return search
-        return self._questions(scout.faces(self))
+        return list(filter(turn.is_new, self._questions(scout.faces(self))))
 
 
 def cut_questions(cuts: Cuts, turn: Turn) -> list[Question]:
     """New questions: the scouts' while they have any, and then the cells' own."""
-    if (
-        cuts.scouting
-        and cuts.scouting.is_worth_it(turn.left)
-        and turn.skips_in_a_row < SCOUTS_SKIPS
-    ):
+    scouting = cuts.scouting
+    if scouting and scouting.is_worth_it(turn.left) and turn.skips_in_a_row < SCOUTS_SKIPS:
         if questions := _from_factors(cuts, turn, FactorRequest.from_scout):
             return questions
         if turn.pending and any(cell.radius >= math.pi for cell in cuts.cells):
@@ -123,7 +120,8 @@ def _from_factors(
         if len(chosen) >= turn.count:
             break
         for question in source(FactorRequest(cuts, factor, turn.count - len(chosen), turn)):
-            chosen.setdefault(question.key, question)
+            if turn.is_new(question):
+                chosen.setdefault(question.key, question)
     return list(chosen.values())
 
 
