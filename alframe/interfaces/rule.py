@@ -104,3 +104,8 @@ class Overruled(Rule):
 
     def text(self, manifold: Manifold) -> str:
         return f"that is proven, or else {self.rule.text(manifold)}"
+
+    def data(self) -> Any:
+        raise ArgumentError(
+            "a checked rule can be saved only if its version space overrides `amended`"
+        )

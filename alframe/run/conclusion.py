@@ -69,7 +69,7 @@ def conclude(state: State, done: bool, notes: Sequence[str]) -> Result:
 def _ending(state: State, done: bool, reached: bool) -> tuple[Status, str]:
     evidence, hypotheses = state.evidence, state.evidence.hypotheses
     if evidence.refutation:
-        return Status.REFUTED, hypotheses.why_refuted() + _way_on(state)
+        return Status.REFUTED, f"{hypotheses.why_refuted().rstrip('.')}.{_way_on(state)}"
     if not done:
         return Status.RUNNING, "there are more questions to ask."
     if reached:

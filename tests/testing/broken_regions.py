@@ -32,10 +32,11 @@ class Bisection(alframe.Hypotheses):
     no, yes = -0.1, 1.1
 
     def observe(self, answer):
-        if answer.label:
-            self.yes = min(self.yes, answer.point[0])
-        else:
-            self.no = max(self.no, answer.point[0])
+        if answer.sure and answer.label:
+            self.yes = min(self.yes, answer.point[0] + self.context.tolerance)
+        elif answer.sure:
+            self.no = max(self.no, answer.point[0] - self.context.tolerance)
+        self.conflict = [answer] if self.no >= self.yes else []
 
     def propose(self, turn):
         first = np.clip(turn.rng.uniform(self.no, self.yes, turn.count), 0, 1)
@@ -121,3 +122,41 @@ class ProvesItsGuess(Bisection):
 class AmendsByRefitting(Bisection):
     def amended(self, rule):
         return self.rule
+
+
+@spoils("is_rebuilt_by_its_answers")
+class RefitsOnlyToPropose(Bisection):
+    fitted = None
+
+    def propose(self, turn):
+        self.fitted = Bisection.rule.fget(self)
+        return super().propose(turn)
+
+    rule = property(lambda self: self.fitted or Bisection.rule.fget(self))
+
+
+@spoils("proves_nothing_across_the_boundary")
+class IsSlightlyGenerous(Bisection):
+    proof = property(lambda self: Bracket(self.no, self.yes - 0.001))
+
+
+class Width(Bracket):
+    def bound(self, manifold, density):
+        return self.yes - self.no
+
+
+@spoils("bound_heeds_the_density")
+class TakesEveryDensityForUniform(Bisection):
+    proof = property(lambda self: Width(self.no, self.yes))
+
+
+@spoils("proves_only_from_sure_answers")
+class TrustsEveryAnswer(Bisection):
+    def observe(self, answer):
+        super().observe(attrs.evolve(answer, sure=True))
+
+
+@spoils("allows_for_the_tolerance")
+class IgnoresTheTolerance(Bisection):
+    def __init__(self, context):
+        super().__init__(attrs.evolve(context, tolerance=0.0))
