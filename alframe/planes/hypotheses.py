@@ -5,7 +5,9 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Sequence
 
-from alframe.geometry import Array
+import numpy as np
+
+from alframe.geometry import Array, by_blocks
 from alframe.interfaces import (
     Answer,
     Context,
@@ -37,6 +39,7 @@ class Planes(Hypotheses):
         self._proves = strategy.guaranteed
         self._assumptions = _assumptions(cuts)
         self._audit: Audit | None = None
+        self._whole: list[Answer] = []  # for an estimate, the answers about whole points
         self.checked = not strategy.guaranteed
         self.stride = max(cell.stride for cell in cuts.cells)
         self.unused, self.revision, self.searching = cuts.unused, 0, cuts.and_of_factors
@@ -44,6 +47,8 @@ class Planes(Hypotheses):
     def observe(self, answer: Answer) -> None:
         cuts = self._cuts
         cuts.add(answer)
+        if not self._proves and answer.question.part is None:
+            self._whole.append(answer)
         self.revision, self.conflict = cuts.count, cuts.conflict
         self.searching = cuts.and_of_factors and cuts.positive is None
 
@@ -68,6 +73,17 @@ class Planes(Hypotheses):
         cells = self._cuts.best_cells()
         estimates = () if self._proves else copy.deepcopy(cells)
         return Normals.checked(self.context.manifold, [cell.center for cell in cells], estimates)
+
+    @property
+    def estimated_error(self) -> float | None:
+        """A cell expects some wrong answers anywhere. That counts as far as answers bear it out."""
+        rule, manifold = self.rule, self.context.manifold
+        if not (rule.has_probabilities and self._whole):
+            return super().estimated_error
+        doubts = by_blocks(lambda x: rule.probabilities(manifold, x).min(1), self.context.probes)
+        predicted = rule.labels(manifold, np.array([answer.point for answer in self._whole]))
+        contradicted = np.mean(predicted != [answer.label for answer in self._whole])
+        return float(doubts.mean() - max(doubts.min() - contradicted, 0))
 
     @property
     def certificate(self) -> Certificate:

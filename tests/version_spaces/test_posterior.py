@@ -175,3 +175,10 @@ def test_it_recovers_a_run_that_one_wrong_answer_refuted(tmp_path):
     ):
         assert miss(result) < miss(refuted) / 10
     assert len(calls) == total + 80
+
+
+def test_clean_answers_start_the_check_early():
+    cube = alframe.manifold("ranges", parameters=dict.fromkeys("abc", (0, 1)))
+    settings = {"version_space": "posterior", "error": 0.05, "seed": 0}
+    result = alframe.learn(cube, lambda x: x[0] + x[1] > x[2] + 0.3, **settings)
+    assert result.status == "certified" and result.history.roles.count("cut") <= 50
