@@ -48,6 +48,8 @@ TASKS = {
     "embedded-reviews": (lambda: data.embedded(data.reviews), FunctionTransformer(), 10),
     "embedded-posts": (lambda: data.embedded(data.posts), FunctionTransformer(), 10),
 }
+# The labels of credit are noisy, and the peer is slow on posts.
+SPLITS = {"credit": 30, "posts": 5, "embedded-posts": 5}
 
 
 def run_ours(rows, test, labels, expected, start, seed):
@@ -99,7 +101,7 @@ def compare(name):
     load, preparation, C = TASKS[name]
     X, y = load()
     runs = {"random": [], "margin": [], "Falcun": [], "ours": []}
-    seeds = 5 if name.endswith("posts") else 10  # the peer is slow on those
+    seeds = SPLITS.get(name, 10)
     for seed in range(seeds):
         rows, test, labels, expected = train_test_split(
             X, y, test_size=0.3, random_state=seed, stratify=y
