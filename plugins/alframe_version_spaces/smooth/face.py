@@ -10,7 +10,7 @@ from alframe.geometry import Array
 from alframe_version_spaces.expectation import sites
 from alframe_version_spaces.smooth.process import JITTER, Kernel, Process, inverse_root
 
-DAMPING = 0.7  # sites that are revised all at once overshoot
+DAMPING = 0.75  # sites that are revised all at once overshoot
 FAINTEST = 1e-6  # the share of its variance that any site removes, so that its noise is finite
 NEGLIGIBLE = 1e-3  # a site that does less is left out of predictions
 FIRST_STEP = 0.3  # of the search for a kernel, in deviations of the prior

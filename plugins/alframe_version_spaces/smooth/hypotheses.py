@@ -124,10 +124,8 @@ class Regions(alframe.Hypotheses):
             present = [regions[label] for label in sorted(seen)]
             doubts = np.array([_doubt([region], chooser.probes.rows) + 1e-4 for region in present])
             regions = (present[rng.choice(len(present), p=doubts / doubts.sum())],)
-        elif not context.noise:
-            labels = np.array([answer.label for answer in answers])
-            if beside := chooser.confirm(regions, labels, count):
-                return beside
+        if not context.noise and (beside := chooser.confirm(regions, count)):
+            return beside
         if asked % SCOUTING == 0 and (far := chooser.scout()):
             return far
         return chooser.refine(regions, count) or chooser.explore(count)

@@ -17,11 +17,10 @@ PROBES = 512
 ON_BOUNDARY = 192
 OFF_BOUNDARY = 32
 OUTER = 96
-MOST_RECENT = 64  # of the pending or answered questions, those that are weighed
+MOST_RECENT = 64  # of the pending or odd questions, those that are weighed
 CORNERS = 24  # answers, during which the search for a label also tries the corners
 HOLE = 3.5  # a ball is a hole from this mass a coordinate, over the number of questions
 SMALLEST_HOLE = 0.04
-OVERRULED = -1.5  # deviations
 BESIDE = 0.06  # a distance in the model's frame
 
 
@@ -67,23 +66,23 @@ class Chooser:
         self._best(centers, (masses - least) * source.is_wanted(centers.points), chosen)
         return chosen
 
-    def confirm(self, regions: Sequence[Region], labels: Array, count: int) -> list[Array]:
-        """Points beside the answers that the model overrules: are they wrong, or an island?"""
-        source, answered, chosen = self.source, self.answered, list[Array]()
-        recent = answered.at(np.s_[-MOST_RECENT:])
-        signs = np.where(labels[-MOST_RECENT:], 1, -1)
-        odd = recent.at(signs * least_deviates(regions, recent.rows) < OVERRULED)
-        asked = answered.joined(self.pending, self.skipped).rows
-        lonely = odd.at((squared_distances(odd.rows, asked) < (1.5 * BESIDE) ** 2).sum(axis=1) < 3)
-        if source.listed is None and len(lonely.rows):
-            ends = self.probes.at(np.s_[: len(lonely.rows)])
-            shares = BESIDE / np.maximum(np.linalg.norm(ends.rows - lonely.rows, axis=1), BESIDE)
-            points = source.manifold.points_between(lonely.points, ends.points, shares)
-            near = source.located(points)
-            merits = 1.0 * source.is_wanted(near.points)
-            merits *= np.linalg.norm(near.rows - lonely.rows, axis=1) < 1.5 * BESIDE
-            while len(chosen) < count and self._best(near, merits, chosen) is not None:
-                pass
+    def confirm(self, regions: Sequence[Region], count: int) -> list[Array]:
+        """Points beside odd answers, until each has two neighbours: is it wrong, or an island?"""
+        source, chosen = self.source, list[Array]()
+        rows = np.array([row for region in regions for row in region.odd[-MOST_RECENT:]])
+        if source.listed is not None or not len(rows):
+            return chosen
+        gaps = squared_distances(rows, self.answered.joined(self.pending, self.skipped).rows)
+        gaps = gaps[(gaps < (1.5 * BESIDE) ** 2).sum(axis=1) < 3, : len(self.answered.rows)]
+        if not len(gaps := gaps[:PROBES]):
+            return chosen
+        lonely, ends = self.answered.at(gaps.argmin(axis=1)), self.probes.at(np.s_[: len(gaps)])
+        shares = BESIDE / np.maximum(np.linalg.norm(ends.rows - lonely.rows, axis=1), BESIDE)
+        near = source.located(source.manifold.points_between(lonely.points, ends.points, shares))
+        is_near = np.linalg.norm(near.rows - lonely.rows, axis=1) < 1.5 * BESIDE
+        merits = 1.0 * (is_near & source.is_wanted(near.points))
+        for _ in range(count):
+            self._best(near, merits, chosen)
         return chosen
 
     def refine(self, regions: Sequence[Region], count: int) -> list[Array]:

@@ -16,6 +16,8 @@ class Region(NamedTuple):
     side: int = 1
     measured: bool = False
     """Whether an answer tells its faces' values, and not only a sign."""
+    odd: tuple[Array, ...] = ()
+    """The rows of answers that go against what all the others predict."""
 
     def means(self, rows: Array) -> Array:
         return np.asarray(self.side * np.min([face.means(rows) for face in self.faces], axis=0))

@@ -13,6 +13,7 @@ from alframe_version_spaces.smooth.process import Kernel, Process
 from alframe_version_spaces.smooth.region import Region
 from alframe_version_spaces.smooth.schedule import MOST_FITTED
 
+SWITCH = 0.3  # shrinks a coordinate with two values, so that choices are taken to be alike
 LARGEST = 1e30  # of a number in a file, so that no product overflows
 
 
@@ -20,11 +21,14 @@ class Frame(NamedTuple):
     """Moves a manifold's coordinates to about the unit sphere, for which the priors are made."""
 
     center: Array
-    scale: float
+    scale: Array
 
     @classmethod
     def around(cls, coordinates: Array) -> Frame:
-        return cls(coordinates.mean(axis=0), float(np.sqrt(coordinates.var(axis=0).sum())) or 1.0)
+        ends = (coordinates == coordinates.min(axis=0)) | (coordinates == coordinates.max(axis=0))
+        weights = np.where(ends.all(axis=0), SWITCH, 1.0)
+        radius = np.sqrt(coordinates.var(axis=0) @ weights**2) or 1.0
+        return cls(coordinates.mean(axis=0), radius / weights)
 
     def rows(self, manifold: alframe.Manifold, points: Array) -> Array:
         coordinates = np.asarray(manifold.model_coordinates(points), dtype=float)
@@ -85,7 +89,7 @@ class SmoothRule(alframe.Rule):
     def load(cls, data: Any, size: int) -> SmoothRule:
         """From `data`, for a manifold with `size` coordinates."""
         try:
-            frame = Frame(_numbers(data, "center", (size,)), float(_positive(data, "scale", ())))
+            frame = Frame(_numbers(data, "center", (size,)), _positive(data, "scale", (size,)))
             regions = tuple(_region(region, size) for region in data["regions"])
             classes, limits = data["classes"], data["limits"]
             if not (type(classes) is int and regions and classes in (2, max(len(regions), 2))):

@@ -27,21 +27,25 @@ PRIOR = Prior(
 )
 SUPPLE = PRIOR._replace(length=(0.8, 0.7), slope=(0.5, 0.7))  # for islands and ripples
 SURPRISE = 0.03  # a label's chance, below which the supple prior is tried too
+ODD, ODD_IF_SUPPLE = 0.003, 0.25  # chances, below which an answer is asked about
 
 FIRST_FLIP = 0.01  # the share of wrong answers with which a fit starts,
 RARE_FLIP = 1e-6  # the share expected where the user states no noise,
 PRIOR_LABELS = 50  # and how many labels an expectation is worth
 LONE_FLIP = 0.8  # left out of the count, so that one odd answer cannot vouch for being wrong
 
-SEARCH_SWEEPS = 14
-ASSIGNED_SWEEPS = 4  # before the faces may trade answers
-UPDATE_SWEEPS = 4
+SEARCH_SWEEPS = 20
+ASSIGNED_SWEEPS = 6  # before the faces may trade answers
+UPDATE_SWEEPS = 3
 SURE = 4.0  # deviations; a later answer that the search predicts by so many adds nothing
 
 FEWEST_SPLIT = 12  # answers
 MOST_FACES = 8
-FACE_COST = 1.0  # in log likelihood, as the next two
+FACE_COST = 1.0  # in log likelihood, as those below
 MIRROR_COST = 3.0  # of making the no side the intersection, which is the rarer case
+FLIP_COST = 1.0  # of a wrong answer, where the user states no noise
+SUPPLE_COST = 2.0
+DENIAL_COST = 30.0
 HOPELESS = 10.0
 
 
@@ -54,6 +58,8 @@ class Fit:
     flip: float
     chances: Array = attrs.field(init=False)
     """Of each label, given the others."""
+    flipped: Array = attrs.field(init=False)
+    """For each label, the chance that it is wrong."""
 
     def settle(self, sweeps: int, tune: bool = False, owners: Array | None = None) -> Fit:
         """Expectation propagation. `owners` says which face each outside answer belongs to."""
@@ -67,6 +73,7 @@ class Fit:
             positive = ndtr([face.deviates for face in self.faces])
             right = np.where(inside, positive.prod(axis=0), 1 - positive.prod(axis=0))
             self.chances = self.flip + (1 - 2 * self.flip) * right
+            self.flipped = self.flip * (1 - right) / self.chances
             if sweep == sweeps:
                 break
             others = all_but_each(positive)
@@ -76,17 +83,30 @@ class Fit:
                 rise = (1 - 2 * self.flip) * share
                 face.revise(signs, np.where(inside, self.flip, 1 - self.flip - rise), rise)
             if tune:
-                flips = np.sum(self.flip * (1 - right) / self.chances)
                 expected = max(self.noise, RARE_FLIP) * PRIOR_LABELS
                 self.flip = min(
-                    (expected + max(flips - LONE_FLIP, 0)) / (PRIOR_LABELS + len(inside)), 0.45
+                    (expected + max(self.flipped.sum() - LONE_FLIP, 0))
+                    / (PRIOR_LABELS + len(inside)),
+                    0.45,
                 )
         return self
 
     @property
+    def is_supple(self) -> bool:
+        return self.faces[0].prior is SUPPLE
+
+    @property
+    def denies_a_label(self) -> bool:
+        """Whether it calls most answers of one kind wrong, as a stiff fit does with an island."""
+        return any(self.flipped[self.labels == label].mean() > 0.5 for label in (False, True))
+
+    @property
     def score(self) -> float:
         cost = FACE_COST * len(self.faces) + MIRROR_COST * (self.side < 0)
-        return float(np.log(self.chances).sum()) - cost
+        cost += SUPPLE_COST * self.is_supple
+        if not self.noise:
+            cost += FLIP_COST * self.flipped.sum() + DENIAL_COST * self.denies_a_label
+        return float(np.log(self.chances).sum() - cost)
 
     def extended(self, rows: Array, labels: Array, known: Array) -> Fit:
         """The same kernels on more answers, among which its own have the positions `known`."""
@@ -102,7 +122,10 @@ class Fit:
 
     @functools.cached_property
     def region(self) -> Region:
-        return Region(tuple(face.process() for face in self.faces), self.side)
+        # A supple fit makes an island of any wrong answer, so it must suspect more of them.
+        unlikely = self.flip + (ODD_IF_SUPPLE if self.is_supple else ODD)
+        odd = tuple(self.faces[0].rows[self.chances < unlikely])
+        return Region(tuple(face.process() for face in self.faces), self.side, odd=odd)
 
 
 class Signs:
@@ -131,15 +154,16 @@ class Signs:
 def _search(rows: Array, labels: Array, noise: float) -> Fit:
     """The best of several fits: with one face, and on either side with more while that helps."""
 
-    def fitted(side: int, owners: Array, supple: bool = False) -> Fit:
-        faces = [Face(rows, SUPPLE if supple else PRIOR) for _ in range(owners.max() + 1)]
-        fit = Fit(faces, labels, side, noise, max(noise, FIRST_FLIP))
+    def fitted(side: int, owners: Array, prior: Prior = PRIOR, flip: float = FIRST_FLIP) -> Fit:
+        faces = [Face(rows, prior) for _ in range(owners.max() + 1)]
+        fit = Fit(faces, labels, side, noise, max(noise, flip))
         return fit.settle(SEARCH_SWEEPS, tune=True, owners=owners)
 
     one = np.zeros(len(rows), dtype=int)
     best = single = fitted(1, one)
-    if single.chances.min() < SURPRISE:
-        best = single = _better(single, fitted(1, one, supple=True))
+    if single.chances.min() < single.flip + SURPRISE:
+        flip = RARE_FLIP if single.denies_a_label else FIRST_FLIP
+        best = single = _better(single, fitted(1, one, SUPPLE, flip))
     if len(rows) < FEWEST_SPLIT:
         return best
     normals = unit(single.region.faces[0].gradients(rows))
@@ -151,6 +175,12 @@ def _search(rows: Array, labels: Array, noise: float) -> Fit:
             # The usual side may fail to gain once, since the next face often does.
             if count > len(lead.faces) + (side > 0) or fit.score < best.score - HOPELESS:
                 break
+    if best.flipped.sum() > 0.5 and not noise:
+        # What a fit calls wrong answers may be a bend or a face that it missed.
+        side, count = best.side, len(best.faces)
+        for more in range(count, min(count + 1, MOST_FACES) + 1):
+            owners = _grouped(normals, labels != (side > 0), more)
+            best = _better(best, fitted(side, owners, flip=RARE_FLIP))
     return best
 
 

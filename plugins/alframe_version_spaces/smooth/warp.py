@@ -88,7 +88,8 @@ class Regression(NamedTuple):
         plain = [(warp, PRIOR) for warp in (*warps, Warp(knee=typical / 2))]
         for raw, prior in (*plain, (warps[-1], LOOSE)):
             unit = spread(raw._replace(unit=np.abs(numbers).max())(numbers)[0])
-            warp = raw._replace(unit=unit * np.abs(numbers).max())
+            # Clipped numbers show only a part of their range.
+            warp = raw._replace(unit=unit * np.abs(numbers).max() / present.mean())
             values, slopes = warp(numbers)
             face = Face(rows[present], prior, values)
             for _ in range(TRIAL_STEPS):
@@ -97,9 +98,11 @@ class Regression(NamedTuple):
             densities = np.log(slopes) - np.log(face.spreads) / 2 - 3 * np.log1p(misses / 5)
             trials.append((float(nearness @ densities), cls(warp, face)))
         best = max(trials, key=lambda trial: trial[0])[1]
+        face = best.fit(rows, margins)
         for _ in range(TUNING_STEPS):
-            best.face.condition(tune=True)
-        return best
+            _heed_signs(face, margins)
+            face.condition(tune=True)
+        return cls(best.warp, face)
 
     def fit(self, rows: Array, margins: Array) -> Face:
         values = self.warp(informative(margins))[0]
@@ -107,6 +110,10 @@ class Regression(NamedTuple):
         face.tuning = self.face.tuning
         face.condition()
         for _ in range(SWEEPS * bool(np.isnan(values).any())):
-            face.revise(np.where(margins >= 0, 1.0, -1.0), FLIP, 1 - 2 * FLIP)
+            _heed_signs(face, margins)
             face.condition()
         return face
+
+
+def _heed_signs(face: Face, margins: Array) -> None:
+    face.revise(np.where(margins >= 0, 1.0, -1.0), FLIP, 1 - 2 * FLIP)
