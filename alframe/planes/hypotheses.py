@@ -29,6 +29,10 @@ from alframe.planes.proposals import cut_questions, search_question
 from alframe.planes.scouting import CUTS_PER_COORDINATE
 from alframe.planes.suspects import likeliest_wrong
 
+# Beyond one for each face. With fewer, the first votes of a batch would take much more of the risk
+# than the rest, and wrong answers that arrive first would get those.
+SPARE_VOTES = 6
+
 
 class Planes(Hypotheses):
     def __init__(
@@ -114,7 +118,8 @@ class Planes(Hypotheses):
             return None
         size = sum(factor.normal_size for factor in cuts.factors)
         # Journals without scouted answers must count as they always did, or votes would reopen.
-        among = size if cuts.scouting and cuts.scouting.begun else CUTS_PER_COORDINATE * size
+        is_confirming = cuts.scouting and cuts.scouting.begun
+        among = 2 * size + SPARE_VOTES if is_confirming else CUTS_PER_COORDINATE * size
         return Vote(among, False if question.role is Role.SEARCH else None)
 
     def why_refuted(self) -> str:

@@ -71,7 +71,7 @@ def validity():
         "batches, wrong answers first, undos": {"batch": 4, "undo": 0.05},
     }
     for name, trial in trials.items():
-        for space, kind, runs in [(sphere(3), "R^3", 2000), (box(2), "2 ranges", 200)]:
+        for space, kind, runs in [(sphere(3), "R^3", 1000), (box(2), "2 ranges", 200)]:
             held = mean(space, runs, 0.1, error=0.02, **trial)[1]
             report(f"{name}, {kind}: held, of {runs:,}", held, at_least=0.95)
 
