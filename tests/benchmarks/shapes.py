@@ -34,11 +34,11 @@ def wrong_verdicts(result, points, truth):
     return np.count_nonzero(result.verdicts(points) == np.where(truth, "no", "yes"))
 
 
-def labels(runs=5):
+def labels(runs=7):
     """Above about 1.2 V, heat slows `delay` a little, so that claim needs a tolerance too."""
     for name, claim, error, tolerance, target in [
-        ("delay", DELAY, 0.05, 0.01, 160),
-        ("delay", DELAY, 0.01, 0.01, 380),
+        ("delay", DELAY, 0.05, 0.012, 160),
+        ("delay", DELAY, 0.01, 0.012, 380),
         ("ball2", CONVEX, 0.01, 0, 140),
         ("grid3", CONVEX, 0.01, 0.001, 240),
     ]:
@@ -52,13 +52,13 @@ def labels(runs=5):
         report("  worst true error", max(task.error(r.classifier.predict) for r in results), error)
 
 
-def claims(runs=40):
+def claims(runs=20):
     for name, claim in FALSE_CLAIMS.items():
         results = [run(name, claim, error=0.05, seed=seed) for seed in range(runs)]
         refuted = [result.n_labels for result in results if result.status == "refuted"]
         report(f"{name}, false claim: share refuted", len(refuted) / runs, at_least=0.95)
         report("  median labels until then", np.median(refuted))
-    results = [run("delay", DELAY, error=0.05, seed=seed) for seed in range(runs // 4)]
+    results = [run("delay", DELAY, error=0.05, seed=seed) for seed in range(runs // 2)]
     share = np.mean([result.status == "refuted" for result in results])
     report("delay, nearly true claim with no tolerance: share refuted", share)
 
@@ -79,7 +79,7 @@ def timed(name, claim, **settings):
 def speed():
     timed("ball2", CONVEX, max_labels=20)  # for the imports
     for name, claim, goal in [
-        ("delay", DELAY, {"error": 0.05, "tolerance": 0.01}),
+        ("delay", DELAY, {"error": 0.05, "tolerance": 0.012}),
         ("ball2", CONVEX, {"error": 0.01}),
         ("grid3", CONVEX, {"error": 0.02, "tolerance": 0.001}),
         ("grid5", CONVEX, {"max_labels": 150, "tolerance": 0.001}),

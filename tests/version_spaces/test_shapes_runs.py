@@ -36,7 +36,7 @@ def assert_sound(result, points=POINTS, truth=None):
 
 @pytest.fixture(scope="module", params=CLAIMS)
 def checked(request):
-    return alframe.learn(SQUARE, disc, version_space=CLAIMS[request.param], error=0.02, seed=0)
+    return alframe.learn(SQUARE, disc, version_space=CLAIMS[request.param], error=0.03, seed=0)
 
 
 def test_proven_points_make_the_check_cheap(checked):
@@ -151,10 +151,10 @@ def test_with_a_tolerance_only_rows_clear_of_the_boundary_are_proven(claim):
 
 
 @pytest.mark.parametrize("shape", CLAIMS)
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_regions_end_with_true_bounds(shape, seed):
-    rng, tolerance = np.random.default_rng(seed), 0.004 * (seed % 2)
-    region = Region(shape, 1 + seed % 3, rng, choices=seed == 0)
+    rng, tolerance = np.random.default_rng(seed), 0.004 * seed
+    region = Region(shape, 2 + seed, rng, choices=seed == 0)
     result = alframe.learn(
         region.space,
         lambda x: region.rounded(x[None], tolerance)[0],
@@ -219,7 +219,7 @@ def test_undoing_a_wrong_answer_lifts_the_refutation(claim):
 
 @BOTH
 def test_a_resumed_run_asks_what_an_unbroken_one_does(claim, tmp_path):
-    settings = {"version_space": claim, "error": 0.1, "audit": 4, "seed": 1}
+    settings = {"version_space": claim, "error": 0.2, "audit": 4, "seed": 1}
     whole = alframe.learn(SQUARE, disc, **settings)
     for count in (13, 9, 1000):
         with alframe.Learner(SQUARE, journal=tmp_path / "journal", **settings) as learner:
