@@ -38,12 +38,15 @@ class Certificate:
     @property
     def radius(self) -> float:
         """The largest of the radii."""
-        return max(self.radii)
+        return max([cell.radius for cell in self.cells])
 
     @property
     def factors(self) -> tuple[Certificate, ...]:
         """One certificate per factor."""
-        parts = zip(self.manifold.factors, self.cells, self.answered, strict=True)
+        factors = self.manifold.factors
+        if factors[0] is self.manifold:  # read after every answer, so worth the shortcut
+            return (self,)
+        parts = zip(factors, self.cells, self.answered, strict=True)
         return tuple(Certificate(f, (cell,), self.tolerance, (given,)) for f, cell, given in parts)
 
     def certain(self, points: Array) -> Array:
