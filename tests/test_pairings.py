@@ -121,9 +121,14 @@ def runs():
 def test_a_pairing_reaches_a_true_bound(row, strategy, name, kind):
     space, (settings, answer) = MANIFOLDS[row], ANSWERS[kind]
     density = density_for(space, name)
+
+    def oracle(row):
+        point = space.rows[space.index(row)] if isinstance(row, dict) else row
+        return answer(float(scores(space, point[None])[0]))
+
     result = alframe.learn(
         space,
-        lambda x: answer(float(scores(space, x[None])[0])),
+        oracle,
         density=density,
         version_space=strategy_for(strategy),
         error=0.05 if strategy in PLANES else 0.3,

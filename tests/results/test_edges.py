@@ -141,3 +141,12 @@ def test_edges_need_limits_and_an_answer():
         learn(alframe.manifold("euclidean", dim=1), lambda p: p[0] > 0, max_labels=3).edges("x0")
     with pytest.raises(alframe.ArgumentError, match="before the first answer"):
         from_examples(ranges(x=(0, 1)), "polytope", []).edges("x")
+
+
+def test_an_estimate_is_predicted_yes_among_any_number_of_rows():
+    space = ranges(x=AXES["log"], load=(0, 1))
+    result = learn(space, lambda p: p[0] > 10 * 4 ** p[1], version_space="smooth", max_labels=50)
+    for load in np.linspace(0, 1, 11):
+        (edge,) = result.edges("x", at={"load": load})
+        for count in (1, 2, 33):
+            assert result.classifier.predict([[edge.estimate, load]] * count).all()

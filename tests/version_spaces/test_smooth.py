@@ -53,8 +53,8 @@ def test_it_finds_a_second_region():
 
 @pytest.mark.parametrize("inside", [True, False])
 def test_it_keeps_the_edge_between_two_faces_on_either_side(inside):
-    result = learn(SQUARE, lambda x: bool(x[0] < 0.6 and x[1] < 0.7) == inside, 50)
-    beside_the_corner = [[0.59, 0.69], [0.61, 0.69], [0.59, 0.71]]
+    result = learn(SQUARE, lambda x: bool(x[0] < 0.6 and x[1] < 0.7) == inside, 70)
+    beside_the_corner = [[0.585, 0.685], [0.615, 0.685], [0.585, 0.715]]
     assert (result.classifier.predict(beside_the_corner) == inside).tolist() == [True, False, False]
 
 

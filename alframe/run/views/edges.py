@@ -84,12 +84,12 @@ def find_edges(findings: Findings, name: str, at: Any) -> list[Edge]:
         if OUTSIDE in (below, above):
             continue
         sides = {below: lower[::-1], above: upper}  # each from the crossing outward
-        if len(names) > 2:
-            values = [upper[0], None, None]
-        else:
-            values = [sides[1][0], *(_nearest_proven(findings, line, k, sides[k]) for k in (1, 0))]
-        estimate, yes, no = map(shown, values)
-        found.append(Edge(estimate, yes, no, names[below], names[above]))
+        inside, yes, no = upper, None, None
+        if len(names) == 2:
+            inside = sides[1]
+            yes, no = (_nearest_proven(findings, line, label, sides[label]) for label in (1, 0))
+        estimate = line.cleared(inside[0], inside[-1] if yes is None else yes)
+        found.append(Edge(shown(estimate), shown(yes), shown(no), names[below], names[above]))
     return found
 
 

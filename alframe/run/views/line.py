@@ -17,6 +17,7 @@ MOST_SCANNED = 4096  # steps that are all tried
 SCAN = 1025  # values tried along any other parameter
 SPLIT = 33  # values tried at once between two others
 RESOLUTION = 1e-12  # in positions
+CLEARANCE = 1e-9  # nearer a crossing, a prediction depends on how its block of rows is rounded
 
 
 def names_of(manifold: Manifold) -> tuple[str, ...]:
@@ -84,6 +85,13 @@ class Line:
         if 0 < self.axis.count <= MOST_SCANNED:
             return self.axis.value_at(np.arange(self.axis.count))
         return np.unique(self.axis.nearest(np.linspace(-1, 1, SCAN)))
+
+    def cleared(self, value: float, toward: float) -> float:
+        """A value at a crossing, moved just so far that rounding cannot take it across."""
+        if self.axis.count:
+            return value
+        moved = self.axis.position(value) + CLEARANCE * np.sign(toward - value)
+        return float(np.clip(self.axis.nearest(moved), min(value, toward), max(value, toward)))
 
     def narrowed(
         self, kinds: Callable[[Array], Array], kind: int, good: float, bad: float

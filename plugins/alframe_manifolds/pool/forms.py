@@ -17,7 +17,7 @@ class Form:
     kind: str = "array"
     labels: tuple[Any, ...] = ()
     dtypes: tuple[Any, ...] = ()  # NumPy's
-    categorical: dict[Any, Any] = attrs.field(factory=dict)  # pandas' types, by label
+    declared: dict[Any, Any] = attrs.field(factory=dict)  # by label, the types that cells hide
     library: str | None = None
 
     @classmethod
@@ -28,7 +28,7 @@ class Form:
             # Also for a mapping of columns, which scikit-learn does not take.
             is_frame = table.kind in ("frame", "columns") and importlib.util.find_spec("pandas")
             library = "pandas" if is_frame else None
-        declared = filter(table.declares_categories, names)
+        declared = [n for n in names if table.declares_categories(n) or _is_str(table.raw(n))]
         return cls(
             table.kind,
             tuple(labels[name] for name in names),
@@ -52,13 +52,18 @@ class Form:
         if self.library == "pandas":
             import pandas
 
-            return pandas.DataFrame(data).astype(self.categorical)
+            return pandas.DataFrame(data).astype(self.declared)
         import narwhals as nw
 
         lists = {label: c.tolist() if c.dtype == object else c for label, c in data.items()}
         frame = nw.from_dict(lists, backend=importlib.import_module(self.library))
-        casts = (nw.col(label).cast(nw.String).cast(nw.Categorical) for label in self.categorical)
-        return frame.with_columns(casts).to_native() if self.categorical else frame.to_native()
+        casts = (nw.col(label).cast(nw.String).cast(nw.Categorical) for label in self.declared)
+        return frame.with_columns(casts).to_native() if self.declared else frame.to_native()
+
+
+def _is_str(column: Any) -> bool:
+    """Of pandas' type for text, which a few rows would lose if they held only gaps."""
+    return hasattr(column, "iloc") and column.dtype.name == "str"
 
 
 def _pandas_type(column: Any) -> Any:
