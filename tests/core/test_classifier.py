@@ -116,7 +116,8 @@ def test_metadata_routing_and_set_params():
     with sklearn.config_context(enable_metadata_routing=True):
         model = pipeline.make_pipeline(preprocessing.FunctionTransformer(), PLANE).fit(X, Y)
         assert model.score(X, np.ones(len(X), dtype=bool), sample_weight=weights) == 1
-        assert model_selection.cross_val_score(PLANE, X, Y, error_score="raise").min() == 1
+        scores = model_selection.cross_val_score(PLANE, X, Y, params={}, error_score="raise")
+        assert scores.min() == 1  # scikit-learn 1.6.0 itself fails here without params
     assert model_selection.GridSearchCV(PLANE, {}).fit(X, Y).best_score_ == 1
     with pytest.raises(ValueError, match="'C'"):
         PLANE.set_params(C=1)
