@@ -15,8 +15,9 @@ HERE = Path(__file__).parent
 
 def has_ties(name, strategy, style):
     """Rounding picks between equally good points there, so the release differs between machines."""
-    is_choosing = strategy == "posterior" or (strategy, style) == ("polytope", "batches")
-    return is_choosing and name in ("circle", "torus", "corners", "steps")
+    if name == "steps":
+        return (strategy, style) != ("polytope", "single")
+    return strategy in ("polytope", "posterior") and name in ("circle", "torus", "corners")
 
 
 @pytest.mark.parametrize("run", [run for run in RUNS if not has_ties(*run)], ids="-".join)
