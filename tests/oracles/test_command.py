@@ -232,6 +232,21 @@ alframe.learn(space, oracle, error=0.1, seed=0, workers={workers}, journal="j.db
         assert (learner.n_labels, len(learner.pending)) == (0, workers)
 
 
+def test_a_signal_that_another_thread_receives_ends_the_program(tmp_path):
+    oracle = shell('touch "$0"; sleep 20; rm "$0"', running := tmp_path / "running")
+
+    def interrupt():
+        eventually(running.exists)
+        signal.pthread_kill(threading.get_ident(), signal.SIGUSR1)
+
+    before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    threading.Thread(target=interrupt).start()
+    with pytest.raises(KeyboardInterrupt):
+        oracle(POINT)
+    signal.signal(signal.SIGUSR1, before)
+    assert running.exists()
+
+
 def test_errors_carry_no_escape_codes():
     with pytest.raises(alframe.OracleError) as raised:
         shell(r"printf 'a\033[2Jb\302\233' >&2; exit 2", "\x1b[0m")(POINT)

@@ -1,11 +1,13 @@
 """Running a program: its true exit code, and nothing left alive afterwards."""
 
 import contextlib
+import math
 import os
 import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, TypeAlias
@@ -58,7 +60,7 @@ class Process:
             threading.Thread(
                 target=self._attend, args=(arguments, folder, sinks), daemon=True
             ).start()
-            if in_time := self._ended.wait(timeout and min(timeout, threading.TIMEOUT_MAX)):
+            if in_time := self._ends_within(timeout or math.inf):
                 for reader in self._readers[:1]:
                     reader.join(GRACE_SECONDS)
         finally:
@@ -81,6 +83,14 @@ class Process:
     def cancel(self) -> None:
         self._cancelled = True
         self._stop()
+
+    def _ends_within(self, seconds: float) -> bool:
+        """Waits in short steps, since a signal that another thread receives ends no wait."""
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            if self._ended.wait(min(left, 0.1)):
+                break
+        return self._ended.is_set()
 
     def _stop(self) -> None:
         with self._lock:
