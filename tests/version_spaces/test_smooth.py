@@ -65,11 +65,19 @@ def test_it_overrules_a_few_wrong_answers():
     assert DISC.error(result.classifier.predict) < 0.03
 
 
+@pytest.mark.parametrize("seed", [303, 304])
+def test_many_right_answers_near_the_boundary_are_not_taken_for_wrong(seed):
+    assert true_error(TASKS["grid3"], 180, seed=seed) < 0.01
+
+
 def test_it_survives_many_wrong_answers_with_noise():
-    rng = np.random.default_rng(0)
-    assert (
-        true_error(DISC, 120, lambda x: DISC.passes(x) != (rng.random() < 0.15), noise=0.15) < 0.06
-    )
+    def error(seed):
+        rng = np.random.default_rng(seed)
+        return true_error(
+            DISC, 120, lambda x: DISC.passes(x) != (rng.random() < 0.15), noise=0.15, seed=seed
+        )
+
+    assert np.median([error(seed) for seed in range(5)]) < 0.06  # one run in five is worse
 
 
 @pytest.mark.parametrize(

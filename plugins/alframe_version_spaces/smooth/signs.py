@@ -36,6 +36,7 @@ LONE_FLIP = 0.8  # left out of the count, so that one odd answer cannot vouch fo
 
 SEARCH_SWEEPS = 20
 ASSIGNED_SWEEPS = 6  # before the faces may trade answers
+UNSETTLED_SWEEPS = 12  # before which a fit may not blame the answers for what it fails to explain
 UPDATE_SWEEPS = 3
 SURE = 4.0  # deviations; a later answer that the search predicts by so many adds nothing
 
@@ -84,11 +85,9 @@ class Fit:
                 face.revise(signs, np.where(inside, self.flip, 1 - self.flip - rise), rise)
             if tune:
                 expected = max(self.noise, RARE_FLIP) * PRIOR_LABELS
-                self.flip = min(
-                    (expected + max(self.flipped.sum() - LONE_FLIP, 0))
-                    / (PRIOR_LABELS + len(inside)),
-                    0.45,
-                )
+                wrong = expected + max(self.flipped.sum() - LONE_FLIP, 0)
+                most = 0.45 if sweep >= UNSETTLED_SWEEPS else max(self.noise, FIRST_FLIP)
+                self.flip = min(wrong / (PRIOR_LABELS + len(inside)), most)
         return self
 
     @property
