@@ -28,6 +28,7 @@ from alframe.storage.description import describe
 FINEST = 1e-5  # error; a check for less would take over 400,000 points
 HOPEFUL, AGAIN, LONG_SHOT = 0.7, 0.5, 0.2  # what a check takes of the risk that is left
 FIRST_AFTER = 20  # answers
+CHEAP = 0.2  # of the goal, by which the estimate may be higher where a check costs nothing
 MOST_FAILURES = 8
 LANDMARKS = 1000
 
@@ -83,13 +84,23 @@ class Checks:
         if self.current:
             self.current.advance(patient=self._is_last_chance())
 
+    def _free_share(self) -> float:
+        """About the share of a check's points whose labels are proven."""
+        proof = self._evidence.hypotheses.proof
+        return float(np.mean(proof.verdicts(self._landmarks[:256]) != UNDECIDED)) if proof else 0
+
+    def _is_ripe(self, estimate: float) -> bool:
+        """Whether a check's likely mistakes would cost fewer labels than learning to avoid them."""
+        # The longer the learning has taken, the less each further answer gains.
+        spare = estimate / self._error - (1 + (self._evidence.n_taught / self.cost) ** 2) / 20
+        return spare <= 0 or (spare <= CHEAP and spare <= CHEAP * self._free_share() ** 2)
+
     def _is_last_chance(self) -> bool:
         """Whether the labels left are best spent on a check, which ends with some bound."""
         limit, cost = self._setup.settings.max_labels or 0, float(self.cost)
         if self._left > 1.7 * cost + self._setup.audit:
             return False
-        if proof := self._evidence.hypotheses.proof:
-            cost *= float(np.mean(proof.verdicts(self._landmarks[:256]) == UNDECIDED))
+        cost *= 1 - self._free_share()
         kept = np.clip(0.6 * limit, cost, 1.7 * cost) + self._setup.audit
         return bool(self._left <= (kept if kept + FIRST_AFTER <= limit else limit / 2))
 
@@ -111,8 +122,7 @@ class Checks:
         if len(evidence.observed) < FIRST_AFTER or (last and taught - before < 10 + before / 3):
             return None
         estimate = estimates[-1][1] if estimates else 1.0
-        # The longer the learning has taken, the less there is to lose by trying.
-        if estimate <= self._error * (1 + ((taught - before) / self.cost) ** 2) / 8:
+        if self._is_ripe(estimate):
             return share if len(evidence.labels_seen) > 1 else LONG_SHOT
         earlier = [value for count, value in estimates if count <= taught / 2]
         stalled = not estimates or (earlier and estimate > 0.7 * earlier[-1])
