@@ -13,6 +13,7 @@ from alframe.errors import (
     Skip,
     Undo,
 )
+from alframe.files.journal import Journal
 from alframe.hookspecs import hookimpl
 from alframe.interfaces import (
     Answer,
@@ -32,15 +33,14 @@ from alframe.interfaces import (
     Turn,
     Vote,
 )
+from alframe.loop.driver import learn
+from alframe.loop.learner import Learner
 from alframe.planes.cell import Ball, Cell, Request
 from alframe.planes.certificate import Certificate
 from alframe.planes.version_space import VersionSpace
 from alframe.registry import density, manifold, oracle, plugins, register, version_space
-from alframe.run.driver import learn
-from alframe.run.learner import Learner
-from alframe.run.result import Result, Status
+from alframe.results.result import Result, Status
 from alframe.simulation import simulate
-from alframe.storage.journal import Journal
 
 __all__ = [
     "AlframeError",

@@ -10,12 +10,12 @@ from typing import Any, Self
 import numpy as np
 
 from alframe.errors import ArgumentError
+from alframe.files import classifiers
+from alframe.files.classifiers import Parts
 from alframe.geometry import Array, by_blocks
 from alframe.interfaces import Manifold
 from alframe.planes.cell import Cell
 from alframe.planes.normals import Normals
-from alframe.storage import classifiers
-from alframe.storage.classifiers import Parts
 
 
 def class_names(classes: tuple[Any, ...]) -> Array:

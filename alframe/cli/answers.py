@@ -15,8 +15,8 @@ from alframe.cli.writing import unguarded
 from alframe.errors import ArgumentError
 from alframe.interfaces import Limit
 from alframe.interfaces.spec import passes
+from alframe.loop.examples import WORDS
 from alframe.options import unknown
-from alframe.run.examples import WORDS
 
 THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]*)?")
 

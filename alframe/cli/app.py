@@ -12,7 +12,7 @@ import typer
 
 from alframe.geometry import Array
 from alframe.options import printable
-from alframe.run.result import Result, Status
+from alframe.results.result import Result, Status
 
 
 class Exit(enum.IntEnum):

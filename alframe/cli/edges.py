@@ -11,8 +11,8 @@ from alframe.cli.study_file import Study
 from alframe.cli.writing import Style, beside, write_table
 from alframe.errors import ArgumentError
 from alframe.options import unknown
-from alframe.run.result import Result
-from alframe.run.views.edges import OUTSIDE, stretches
+from alframe.results.edges import OUTSIDE, stretches
+from alframe.results.result import Result
 
 COLUMNS = ("estimate", "yes", "no", "below", "above")
 

@@ -18,7 +18,7 @@ from alframe import simulation
 from alframe.cli.app import Exit, JsonFlag, app, emit
 from alframe.errors import AlframeError, ArgumentError
 from alframe.options import require_whole
-from alframe.reproduction import claims, experiments
+from alframe.paper import claims, experiments
 
 COMPONENT = "'NAME [KEY=VALUE]...'"
 
@@ -132,7 +132,7 @@ def reproduce(
         raise ArgumentError("give --quick or --trials, not both")
     require_whole("trials", trials, 2)
     require_whole("seed", seed, 0)
-    from alframe.reproduction.figures import figures  # without matplotlib, fail before the trials
+    from alframe.paper.figures import figures  # without matplotlib, fail before the trials
 
     out.mkdir(parents=True, exist_ok=True)
     results = {}

@@ -9,7 +9,7 @@ from alframe.cli.running import standing
 from alframe.cli.study_file import WAIT, Study
 from alframe.errors import AnswerError, ArgumentError
 from alframe.interfaces import Query
-from alframe.run.learner import Learner
+from alframe.loop.learner import Learner
 
 QueryId = Annotated[
     int | None, typer.Option("--id", help="Which question; needed when several are open.")

@@ -19,7 +19,7 @@ from alframe.cli.writing import Style, beside, write_table
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.interfaces import Manifold, Reach
-from alframe.run.examples import FileExamples
+from alframe.loop.examples import FileExamples
 
 ELEMENT = re.compile(r"(.*)\[([0-9]{1,7})\]")
 MOST_LINES = 5  # that a warning names

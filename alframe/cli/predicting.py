@@ -14,7 +14,7 @@ from alframe.cli.study_file import Study
 from alframe.cli.tables import is_npy, read_npy
 from alframe.cli.writing import Style, beside, write_table
 from alframe.errors import ArgumentError
-from alframe.run.result import Result
+from alframe.results.result import Result
 
 
 @app.command()

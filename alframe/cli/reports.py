@@ -12,8 +12,8 @@ from alframe.cli.app import At, JsonFlag, StudyFile, app, emit, result_data, sum
 from alframe.cli.logbook import Row
 from alframe.cli.study_file import Study
 from alframe.errors import ArgumentError
-from alframe.run.history import History
-from alframe.run.result import Result
+from alframe.results.history import History
+from alframe.results.result import Result
 
 REPORT = ("summary.txt", "history.csv", "classifier.json", "history.png", "boundary.png")
 

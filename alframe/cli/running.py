@@ -25,9 +25,9 @@ from alframe.cli.app import (
 )
 from alframe.cli.study_file import WAIT, Study
 from alframe.errors import ArgumentError, OracleError
-from alframe.run.driver import learn
-from alframe.run.learner import Learner
-from alframe.storage.journal import Journal
+from alframe.files.journal import Journal
+from alframe.loop.driver import learn
+from alframe.loop.learner import Learner
 
 
 @app.command()

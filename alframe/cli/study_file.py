@@ -18,14 +18,14 @@ from alframe.cli.points import PointColumns
 from alframe.cli.sections import Section, Sections, read_sections
 from alframe.cli.tables import require_file
 from alframe.errors import ArgumentError, JournalError, PluginError
+from alframe.files.journal import Journal
 from alframe.interfaces import Manifold, Oracle
 from alframe.interfaces.spec import read_spec
+from alframe.loop.answers import read_classes
+from alframe.loop.learner import Learner
+from alframe.loop.settings import Settings
 from alframe.options import unknown
-from alframe.run.answers import read_classes
-from alframe.run.learner import Learner
-from alframe.run.result import Result
-from alframe.run.settings import Settings
-from alframe.storage.journal import Journal
+from alframe.results.result import Result
 
 WAIT = 30.0  # seconds, for a journal that another command is writing to
 

@@ -18,7 +18,7 @@ from alframe.plotting.panel import Panel
 from alframe.plotting.slices import MOST_SLICES, Slice, choose_slices
 from alframe.plotting.style import keep_as_text
 from alframe.plotting.windows import windows
-from alframe.run.result import Result
+from alframe.results.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

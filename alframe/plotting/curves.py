@@ -10,7 +10,7 @@ import numpy as np
 
 from alframe.options import printable
 from alframe.plotting.style import NO, YES, given_or_new, keep_as_text
-from alframe.run.result import Result
+from alframe.results.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -14,7 +14,7 @@ from alframe.geometry import Array, by_blocks
 from alframe.options import printable
 from alframe.plotting.slices import Slice
 from alframe.plotting.style import EXCLUDED, LIMITS, NO, UNDECIDED, YES
-from alframe.run.result import Result
+from alframe.results.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

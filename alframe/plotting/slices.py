@@ -12,8 +12,8 @@ import numpy as np
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.plotting.windows import Window
-from alframe.run.views.findings import Findings
-from alframe.run.views.line import column_of, point_at
+from alframe.results.findings import Findings
+from alframe.results.line import column_of, point_at
 
 MOST_SLICES = 6
 MOST_PAIRED = 4  # parameters, which make six pairs

@@ -13,8 +13,8 @@ from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.interfaces import Axis, Reach
 from alframe.options import printable
-from alframe.run.result import Result
-from alframe.run.views.line import names_of
+from alframe.results.line import names_of
+from alframe.results.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -13,10 +13,10 @@ import numpy as np
 from alframe import registry
 from alframe.errors import ArgumentError
 from alframe.interfaces import Density, Manifold
+from alframe.loop.asking import MAX_WORKERS
+from alframe.loop.setup import Setup
 from alframe.options import require_number, require_whole
 from alframe.planes.version_space import VersionSpace
-from alframe.run.asking import MAX_WORKERS
-from alframe.run.setup import Setup
 from alframe.simulation.curves import Simulation, summarise
 from alframe.simulation.trials import Experiment, Trial, one_thread
 

@@ -14,7 +14,7 @@ from alframe import registry
 from alframe.geometry import Array, random_directions, unit
 from alframe.interfaces import Density, Manifold, Oracle, Reach
 from alframe.interfaces.context import stream
-from alframe.run.learner import Learner
+from alframe.loop.learner import Learner
 from alframe.simulation.scoring import draw_directions, error_rates
 
 TEST_POINTS, TRIAL = range(2)

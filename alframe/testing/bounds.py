@@ -16,7 +16,7 @@ from alframe.geometry import Array, angle, length, unit
 from alframe.interfaces import Density, Manifold, Reach
 from alframe.planes.cell import Ball
 from alframe.planes.certificate import Certificate
-from alframe.run.result import Status
+from alframe.results.result import Status
 from alframe.testing import strategies
 from alframe.testing.law import Example, require
 from alframe.testing.statistics import affordable, margin

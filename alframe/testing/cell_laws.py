@@ -16,9 +16,9 @@ from alframe import registry
 from alframe.classifier import Classifier
 from alframe.geometry import EPS, Array, angle, length, random_directions, random_frame, unit
 from alframe.interfaces import Manifold
+from alframe.loop.driver import learn
+from alframe.loop.learner import Learner
 from alframe.planes.cell import Cell
-from alframe.run.driver import learn
-from alframe.run.learner import Learner
 from alframe.testing.common_laws import common_laws
 from alframe.testing.law import Example, Laws, Subject, require
 from alframe.testing.strategies import seeds, unit_vectors

@@ -7,13 +7,13 @@ import json
 import numpy as np
 
 from alframe.classifier import Classifier
+from alframe.files.description import describe
 from alframe.geometry import Array, length, random_directions, unit
 from alframe.interfaces import Manifold, Reach
+from alframe.loop.driver import learn
 from alframe.planes.cell import Ball
 from alframe.planes.certificate import Certificate
-from alframe.run.driver import learn
 from alframe.simulation.trials import draw_target
-from alframe.storage.description import describe
 from alframe.testing import bounds, measure_laws, strategies
 from alframe.testing.common_laws import common_laws
 from alframe.testing.factors import (

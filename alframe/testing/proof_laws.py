@@ -12,7 +12,7 @@ from alframe import registry
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.interfaces import Answer, Hypotheses, Question, Role
-from alframe.run.result import Status
+from alframe.results.result import Status
 from alframe.testing.law import Example, Laws, Region, Subject, require
 from alframe.testing.regions import SAMPLE, draw_region, labelled, points_and_truth, run_on, told
 from alframe.testing.statistics import margin

@@ -10,10 +10,10 @@ import numpy as np
 from hypothesis import strategies as st
 
 from alframe.errors import ArgumentError
+from alframe.files.description import describe
 from alframe.geometry import Array
 from alframe.interfaces import Turn
 from alframe.interfaces.rule import UNDECIDED
-from alframe.storage.description import describe
 from alframe.testing import proof_laws
 from alframe.testing.common_laws import common_laws
 from alframe.testing.law import Example, Laws, Subject, require

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from alframe.geometry import Array
 from alframe.interfaces import Answer, Hypotheses, Question, Role
-from alframe.run.driver import learn
-from alframe.run.learner import Learner
-from alframe.run.result import Result
-from alframe.run.setup import Setup
+from alframe.loop.driver import learn
+from alframe.loop.learner import Learner
+from alframe.loop.setup import Setup
+from alframe.results.result import Result
 from alframe.testing.law import Example, Region, Subject
 
 SAMPLE = 3000

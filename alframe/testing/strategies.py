@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from alframe.classifier import Classifier
 from alframe.geometry import Array, length, random_directions, unit
 from alframe.interfaces import Manifold, Reach
-from alframe.run.driver import learn
-from alframe.run.result import Result
+from alframe.loop.driver import learn
+from alframe.results.result import Result
 from alframe.testing.truth import Truth
 
 __all__ = ["Run", "classifiers", "points", "runs", "seeds", "unit_vectors"]

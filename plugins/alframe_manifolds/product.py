@@ -10,8 +10,8 @@ import numpy as np
 import alframe
 from alframe.geometry import Array
 from alframe.options import MAX_DIM
-from alframe_manifolds.box import MOST_LISTED
 from alframe_manifolds.ranges import Ranges
+from alframe_manifolds.ranges.box import MOST_LISTED
 
 ALFRAME_API = 1
 

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import alframe
-from tests.core.thresholds import LINE, Stubborn, above_half, abused_run
+from tests.loop.thresholds import LINE, Stubborn, above_half, abused_run
 
 GOAL, TRUE_ERROR, CONFIDENCE = 0.2, 0.201, 0.9
 SETTINGS = {"error": GOAL, "confidence": CONFIDENCE}

@@ -10,7 +10,7 @@ import time
 import numpy as np
 
 from alframe.simulation.running import prepare
-from tests.core.direct_trial import direct_trial, same_start
+from tests.simulation.direct_trial import direct_trial, same_start
 
 LABELS, POINTS, TRIALS = 1400, 50_000, 3
 

@@ -12,7 +12,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC
 
 import alframe
-from tests.core.killing import lost_answers
+from tests.files.killing import lost_answers
 from tests.truth import Counted, exact_angle, plane, true_error, unit_vector
 
 POINTS = 4000

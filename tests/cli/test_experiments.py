@@ -8,8 +8,8 @@ import pytest
 
 import alframe
 from alframe.cli.experiments import parse_component
-from alframe.reproduction.claims import PLATEAU, SOUND
-from alframe.reproduction.experiments import EXPERIMENTS
+from alframe.paper.claims import PLATEAU, SOUND
+from alframe.paper.experiments import EXPERIMENTS
 from alframe.simulation import Simulation
 
 SIZES = {"max_labels": 12, "trials": 3, "test_points": 300, "seed": 4}

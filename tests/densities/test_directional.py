@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import alframe
-from alframe.storage.description import describe, rebuild
+from alframe.files.description import describe, rebuild
 from tests.propositions.routes import noise
 
 COUNT = 20_000

@@ -5,7 +5,7 @@ import pytest
 
 import alframe
 from alframe.cli.study_file import Study
-from alframe.run.wording import percent, rounded_up
+from alframe.results.wording import percent, rounded_up
 from tests.cli.commands import cli, write
 
 SQUARE = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})

@@ -10,7 +10,7 @@ from scipy.optimize import linprog
 
 import alframe
 from alframe.geometry import angle, random_directions, random_frame, unit
-from alframe_version_spaces import proofs
+from alframe_version_spaces.polytope import proofs
 
 SEEDS = st.integers(0, 2**32)
 

@@ -1,0 +1,235 @@
+"""A run's facts in one SQLite file. docs/formats.md describes the format."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import sqlite3
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from alframe.errors import ArgumentError, JournalError
+from alframe.files.events import Event, as_array, as_blob, from_row, to_row
+from alframe.geometry import Array
+from alframe.options import require_number
+
+FORMAT = 2
+APPLICATION_ID = int.from_bytes(b"alfr")
+PATIENCE = 30  # seconds for a reader to let go of the file
+
+# A new file is made as format 1 and upgraded, so that there is one way to each table.
+FORMAT_1 = (
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    "CREATE TABLE run (seed TEXT NOT NULL, identity TEXT NOT NULL)",
+    "CREATE TABLE frames (factor INTEGER PRIMARY KEY, matrix BLOB NOT NULL)",
+    """CREATE TABLE events (
+        position INTEGER PRIMARY KEY, kind TEXT NOT NULL, query INTEGER, role TEXT,
+        factor INTEGER, point BLOB, direction BLOB, label INTEGER, bound REAL,
+        time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+    )""",
+)
+UPGRADE = (
+    "ALTER TABLE events ADD COLUMN measurements TEXT",
+    "ALTER TABLE events ADD COLUMN estimate REAL",
+    "ALTER TABLE events ADD COLUMN data TEXT",
+    f"PRAGMA user_version = {FORMAT}",
+)
+COLUMNS = "kind, query, role, factor, point, direction, label, bound, measurements, estimate, data"
+COLUMNS_1 = "kind, query, role, factor, point, direction, label, bound, NULL, NULL, NULL"
+
+
+class Stored(NamedTuple):
+    seed: int
+    identity: dict[str, Any]
+    kept: dict[int, Array]
+    events: list[Event]
+
+
+class Journal:
+    """The path of a journal. With `read_only`, a learner reads it, even while another writes.
+
+    A learner that finds another one writing waits its turn for up to `wait` seconds.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], *, read_only: bool = False, wait: float = 0
+    ) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise ArgumentError(f"journal must be a path, not {path!r}")
+        require_number("wait", wait, 0)
+        self.path = Path(path)
+        self.read_only, self.wait = read_only, wait
+        self._open = contextlib.ExitStack()
+        self._connection: sqlite3.Connection | None = None
+        self._format = self._length = self._length_read = 0
+        self._waiting: list[Event] = []
+        self._kept: dict[int, Array] = {}
+        self._written: dict[int, Array] = {}
+
+    @classmethod
+    def own(cls, given: Journal | str | os.PathLike[str]) -> Journal:
+        """For one learner alone, since several may be given the same object."""
+        if isinstance(given, Journal):
+            return cls(given.path, read_only=given.read_only, wait=given.wait)
+        return cls(given)
+
+    def resume(self, seed: int, identity: Mapping[str, Any]) -> Stored:
+        """All that the file holds. A new file starts with this seed and identity."""
+        with self.explained("open"):
+            database = self._connect()
+            self._format = self._stored_format(database)
+            if not self._format:
+                if self.read_only:
+                    raise JournalError(f"the journal {self.path} is empty")
+                with self._transaction(database):
+                    for statement in (*FORMAT_1, *UPGRADE):
+                        database.execute(statement)
+                    run = str(seed), json.dumps(identity)
+                    database.execute("INSERT INTO run VALUES (?, ?)", run)
+                self._format = FORMAT
+            stored = self._read(database)
+        self._length = self._length_read = len(stored.events)
+        self._waiting = []
+        self._kept, self._written = stored.kept, dict(stored.kept)
+        if self.read_only:
+            self.close()
+        return stored
+
+    def _read(self, database: sqlite3.Connection) -> Stored:
+        database.execute("BEGIN")  # one view of all tables, while another process writes
+        columns = COLUMNS_1 if self._stored_format(database) == 1 else COLUMNS
+        seed, text = database.execute("SELECT * FROM run").fetchone()
+        frames = database.execute("SELECT * FROM frames").fetchall()
+        rows = database.execute(f"SELECT {columns} FROM events ORDER BY position")
+        identity = json.loads(text)
+        events = [from_row(row, identity["per_factor"]) for row in rows]
+        database.rollback()
+        return Stored(int(seed), identity, {n: as_array(blob) for n, blob in frames}, events)
+
+    def append(self, events: Sequence[Event], durable: bool) -> None:
+        """Store the events, all or none. If `durable`, they are on disk when this returns.
+
+        The others wait for the next write, and save it a disk sync: a resume works them out again.
+        """
+        if self.read_only:
+            if durable and any(event.kind not in ("example", "retract") for event in events):
+                raise JournalError(f"the journal {self.path} is open for reading only")
+            return
+        if self._connection is None:
+            raise JournalError(f"the journal {self.path} is closed; the same call resumes from it")
+        if durable:
+            self._write(self._connection, events)
+        else:
+            self._waiting += events
+
+    def _write(self, database: sqlite3.Connection, events: Sequence[Event]) -> None:
+        numbered = enumerate([*self._waiting, *events], self._length)
+        rows = [(position, *to_row(event)) for position, event in numbered]
+        kept = [(n, as_blob(a)) for n, a in self._kept.items() if self._written.get(n) is not a]
+        with self.explained("write"), self._transaction(database):
+            for statement in UPGRADE if self._format == 1 else ():
+                database.execute(statement)
+            database.executemany("INSERT OR REPLACE INTO frames VALUES (?, ?)", kept)
+            database.executemany(
+                f"INSERT INTO events (position, {COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", rows
+            )
+        self._format, self._written = FORMAT, dict(self._kept)
+        self._length, self._waiting = self._length + len(rows), []
+
+    @staticmethod
+    @contextlib.contextmanager
+    def _transaction(database: sqlite3.Connection) -> Iterator[None]:
+        try:
+            database.execute("BEGIN IMMEDIATE")
+            yield
+            database.commit()
+        finally:
+            database.rollback()
+
+    def close(self) -> None:
+        database, self._connection = self._connection, None
+        with self._open:
+            # A learner that was only read must leave the file as it is.
+            asked = any(event.kind == "ask" for event in self._waiting)
+            if database and self._waiting and (asked or self._length > self._length_read):
+                self._write(database, [])
+
+    def __del__(self) -> None:
+        with contextlib.suppress(JournalError, AttributeError):
+            self.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        self.close()
+        path = self.path.resolve()
+        if not self.read_only:
+            self._lock(path)
+            if path.is_file() and not path.stat().st_size:
+                message = f"the journal {self.path} is an empty file, so this run starts afresh"
+                warnings.warn(f"{message}. If it held answers, restore a copy", stacklevel=2)
+        # With no host part, a Windows share's name stays in the path, where SQLite wants it.
+        place = quote(os.fsencode(path.as_posix()))
+        address = (
+            f"file://{'/' * (place[0] != '/')}{place}?mode={'rw' if self.read_only else 'rwc'}"
+        )
+        database = sqlite3.connect(
+            address, uri=True, isolation_level=None, timeout=PATIENCE, check_same_thread=False
+        )
+        self._connection = self._open.enter_context(contextlib.closing(database))
+        database.execute("PRAGMA synchronous = EXTRA")
+        database.execute("PRAGMA fullfsync = ON")  # macOS does not sync fully without it
+        return database
+
+    def _lock(self, path: Path) -> None:
+        """SQLite's own locks end when any code in this process opens and closes the file."""
+        import filelock
+
+        if not path.parent.is_dir():  # the lock would make the folder
+            raise JournalError(f"cannot open the journal {self.path}: its folder is missing")
+        try:
+            lock = filelock.FileLock(f"{path}.lock", timeout=self.wait, thread_local=False)
+            self._open.enter_context(lock)
+        except filelock.Timeout:
+            cause = "another learner is writing to it; wait for it, or close() it"
+            raise JournalError(f"cannot open the journal {self.path}: {cause}") from None
+        except OSError as error:
+            raise JournalError(f"cannot lock the journal {self.path}: {error}") from None
+
+    def _stored_format(self, database: sqlite3.Connection) -> int:
+        """0 for an empty file."""
+        application, version, tables = database.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) "
+            "FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        # SQLite takes a file of one byte for an empty database.
+        if not (application or version or tables) and self.path.stat().st_size != 1:
+            return 0
+        if application != APPLICATION_ID or version < 1:
+            raise JournalError(f"{self.path} is not an alframe journal")
+        if version > FORMAT:
+            raise JournalError(
+                f"the journal {self.path} has format {version}, newer than the format {FORMAT} "
+                "that this alframe reads; upgrade alframe"
+            )
+        return int(version)
+
+    @contextlib.contextmanager
+    def explained(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, TypeError, LookupError) as error:
+            raise JournalError(f"the journal {self.path} is damaged: {error}") from error
+        except sqlite3.Error as error:
+            causes = {
+                sqlite3.SQLITE_BUSY: "another program is holding it; wait for it, or close it",
+                sqlite3.SQLITE_CONSTRAINT: "another learner has written to it; resume again",
+                sqlite3.SQLITE_NOTADB: "it is not an alframe journal",
+                sqlite3.SQLITE_FULL: "the disk is full",
+                sqlite3.SQLITE_IOERR: "the disk is full or failing",
+                sqlite3.SQLITE_CANTOPEN: "the file or its folder is missing, or not writable",
+            }
+            cause = causes.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, str(error))
+            raise JournalError(f"cannot {action} the journal {self.path}: {cause}") from error

@@ -1,0 +1,165 @@
+"""The facts of a run: what was asked and what was answered. All other state follows from them."""
+
+from __future__ import annotations
+
+import collections
+from typing import Any
+
+import attrs
+
+from alframe.files.events import Event
+from alframe.geometry import Array
+from alframe.interfaces import Answer, Question, Role
+
+
+@attrs.define(eq=False)
+class Entry(Answer):
+    """An answer, an example or a skip, with its place in the run."""
+
+    asked: Question | None = None  # if it was skipped, or answered at another point
+    position: int = 0  # of its event
+    skipped: bool = False  # then it has no label
+    failed: bool = False  # a skip that the next run asks again
+    source: str | None = None  # the file of an example
+    row: int = -1  # the index by which an example was given, in that day's pool
+    bound: float | None = None  # if one was read just after
+    estimate: float | None = None
+
+
+@attrs.define(eq=False)
+class CheckRecord:
+    """A sample check that was begun. Its share of the risk is spent, whatever comes of it."""
+
+    position: int
+    data: dict[str, Any]
+    points: dict[int, Array] = attrs.field(factory=dict)
+    """By their number in the order drawn, those that were asked."""
+    given: dict[int, set[int | None]] = attrs.field(factory=lambda: collections.defaultdict(set))
+    """Every label that each was ever given, withdrawn or not. None is no usable answer."""
+    standing: dict[int, Entry] = attrs.field(factory=dict)
+    outcome: dict[str, int] | None = None
+    """Set once it is over."""
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.questions: list[Question] = []
+        self.entries: list[Entry] = []
+        self.aside: list[Entry] = []  # stored, but without meaning in today's study
+        self.open: dict[int, Question] = {}
+        self.withdrawn: set[int] = set()  # no longer asked, but an answer is still welcome
+        self.held: dict[int, Event] = {}  # answers that wait for earlier ones
+        self.checks: list[CheckRecord] = []
+        self.changed_at = -1  # the position of the latest change of the study
+        self._length = 0
+        self._stale: set[int] = set()  # questions that cannot be asked in today's study
+        self._outside: set[int] = set()  # those that are not even in its space
+        self._draws: dict[int, tuple[CheckRecord, int]] = {}
+        self._places: dict[int | None, Entry] = {}  # before which a corrected answer goes
+        self._latest: Entry | None = None
+
+    def apply(self, event: Event) -> Entry | None:
+        """Gives the entry that the event adds, if any."""
+        kind = event.kind
+        self._length += 1
+        if kind in ("ask", "asked") and event.question and event.id == len(self.questions):
+            self._ask(event, event.question)
+        elif kind in ("tell", "skip", "fail"):
+            return self._tell(event)
+        elif kind == "bound" and self._latest:
+            self._latest.bound, self._latest.estimate = event.bound, event.estimate
+        elif kind == "example" and event.question and event.label is not None:
+            entry = Entry(event.question, event.label, True, event.measurements)
+            entry.source, entry.row = event.data, event.id
+            return self._keep(entry, event.aside)
+        elif kind == "hold":
+            self.held[event.id] = event
+        elif kind in ("undo", "reopen", "retry"):
+            self._withdraw(event)
+        elif kind == "retract":
+            self._remove(next(e for e in self.all_entries() if e.position == event.id))
+        elif kind == "check":
+            self.checks.append(CheckRecord(self._length - 1, event.data))
+        elif kind == "checked":
+            self.checks[-1].outcome = event.data
+        elif kind == "study":
+            self.changed_at = self._length - 1
+        else:
+            raise ValueError(f"an event of kind {kind!r} is malformed")
+        return None
+
+    def _ask(self, event: Event, question: Question) -> None:
+        self.questions.append(question)
+        if event.kind == "ask":
+            self.open[event.id] = question
+        else:
+            self.withdrawn.add(event.id)
+            self._stale.add(event.id)
+            self._outside.update([event.id] if event.aside else ())
+        if question.role is Role.CHECK and question.tag is not None:
+            self.checks[-1].points[question.tag] = question.point
+            self._draws[event.id] = self.checks[-1], question.tag
+
+    def _tell(self, event: Event) -> Entry:
+        id, asked = event.id, self.questions[event.id]
+        entry = Entry(asked, event.label or False, True, event.measurements, id)
+        if event.label is None:
+            entry.asked, entry.skipped, entry.failed = asked, True, event.kind == "fail"
+        elif event.point is not None:
+            entry.asked, entry.question = asked, Question(event.point, asked.role)
+        self.open.pop(id, None)
+        self.held.pop(id, None)
+        self.withdrawn.discard(id)
+        if id in self._draws:
+            check, draw = self._draws[id]
+            check.standing[draw] = entry
+            if not entry.failed:
+                check.given[draw].add(None if entry.asked else entry.label)
+        return self._keep(entry, event.aside or (event.point is None and id in self._outside))
+
+    def _keep(self, entry: Entry, aside: bool) -> Entry:
+        entry.position, self._latest = self._length - 1, entry
+        later = self._places.pop(entry.id, None)
+        if aside:
+            self.aside.append(entry)
+        elif later and later in self.entries:
+            self.entries.insert(self.entries.index(later), entry)
+        else:
+            self.entries.append(entry)
+        return entry
+
+    def _withdraw(self, event: Event) -> None:
+        id = event.id
+        for entry in [entry for entry in self.all_entries() if entry.id == id]:
+            # Later questions were built on this one, so its new answer takes the same place.
+            if event.kind == "reopen" and entry in self.entries[:-1]:
+                self._places[id] = self.entries[self.entries.index(entry) + 1]
+            self._remove(entry)
+        if id in self._draws:
+            check, draw = self._draws[id]
+            check.standing.pop(draw, None)
+        if event.kind == "undo":
+            self.withdrawn.update(self.open)
+            self.open = {}
+        if id in self._stale:
+            self.withdrawn.add(id)
+        else:
+            self.open = dict(sorted({**self.open, id: self.questions[id]}.items()))
+
+    def _remove(self, entry: Entry) -> None:
+        (self.aside if entry in self.aside else self.entries).remove(entry)
+        check = self.check
+        if check and entry.position < check.position and not entry.skipped:
+            check.outcome = {}  # its classifier was trained on this answer
+
+    @property
+    def check(self) -> CheckRecord | None:
+        """The check that is not over."""
+        return self.checks[-1] if self.checks and self.checks[-1].outcome is None else None
+
+    def all_entries(self) -> list[Entry]:
+        return [*self.entries, *self.aside]
+
+    def told(self) -> list[Entry]:
+        """The oracle's answers and skips, without the examples."""
+        return [entry for entry in self.entries if entry.id is not None]

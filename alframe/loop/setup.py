@@ -1,0 +1,159 @@
+"""The components of a run, and the pairings that can work."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+
+from alframe import registry
+from alframe.errors import ArgumentError, OutsideError
+from alframe.geometry import Array
+from alframe.interfaces import Context, Density, Limit, Manifold, Reach, Strategy
+from alframe.interfaces.spec import read_spec
+from alframe.loop.answers import read_classes
+from alframe.loop.settings import Settings
+from alframe.options import numeric
+
+AUDIT = 20
+NEAR = 1.1  # as a position: a twentieth of the range beyond a limit
+
+
+@attrs.frozen(slots=False)
+class Setup:
+    """Components that work together, and the settings to run them with."""
+
+    manifold: Manifold
+    density: Density
+    version_space: Strategy
+    settings: Settings
+    classes: tuple[Any, ...]
+    spec: tuple[Limit, ...]
+
+    @classmethod
+    def build(cls, space: Any, options: dict[str, Any]) -> Setup:
+        registry.check_options("the learner", Settings, options)
+        settings = Settings(**options)
+        manifold = registry.resolve("manifold", space)
+        classes, spec = read_classes(settings.classes), read_spec(settings.spec)
+        if spec and len(classes) > 2:
+            raise ArgumentError("a spec passes or fails, so it cannot have more than two classes")
+        density = _density(manifold, settings.density)
+        strategy = _version_space(manifold, settings.version_space, len(classes) > 2, bool(spec))
+        return cls(manifold, density, strategy, settings, classes, spec)
+
+    def context(self, seed: int, kept: dict[int, Array]) -> Context:
+        settings = self.settings
+        return Context(
+            manifold=self.manifold,
+            density=self.density,
+            seed=seed,
+            classes=self.classes,
+            spec=self.spec,
+            error=settings.error,
+            diameter=settings.diameter,
+            tolerance=settings.tolerance or 0.0,
+            noise=settings.noise,
+            search=settings.search,
+            per_factor=settings.per_factor,
+            kept=kept,
+        )
+
+    @functools.cached_property
+    def audit(self) -> int:
+        """How many proven points to test. By default fewer where a small grid leaves few."""
+        if not self.version_space.guaranteed:
+            return 0
+        if self.settings.audit is not None:
+            return self.settings.audit
+        points = math.prod(axis.count for axis in self.manifold.box_axes or ())
+        return AUDIT if points < 2 else min(AUDIT, max(3, points // 10))
+
+    @property
+    def fallback(self) -> str | None:
+        """The name of a version space that assumes nothing and works here."""
+        usable = _usable(self.manifold, len(self.classes) > 2)
+        return next((name for name, strategy in usable if strategy.is_fallback), None)
+
+    def point(self, value: Any, what: str, *, or_near: bool = False) -> Array:
+        """One point of the manifold, as the user gave it, or with `or_near` just outside it."""
+        try:
+            rows = numeric("the point", self.manifold.points(value))
+        except ArgumentError as error:
+            raise type(error)(f"{what}: {error}") from None
+        if len(rows) != 1:
+            raise ArgumentError(f"{what}: expected one point, not {len(rows)}")
+        point: Array = rows[0]
+        if not (self.manifold.contains(rows)[0] or (or_near and self._is_near(point))):
+            shown = "it" if self.manifold.reach is Reach.FINITE else point
+            raise OutsideError(f"{what}: {shown} lies outside the manifold")
+        return point
+
+    def _is_near(self, point: Array) -> bool:
+        axes = self.manifold.box_axes
+        return axes is not None and all(
+            value in range(axis.count) if axis.choices else abs(axis.position(value)) <= NEAR
+            for axis, value in zip(axes, point, strict=True)
+        )
+
+
+def _density(manifold: Manifold, chosen: Any) -> Density:
+    if chosen is None:
+        kinds = registry.installed().of_kind("density")
+        chosen = next((name for name, kind in kinds.items() if kind.default), "")
+    density: Density = registry.resolve("density", chosen)
+    if reason := density.refusal(manifold):
+        name = registry.name_of(density)
+        usable = [n for n, d in _plain("density") if n != name and d.refusal(manifold) is None]
+        raise ArgumentError(
+            f"the density {name!r} does not work on {registry.name_of(manifold)!r}: {reason}. "
+            f"Try: {', '.join(usable)}"
+        )
+    return density
+
+
+def _plain(kind: str) -> Iterator[tuple[str, Any]]:
+    """The installed components that need no options. Of the others there is no telling."""
+    for name in registry.installed().of_kind(kind):
+        try:
+            yield name, registry.resolve(kind, name)
+        except ArgumentError:
+            continue
+
+
+def _refusal(strategy: Strategy, manifold: Manifold, multiclass: bool) -> str | None:
+    if multiclass and not strategy.multiclass:
+        return "it needs two classes"
+    return strategy.refusal(manifold)
+
+
+def _usable(manifold: Manifold, multiclass: bool) -> Iterator[tuple[str, Strategy]]:
+    return (pair for pair in _plain("version-space") if not _refusal(pair[1], manifold, multiclass))
+
+
+def _version_space(manifold: Manifold, chosen: Any, multiclass: bool, measured: bool) -> Strategy:
+    def unsuited(strategy: Strategy) -> tuple[bool, ...]:
+        """The one made for the case comes first, and among those the narrowest."""
+        wasteful = measured and not strategy.reads_measurements
+        is_default = strategy.default_for is manifold.reach
+        return (
+            wasteful,
+            not is_default,
+            is_default and strategy.multiclass,
+            not strategy.is_fallback,
+        )
+
+    if chosen is None:
+        ranked = sorted((strategy for _, strategy in _plain("version-space")), key=unsuited)
+        chosen = next((s for s in ranked if not _refusal(s, manifold, multiclass)), ranked[0])
+    strategy: Strategy = registry.resolve("version-space", chosen)
+    if reason := _refusal(strategy, manifold, multiclass):
+        usable = ", ".join(name for name, _ in _usable(manifold, multiclass))
+        raise ArgumentError(
+            f"the version space {registry.name_of(strategy)!r} does not work on "
+            f"{registry.name_of(manifold)!r}: {reason}" + f". Use one of: {usable}" * bool(usable)
+        )
+    return strategy

@@ -1,0 +1,103 @@
+"""Where the label changes along one parameter."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from alframe.classifier import class_names
+from alframe.errors import ArgumentError
+from alframe.geometry import Array
+from alframe.results.findings import Findings
+from alframe.results.line import Line, column_of, names_of, point_at
+
+OUTSIDE = -2
+
+
+class Edge(NamedTuple):
+    """A crossing. Each of its values is one that the parameter can take."""
+
+    estimate: float
+    """The last value that is predicted yes. With more than two classes, the first of `above`."""
+    yes: float | None
+    """The nearest value that is proven yes, if there is one before the next crossing."""
+    no: float | None
+    below: Any
+    """The label that is predicted just below the crossing."""
+    above: Any
+
+
+def stretches(findings: Findings, name: str, at: Any) -> tuple[Line, list[tuple[int, Array]]]:
+    """The line cut where its predicted label changes: each piece's label and rising values."""
+    manifold, axes = findings.manifold, findings.axes("edges")
+    column = column_of(manifold, name)
+    if axes[column].choices:
+        raise ArgumentError(f"the choices of {name!r} have no order; give it a value in at")
+    line = Line(point_at(manifold, at, [name]), column, axes[column])
+    if at is not None and name in at:
+        raise ArgumentError(f"{name!r} is the parameter that varies, so at must leave it out")
+
+    def labels(points: Array) -> Array:
+        return np.where(manifold.contains(points), findings.predicted(points), OUTSIDE)
+
+    tested = line.values_among(findings.tested)
+    if line.axis.count:  # an example may lie between steps
+        tested = line.axis.nearest(line.axis.position(tested))
+    values = np.union1d(line.scan(), tested)
+    pieces = list(_pieces(line, labels, values))
+    if all(label == OUTSIDE for label, _ in pieces):
+        raise ArgumentError(f"at these values, the constraints allow no value of {name!r}")
+    return line, pieces
+
+
+def _pieces(
+    line: Line, labels: Callable[[Array], Array], values: Array
+) -> Iterator[tuple[int, Array]]:
+    found = labels(line.points(values)).tolist()
+    label, piece = found[0], [values[0]]
+    for value, own in zip(values[1:], found[1:], strict=True):
+        while own != label:  # a thin piece of a third kind may lie between two values
+            last, first = line.narrowed(labels, label, piece[-1], value)
+            after = own if first == value else int(labels(line.points(np.array([first])))[0])
+            if after != label:  # it may not be, since a row alone is rounded otherwise
+                yield label, np.unique([*piece, last])
+                label, piece = after, []
+            piece.append(first)
+        piece.append(value)
+    yield label, np.unique(piece)
+
+
+def find_edges(findings: Findings, name: str, at: Any) -> list[Edge]:
+    line, pieces = stretches(findings, name, at)
+    names, found = class_names(findings.classes).tolist(), []
+
+    def shown(value: float | None) -> Any:
+        if value is None:
+            return None
+        values = findings.manifold.values(line.points(np.array([value]))[0])
+        return values[names_of(findings.manifold)[line.column]]
+
+    for (below, lower), (above, upper) in itertools.pairwise(pieces):
+        if OUTSIDE in (below, above):
+            continue
+        sides = {below: lower[::-1], above: upper}  # each from the crossing outward
+        inside, yes, no = upper, None, None
+        if len(names) == 2:
+            inside = sides[1]
+            yes, no = (_nearest_proven(findings, line, label, sides[label]) for label in (1, 0))
+        estimate = line.cleared(inside[0], inside[-1] if yes is None else yes)
+        found.append(Edge(shown(estimate), shown(yes), shown(no), names[below], names[above]))
+    return found
+
+
+def _nearest_proven(findings: Findings, line: Line, label: int, values: Array) -> float | None:
+    for row in np.flatnonzero(findings.proven(line.points(values)) == label).tolist():
+        nearest = line.narrowed(findings.proven, label, values[row], values[max(row - 1, 0)])[0]
+        for value in (nearest, values[row]):
+            # Alone, as a user will try it: a row may be rounded otherwise within a block.
+            if findings.proven(line.points(np.array([value])))[0] == label:
+                return float(value)
+    return None

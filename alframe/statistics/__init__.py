@@ -1,0 +1,1 @@
+"""Sequential tests, binomial limits and the sampling of rare events."""

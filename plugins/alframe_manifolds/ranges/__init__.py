@@ -1,0 +1,245 @@
+"""Named parameters within limits."""
+
+import copy
+import functools
+import math
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+import alframe
+from alframe.geometry import EPS, Array, length, unit
+from alframe.options import named_columns
+from alframe_manifolds.columns import shifted_rounding
+from alframe_manifolds.ranges import bound as plane_bound
+from alframe_manifolds.ranges import changes
+from alframe_manifolds.ranges import offer as plane_offer
+from alframe_manifolds.ranges.axis import Axis
+from alframe_manifolds.ranges.box import Box, crosses, lifted
+from alframe_manifolds.ranges.parameters import Fixed, Parameter, read_constraints, read_parameters
+from alframe_manifolds.ranges.remainder import constrained
+from alframe_manifolds.rules import linear_rule
+
+ALFRAME_API = 1
+
+
+@attrs.frozen(eq=False, slots=False)
+class Ranges(alframe.Manifold):
+    """Named parameters: ranges, listed values, choices and fixed values, under linear constraints.
+
+    A point holds those that are not fixed, and maps to the direction of (z, 1), with each z from
+    -1 to 1. Planes are linear in the parameters, or in their natural logarithms on a log scale.
+    """
+
+    _parameters: dict[str, Parameter] = attrs.field(converter=read_parameters)
+    _constraints: list[dict[str, Any]] = attrs.field(default=None, converter=read_constraints)
+    _box: Box = attrs.field(init=False, repr=False)
+
+    @_box.default
+    def _constrained(self) -> Box:
+        return constrained(self._parameters, self._constraints)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Each parameter's `low`, `high`, `log` and `step`, `values`, `choices` or fixed value."""
+        return {
+            name: p.options if isinstance(p, Axis) else p for name, p in self._parameters.items()
+        }
+
+    @property
+    def constraints(self) -> list[dict[str, Any]]:
+        return copy.deepcopy(self._constraints)
+
+    @property
+    def fixed(self) -> dict[str, Fixed]:
+        return {name: p for name, p in self._parameters.items() if not isinstance(p, Axis)}
+
+    @functools.cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for name, p in self._parameters.items() if isinstance(p, Axis))
+
+    @property
+    def point_size(self) -> int:
+        return len(self._box.axes)
+
+    @property
+    def reach(self) -> alframe.Reach:
+        return alframe.Reach.REGION
+
+    @property
+    def box_axes(self) -> tuple[Axis, ...]:
+        return self._box.axes
+
+    def values(self, point: Array) -> dict[str, Any]:
+        varied = dict(zip(self.names, map(float, point), strict=True))
+        pairs = self._parameters.items()
+        return {name: p.shown(varied[name]) if isinstance(p, Axis) else p for name, p in pairs}
+
+    def points(self, data: Any) -> Array:
+        data = list(data) if isinstance(data, Iterator) else data
+        points = super().points(data)
+        self.require_fixed(data)
+        return points
+
+    def require_fixed(self, data: Any) -> None:
+        """Refuse a table that gives a fixed parameter another value."""
+        if fixed := self.fixed:
+            table = named_columns(data, [*self.names, *fixed]) or {}
+            for name in fixed.keys() & table.keys():
+                _require_value(name, fixed[name], table[name])
+
+    def contains(self, points: Array) -> Array:
+        return self._box.contains(points)
+
+    def can_ask(self, point: Array) -> bool:
+        on_axes = all(axis.can_ask(x) for axis, x in zip(self._box.axes, point, strict=True))
+        return on_axes and bool(self.contains(np.asarray(point)[None])[0])
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        return self._box.sample(count, rng)
+
+    def pdf(self, points: Array) -> Array:
+        """A density along parameters without steps, and a probability along the others."""
+        return self._box.pdf(points)
+
+    def listed_points(self) -> tuple[Array, Array] | None:
+        return self._box.listed
+
+    def model_coordinates(self, points: Array) -> Array:
+        """Positions, but a column for each choice: two are as far apart as the ends of a range."""
+        columns = zip(self._box.axes, points.T, self._box.positions(points).T, strict=True)
+        return np.column_stack(
+            [
+                math.sqrt(2) * (x[:, None] == np.arange(axis.count)) if axis.choices else z
+                for axis, x, z in columns
+            ]
+        )
+
+    def points_between(self, starts: Array, ends: Array, shares: Array) -> Array:
+        first, last = self._box.positions(starts), self._box.positions(ends)
+        unordered = [bool(axis.choices) for axis in self._box.axes]
+        shares = np.where(unordered, shares[:, None] >= 0.5, shares[:, None])
+        return self._box.nearest(first + shares * (last - first))
+
+    def adopt_points(self, earlier: Mapping[str, Any], points: Array) -> tuple[Array, list[str]]:
+        old = read_parameters(earlier["parameters"])
+        points = changes.carried_over(old, self._parameters, points)
+        lines = list(changes.changes(old, self._parameters))
+        if read_constraints(earlier.get("constraints")) != self._constraints:
+            lines.append("the constraints have changed")
+        return points, lines
+
+    @property
+    def why_no_planes(self) -> str | None:
+        for name, axis in zip(self.names, self._box.axes, strict=True):
+            if len(axis.choices) > 2:
+                return f"the {axis.count} choices of {name!r} have no order"
+        return None
+
+    @property
+    def boundary_name(self) -> str:
+        return "a plane" + " after logarithms" * any(axis.log for axis in self._box.axes)
+
+    @property
+    def normal_size(self) -> int:
+        return self.point_size + 1
+
+    @functools.cached_property
+    def _frame(self) -> Array:
+        """Two rows: the middles and half widths that directions are measured in.
+
+        They are the box's, but for a step such as 1/11. Its top value is reached only up to
+        rounding, and saved normals leave that value out of the width.
+        """
+        return np.transpose([axis.units(axis.framed_top) for axis in self._box.axes])
+
+    def _in_box(self, normals: Array) -> Array:
+        """The same planes, in terms of the box's positions."""
+        (middle, half), (frame_middle, frame_half) = self._box.units, self._frame
+        slopes = normals[..., :-1]
+        heights = normals[..., -1] + slopes @ ((middle - frame_middle) / frame_half)
+        return np.concatenate([slopes * (half / frame_half), heights[..., None]], axis=-1)
+
+    @functools.cached_property
+    def rounding(self) -> float:
+        # A relative error in a value is an absolute one in its logarithm.
+        middle, half = self._frame
+        offsets = (np.abs(middle) + [axis.log for axis in self._box.axes]) / half
+        return shifted_rounding(self.point_size, offsets)
+
+    def to_sphere(self, points: Array) -> Array:
+        return unit(lifted(self._box.positions(points, self._frame)))
+
+    def from_sphere(self, directions: Array) -> Array:
+        (middle, half), (frame_middle, frame_half) = self._box.units, self._frame
+        height = directions[:, -1:]
+        framed = directions[:, :-1] / np.copysign(np.maximum(np.abs(height), EPS), height)
+        return self._box.nearest(framed * (frame_half / half) + (frame_middle - middle) / half)
+
+    def bound(self, certificate: alframe.Certificate) -> float:
+        (normal,), radius = certificate.normals, certificate.radius + 2 * self.rounding
+        if (stretch := np.abs(self._box.units[1] / self._frame[1] - 1)).any():
+            # This is at least the condition number of `_in_box`, which bounds how angles grow.
+            growth = (1 + stretch.max() + length(stretch)) ** 2
+            normal = unit(self._in_box(normal))
+            radius = 2 * math.atan(growth * math.tan(min(radius, math.pi) / 2))
+        return plane_bound.bound(self._box, certificate, normal, radius)
+
+    def offer(
+        self, normal: Array, spread: Array, rng: np.random.Generator, taken: Collection[int]
+    ) -> Array:
+        spread = self._in_box(self._in_box(spread).T).T
+        return plane_offer.offer(self._box, self._in_box(normal), spread, rng)
+
+    def coefficients(self, normal: Array) -> dict[str, Any]:
+        """Yes where coef_·x + intercept_ >= 0, with ln(x) for x where `log_` is true."""
+        middle, half = self._frame
+        coef = normal[:-1] / half
+        terms = {"coef_": coef, "intercept_": float(normal[-1] - coef @ middle)}
+        logs = np.array([axis.log for axis in self._box.axes])
+        return terms | {"log_": logs} if logs.any() else terms
+
+    def rule(self, normal: Array) -> str:
+        if not crosses(in_box := self._in_box(normal)):
+            return f"{'always' if in_box[-1] > 0 else 'never'}, within the limits"
+        if self.point_size == 1:
+            return _threshold(self.names[0], self._box.axes[0], in_box)
+        terms = self.coefficients(normal)
+        names = [
+            f"[{name} = {axis.choices[1]}]" if axis.count == len(axis.choices) == 2 else name
+            for name, axis in zip(self.names, self._box.axes, strict=True)
+        ]
+        names = [
+            f"ln({n})" if axis.log else n for n, axis in zip(names, self._box.axes, strict=True)
+        ]
+        return linear_rule(terms["coef_"], terms["intercept_"], names)
+
+
+def _threshold(name: str, axis: Axis, normal: Array) -> str:
+    slope, edge = np.sign(normal[0]), axis.nearest(-normal[1:] / normal[0])
+    if axis.count and axis.position(edge) * normal[0] + normal[1] < 0:
+        edge = axis.value_at(axis.rank(edge) + slope)  # the first value that says yes
+    if len(axis.choices) == 2:
+        return f"{name} = {axis.shown(edge[0])}"
+    return f"{name} {'>=' if slope > 0 else '<='} {edge[0]:.{15 if axis.count else 9}g}"
+
+
+def _require_value(name: str, value: Fixed, column: Array) -> None:
+    """A table may hold a fixed number as text, or text such as "7" as a number."""
+    if column.dtype.kind == "f" and not isinstance(value, str):
+        value = float(column.dtype.type(value))
+    for cell in dict.fromkeys(column.ravel().tolist()):
+        try:
+            both_text = isinstance(cell, str) and isinstance(value, str)
+            agrees = cell is None or (cell == value if both_text else float(cell) == float(value))
+        except (TypeError, ValueError):
+            agrees = False
+        if not agrees:
+            raise alframe.OutsideError(f"{name!r} is fixed at {value!r}, but a row has {cell!r}")
+
+
+@alframe.hookimpl
+def alframe_components() -> dict[str, type]:
+    return {"ranges": Ranges}
