@@ -10,8 +10,8 @@ from collections.abc import Iterator
 
 # In the order that --help lists them.
 # isort: off
-from alframe.cli import demo, running, gathering, reports, predicting, edges  # noqa: F401
-from alframe.cli import sampling, listing, experiments, authoring  # noqa: F401
+from alframe.cli import demo, init, run, ask, tell, skip, undo, report, predict, edges  # noqa: F401
+from alframe.cli import sampling, plugins, experiments, authoring  # noqa: F401
 
 # isort: on
 from alframe.cli.app import Exit, app, remark

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from alframe.cli.app import At, JsonFlag, StudyFile, TableOutput, app, emit, remark
-from alframe.cli.study_file import Study
+from alframe.cli.study import Study
 from alframe.cli.writing import Style, beside, write_table
 from alframe.errors import ArgumentError
 from alframe.options import unknown

@@ -10,8 +10,8 @@ import typer
 
 from alframe.cli.app import Exit, JsonFlag, StudyFile, Workers, app, emit, remark
 from alframe.cli.logbook import Row, Widths, cells_of, widths_of
-from alframe.cli.running import asking
-from alframe.cli.study_file import Study
+from alframe.cli.run import asking
+from alframe.cli.study import Study
 from alframe.cli.writing import Style, open_csv, write_rows
 from alframe.geometry import Array
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from alframe import registry
 from alframe.errors import ArgumentError
+from alframe.files.atomic import write_atomically
 from alframe.files.description import describe, rebuild
 from alframe.interfaces import Manifold, Rule
 from alframe.options import unknown
@@ -52,7 +53,7 @@ def save(path: str | os.PathLike[str], parts: Parts) -> None:
         **({"classes": describe(classes)} if classes else {}),
         **model,
     }
-    Path(path).write_text(json.dumps(data, indent=1) + "\n", encoding="utf-8")
+    write_atomically({Path(path): f"{json.dumps(data, indent=1)}\n".encode()})
 
 
 def load(path: str | os.PathLike[str]) -> Parts:

@@ -9,4 +9,4 @@ def in_empty_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def without_plots(monkeypatch):
     """They are most of a report's cost."""
-    monkeypatch.setattr("alframe.cli.reports._plot", lambda *_: ())
+    monkeypatch.setattr("alframe.cli.report._plot", lambda *_: ())

@@ -1,7 +1,7 @@
 import pytest
 
 import alframe
-from alframe.cli.study_file import Study
+from alframe.cli.study import Study
 from tests.cli.commands import cli, read, write
 
 CHIP = """

@@ -8,7 +8,7 @@ import pytest
 
 import alframe
 from alframe import registry
-from alframe.cli.study_file import Study
+from alframe.cli.study import Study
 from tests.cli.commands import cli, read, write
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder", "without_plots")

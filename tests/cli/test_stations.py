@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from alframe.cli.study_file import Study
+from alframe.cli.study import Study
 from tests.cli.commands import cli, in_new_process, read, write
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")

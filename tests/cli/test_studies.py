@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import alframe
-from alframe.cli.study_file import Study
+from alframe.cli.study import Study
 from tests.cli.commands import cli, in_new_process, read, write
 
 CHIP = """

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import alframe
-from alframe.cli.study_file import Study
+from alframe.cli.study import Study
 from alframe.results.wording import percent, rounded_up
 from tests.cli.commands import cli, write
 

@@ -8,7 +8,7 @@ import typer
 
 import alframe
 from alframe.cli.app import emit, result_data
-from alframe.cli.power_flow import power_flow
+from alframe.cli.demo.power_flow import power_flow
 from alframe.geometry import Array
 from alframe.interfaces.spec import read_spec
 

@@ -1,36 +1,12 @@
-"""`alframe demo`."""
-
-import enum
-from typing import Annotated
+"""`alframe demo model`."""
 
 import typer
 
 import alframe
-from alframe.cli.app import JsonFlag, app, emit, exit_code, result_data
-from alframe.cli.grid import learn_the_grid
+from alframe.cli.app import emit, result_data
 
 
-class Demo(enum.StrEnum):
-    MODEL = "model"
-    GRID = "grid"
-
-
-@app.command()
-def demo(
-    name: Annotated[Demo, typer.Argument(help="Which demo to run.")] = Demo.MODEL,
-    seed: Annotated[int, typer.Option(min=0, help="Seed of the run.")] = 0,
-    as_json: JsonFlag = False,
-) -> None:
-    """Watch a whole study, with the true error beside the bound.
-
-    `grid` finds how much power a benchmark grid can take. `model` recovers a hidden model from
-    yes/no answers and proves its label for every real row; it needs scikit-learn.
-    """
-    run = learn_the_grid if name is Demo.GRID else _recover_the_model
-    raise typer.Exit(exit_code(run(seed, as_json)))
-
-
-def _recover_the_model(seed: int, as_json: bool) -> alframe.Result:
+def recover_the_model(seed: int, as_json: bool) -> alframe.Result:
     from sklearn.datasets import load_breast_cancer
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline

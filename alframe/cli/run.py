@@ -1,12 +1,8 @@
-"""The commands that start a study and run it with its oracle: init and run."""
+"""`alframe run`."""
 
 import contextlib
-import json
 import signal
-import sys
 from collections.abc import Iterator
-from importlib import resources
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -23,26 +19,12 @@ from alframe.cli.app import (
     result_data,
     summary_text,
 )
-from alframe.cli.study_file import WAIT, Study
-from alframe.errors import ArgumentError, OracleError
+from alframe.cli.questions import standing
+from alframe.cli.study import WAIT, Study
+from alframe.errors import OracleError
 from alframe.files.journal import Journal
 from alframe.loop.driver import learn
 from alframe.loop.learner import Learner
-
-
-@app.command()
-def init(
-    path: Annotated[Path, typer.Argument(help="The file to write.")] = Path("study.toml"),
-    as_json: JsonFlag = False,
-) -> None:
-    """Write a commented study file that runs as it is."""
-    template = resources.files("alframe.cli").joinpath("study.toml").read_text(encoding="utf-8")
-    try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(template.replace('"python"', json.dumps(sys.executable, ensure_ascii=False)))
-    except FileExistsError:
-        raise ArgumentError(f"{path} exists already; give another name") from None
-    emit(as_json, {"study": str(path)}, f"Wrote {path}. Next: alframe run {path}")
 
 
 @app.command()
@@ -95,10 +77,6 @@ def run(
     if result.n_failed:
         remark(f"warning: the oracle failed at {result.n_failed:,} of the questions")
     raise typer.Exit(exit_code(result, study.has_goal))
-
-
-def standing(learner: Learner) -> str:
-    return f"Labels so far: {learner.n_labels}."
 
 
 @contextlib.contextmanager

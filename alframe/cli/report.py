@@ -10,7 +10,7 @@ import typer
 
 from alframe.cli.app import At, JsonFlag, StudyFile, app, emit, result_data, summary_text
 from alframe.cli.logbook import Row
-from alframe.cli.study_file import Study
+from alframe.cli.study import Study
 from alframe.errors import ArgumentError
 from alframe.results.history import History
 from alframe.results.result import Result

@@ -10,7 +10,7 @@ import numpy as np
 import typer
 
 from alframe.cli.app import JsonFlag, StudyFile, TableOutput, app, emit, remark
-from alframe.cli.study_file import Study
+from alframe.cli.study import Study
 from alframe.cli.tables import is_npy, read_npy
 from alframe.cli.writing import Style, beside, write_table
 from alframe.errors import ArgumentError
