@@ -170,3 +170,9 @@ def test_bad_parameters_are_named(given, message):
 def test_something_must_vary():
     with pytest.raises(alframe.ArgumentError, match="every parameter is fixed"):
         ranges(a=1, b="text")
+
+
+def test_a_range_of_no_width_is_a_fixed_parameter():
+    space = alframe.manifold("ranges", parameters={"celsius": (25, 25), "volts": (0, 1)})
+    assert space.names == ("volts",)
+    assert space.values(np.array([0.5])) == {"celsius": 25, "volts": 0.5}

@@ -196,7 +196,7 @@ def test_it_survives_saving_and_pickling(tmp_path):
 @pytest.mark.parametrize(
     ("limit", "message"),
     [
-        ((1, 1), "below high"),
+        ((2, 1), "below high"),
         ((0, math.inf), "finite"),
         ((math.nan, 1), "finite"),
         (("0", 1), "must be a number"),

@@ -60,6 +60,8 @@ def _parameter(given: Any) -> Parameter:
     _require_keys(given, ("low", "high", "log", "step", "values", "choices"))
     if "choices" in given:
         return _choices(given)
+    if "low" in given and _number("low", given["low"]) == _number("high", given.get("high")):
+        return _parameter(given["low"])
     log = given.get("log", False)
     if not isinstance(log, bool | np.bool_):
         raise ArgumentError(f"log must be true or false, not {log!r}")

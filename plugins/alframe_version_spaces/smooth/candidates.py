@@ -10,9 +10,9 @@ import numpy as np
 
 import alframe
 from alframe.geometry import Array
+from alframe_version_spaces.smooth.frame import Frame
 from alframe_version_spaces.smooth.process import squared_distances
 from alframe_version_spaces.smooth.region import Region, least_means
-from alframe_version_spaces.smooth.rule import Frame
 
 Wanted = Callable[[Array], Array]
 

@@ -11,7 +11,7 @@ from alframe_version_spaces.expectation import sites
 from alframe_version_spaces.smooth.process import JITTER, Kernel, Process, inverse_root
 
 DAMPING = 0.75  # sites that are revised all at once overshoot
-FAINTEST = 1e-6  # the share of its variance that any site removes, so that its noise is finite
+LEAST_SITE = 1e-6  # the share of its variance that any site removes, so that its noise is finite
 NEGLIGIBLE = 1e-3  # a site that does less is left out of predictions
 FIRST_STEP = 0.3  # of the search for a kernel, in deviations of the prior
 FARTHEST = 4.0
@@ -23,10 +23,10 @@ class Prior(NamedTuple):
     length: tuple[float, float]
     slope: tuple[float, float]
     height: tuple[float, float]
-    blur: tuple[float, float]
-    slack: tuple[float, float]
+    nugget: tuple[float, float]
+    relative_noise: tuple[float, float]
     """The noise of a measured value, as a share of that value."""
-    unlike: tuple[float, float]
+    anisotropy: tuple[float, float]
     """How much the logarithms of the lengths, and of the slopes, differ between coordinates."""
 
 
@@ -36,10 +36,10 @@ class Face:
     def __init__(self, rows: Array, prior: Prior, values: Array | None = None) -> None:
         self.rows, self.prior = rows, prior
         self.values = np.full(len(rows), np.nan) if values is None else values
-        self.precisions, self.shifts = np.full(len(rows), FAINTEST), np.zeros(len(rows))
+        self.precisions, self.shifts = np.full(len(rows), LEAST_SITE), np.zeros(len(rows))
         size = rows.shape[1]
         self._medians, common = np.transpose(prior[:5])
-        self._spreads = np.concatenate([common, np.repeat(prior.unlike, size)])
+        self._spreads = np.concatenate([common, np.repeat(prior.anisotropy, size)])
         self.tuning = np.zeros(5 + 2 * size)
         """The kernel, in deviations of the prior: five common terms, then lengths and slopes."""
         self._steps = np.full(len(self.tuning), FIRST_STEP)
@@ -60,20 +60,20 @@ class Face:
         rows, measured = self.rows, ~np.isnan(self.values)
         if tune or self._covariance is None:
             logs = self.tuning * self._spreads
-            length, slope, height, blur, self._slack = self._medians * np.exp(logs[:5])
+            length, slope, height, nugget, self._relative_noise = self._medians * np.exp(logs[:5])
             lengths, slopes = np.exp(logs[5:]).reshape(2, -1)
-            self._kernel = Kernel(length * lengths, slope * slopes, height, blur)
+            self._kernel = Kernel(length * lengths, slope * slopes, height, nugget)
             curved, bend = self._kernel.curved(rows, rows)
             self._covariance = curved + self._kernel.flat(rows, rows)
         targets = np.where(measured, self.values, self.shifts / self.precisions)
-        own = np.where(measured, (self._slack * targets) ** 2, 1 / self.precisions)
-        blurs = self._kernel.blur**2 + JITTER * self._covariance.diagonal()
-        self._noise = own + blurs
+        own = np.where(measured, (self._relative_noise * targets) ** 2, 1 / self.precisions)
+        nuggets = self._kernel.nugget**2 + JITTER * self._covariance.diagonal()
+        self._noise = own + nuggets
         root = inverse_root(self._covariance, self._noise)
         self._weights = (root @ targets) @ root
         diagonal = np.einsum("ij,ij->j", root, root)
         self.means = targets - self._weights / diagonal
-        self.variances = np.maximum(1 / diagonal - own, blurs)
+        self.variances = np.maximum(1 / diagonal - own, nuggets)
         self.spreads = 1 / diagonal
         """The variances with each row's own noise."""
         if tune:
@@ -82,14 +82,14 @@ class Face:
             excess.flat[:: len(rows) + 1] += diagonal
             self._climb(self._gradient(excess, curved, bend, own * measured))
 
-    def _gradient(self, excess: Array, curved: Array, bend: Array, slacks: Array) -> Array:
+    def _gradient(self, excess: Array, curved: Array, bend: Array, measured: Array) -> Array:
         """Of the log evidence by the logarithms; each is half the trace of `excess` times dK."""
         rows, kernel = self.rows, self._kernel
         bend *= excess
         lengths = bend.sum(axis=1) @ rows**2 - np.einsum("ij,ij->j", bend @ rows, rows)
         lengths *= 2 / kernel.lengths**2
         slopes = np.einsum("ij,ij->j", excess @ rows, rows) * kernel.slopes**2
-        noises = excess.trace() * kernel.blur**2, excess.diagonal() @ slacks
+        noises = excess.trace() * kernel.nugget**2, excess.diagonal() @ measured
         common = lengths.sum(), slopes.sum(), np.vdot(excess, curved), *noises
         return np.concatenate([common, lengths, slopes])
 
@@ -101,11 +101,15 @@ class Face:
         self._last = np.where(turned, 0, signs)
         self.tuning = np.clip(self.tuning + self._last * self._steps, -FARTHEST, FARTHEST)
 
-    def revise(self, signs: Array, floor: Array | float, rise: Array | float) -> None:
-        """Move the sites toward a likelihood of `floor`, plus `rise` where the sign is right."""
-        precisions, shifts, _ = sites(signs * self.means, self.variances, floor, rise, FAINTEST)
+    def revise(
+        self, signs: Array, floor: Array | float, rise: Array | float, levels: Array | float = 0.0
+    ) -> None:
+        """Move the sites toward a likelihood of `floor`, plus `rise` where the value is on the
+        side of its level that `signs` gives."""
+        above = signs * (self.means - levels)
+        precisions, shifts, _ = sites(above, self.variances, floor, rise, LEAST_SITE)
         self.precisions += DAMPING * (precisions - self.precisions)
-        self.shifts += DAMPING * (signs * shifts - self.shifts)
+        self.shifts += DAMPING * (signs * shifts + precisions * levels - self.shifts)
 
     @property
     def deviates(self) -> Array:

@@ -1,15 +1,18 @@
 """Learning where one limit is kept, from the numbers if they help and else from their signs."""
 
+from itertools import compress
+
 import numpy as np
 
 from alframe import Limit
 from alframe.geometry import Array
 from alframe_version_spaces.smooth.region import Region, everywhere
-from alframe_version_spaces.smooth.schedule import searched, telling
+from alframe_version_spaces.smooth.schedule import least_certain, searched
 from alframe_version_spaces.smooth.signs import Signs
-from alframe_version_spaces.smooth.warp import Regression, informative
+from alframe_version_spaces.smooth.warp import PENALTY, Regression, censored_failures, informative
 
 NEAR = 1.5  # how many of its standard deviations an element must come to its limit to be modelled
+FEW_ELEMENTS, NEAR_IF_FEW = 6, 3.0  # the same, where there are so few that all can be afforded
 MOST_FACES = 10
 MOST_NUMBERS = 800
 FEWEST_NUMBERS = 3
@@ -25,24 +28,28 @@ class Margins:
         self._searches: dict[bytes, Regression] = {}
         self._verdict = b"", False
 
-    def learn(self, rows: Array, margins: Array, own: Array) -> Region:
-        """`margins` has a column an element. A run that is only known to pass has infinities."""
+    def learn(self, rows: Array, margins: Array, own: Array) -> tuple[Region, Array]:
+        """The region, and a mask of the failures that it accounts for.
+
+        `margins` has a column an element. A run that is only known to pass has infinities.
+        """
         labels, faces = np.asarray((margins >= 0).all(axis=1)), []
         known = searched(own, np.asarray(np.isfinite(margins).any(axis=1)), labels, ~labels)
-        rooms = _rooms(margins)
-        if not len(binding := _binding(rooms, labels)):
-            room = np.median(np.minimum(rooms.min(axis=1), 1e3)) if len(rows) else 1.0
-            return everywhere(rows.shape[1], float(room), 1e-6)
+        standard, every = _standardised(margins), margins.shape[1] <= FEW_ELEMENTS
+        if not len(binding := _binding(standard, labels, every)):
+            room = np.median(np.minimum(standard.min(axis=1), 1e3)) if len(rows) else 1.0
+            return everywhere(rows.shape[1], float(room), 1e-6), ~labels
         columns = list(margins[:, binding].T)
         if len(binding) > MOST_FACES:
             # The least of several elements has kinks, so they are joined only where they are many.
             # The groups follow from the searched answers, or each new one would start a search.
-            settled = _binding(_rooms(margins[known]), labels[known])
+            settled = _binding(_standardised(margins[known]), labels[known])
             starts = np.union1d(0, settled[:: 1 + len(settled) // MOST_FACES][1:])
             columns = list(np.minimum.reduceat(margins, starts, axis=1).T)
-        numbered = [np.isfinite(informative(column[known])).sum() for column in columns]
-        if min(numbered) < FEWEST_NUMBERS:
-            return self._signs.learn(rows, labels, own)
+        numbered = [np.isfinite(informative(c[known])).sum() >= FEWEST_NUMBERS for c in columns]
+        if not any(numbered) or any((c < 0).any() for c in compress(columns, np.invert(numbered))):
+            return self._signs.learn(rows, labels, own), ~labels
+        columns = list(compress(columns, numbered))
         earlier, self._searches = self._searches, {}
         for column in columns:
             key = known.tobytes() + column[known].tobytes()
@@ -50,12 +57,13 @@ class Margins:
             self._searches[key] = search
             faces.append((search, column))
         if self._mislead(rows, labels, known, faces):
-            return self._signs.learn(rows, labels, own)
-        processes = []
+            return self._signs.learn(rows, labels, own), ~labels
+        processes, explained = [], np.zeros(len(rows), dtype=bool)
         for search, column in faces:
-            kept = telling(known, np.minimum(np.abs(column), np.finfo(float).max), MOST_NUMBERS)
+            explained |= (column < 0) & ~(search.has_cliff & censored_failures(column))
+            kept = least_certain(known, np.nan_to_num(np.abs(column)), MOST_NUMBERS)
             processes.append(search.fit(rows[kept], column[kept]).process())
-        return Region(tuple(processes), measured=True)
+        return Region(tuple(processes), measured=True), explained
 
     def _mislead(
         self, rows: Array, labels: Array, known: Array, faces: list[tuple[Regression, Array]]
@@ -67,24 +75,32 @@ class Margins:
             return False
         key = b"".join(self._searches)
         if self._verdict[0] != key:
-            fits = [search.fit(rows[known], column[known]) for search, column in faces]
-            inside = ndtr(np.min([fit.deviates for fit in fits], axis=0))
+            inside = ndtr(np.min([fit.deviates(rows[known], c[known]) for fit, c in faces], axis=0))
             score = np.log(FLIP + np.where(labels[known], inside, 1 - inside)).sum() + SIGNS_LEAD
             self._verdict = key, score < 0 and score < self._signs.search(rows, labels, known).score
         return self._verdict[1]
 
 
-def _rooms(margins: Array) -> Array:
+def _standardised(margins: Array) -> Array:
     """The margins in units of how much each element varies."""
     finite = np.isfinite(margins)
+    if margins.shape[1] <= MOST_FACES and len(margins):  # a penalty would dwarf all the rest
+        numbers = np.apply_along_axis(informative, 0, margins)
+        finite &= ~(np.abs(margins) / PENALTY > np.fmax.reduce(np.abs(numbers), axis=0))
     sizes = np.abs(margins).max(axis=0, where=finite, initial=1e-300)
     numbers = np.where(finite, margins, 0) / sizes
     counts = np.maximum(finite.sum(axis=0), 1)
     variances = np.sum(finite * (numbers - numbers.sum(axis=0) / counts) ** 2, axis=0) / counts
-    return np.asarray(margins / sizes / np.sqrt(variances + 1e-18))
+    with np.errstate(over="ignore"):
+        return np.asarray(margins / sizes / np.sqrt(variances + 1e-18))
 
 
-def _binding(rooms: Array, labels: Array) -> Array:
-    """The elements that have the least room in some run, and little of it."""
-    near = ~labels | (rooms.min(axis=1, initial=np.inf) < NEAR)
-    return np.unique(rooms[near].argmin(axis=1)) if near.any() else np.zeros(0, dtype=int)
+def _binding(standard: Array, labels: Array, every: bool = False) -> Array:
+    """The elements that have the least margin in some run, and little of it.
+
+    With `every`, those that come near at all: one that is never the least may still cut a corner.
+    """
+    if every:
+        return np.flatnonzero(standard.min(axis=0, initial=np.inf) < NEAR_IF_FEW)
+    near = ~labels | (standard.min(axis=1, initial=np.inf) < NEAR)
+    return np.unique(standard[near].argmin(axis=1)) if near.any() else np.zeros(0, dtype=int)

@@ -38,7 +38,7 @@ class Kernel(NamedTuple):
     lengths: Array
     slopes: Array
     height: float
-    blur: float
+    nugget: float
     """The deviation of a value from the smooth function, as at a rough or random boundary."""
 
     def __call__(self, rows: Array, columns: Array) -> Array:
@@ -78,7 +78,7 @@ class Process:
         return np.asarray(curved + rows @ linear + self.weights.sum())
 
     def moments(self, rows: Array) -> tuple[Array, Array, Array]:
-        """Means, variances without the blur, and E such that the prior's covariance lost EEᵀ."""
+        """Means, variances without the nugget, and E such that the prior's covariance lost EEᵀ."""
         from scipy.linalg import blas
 
         cross, prior = self.kernel(rows, self.centers), self.kernel.variances(rows)
@@ -90,7 +90,7 @@ class Process:
     def deviates(self, rows: Array) -> Array:
         """By how many standard deviations each value is above zero."""
         means, variances, _ = self.moments(rows)
-        return np.asarray(means / np.sqrt(variances + self.kernel.blur**2))
+        return np.asarray(means / np.sqrt(variances + self.kernel.nugget**2))
 
     def gradients(self, rows: Array) -> Array:
         pulls = self.kernel.curved(rows, self.centers)[1] * self.weights

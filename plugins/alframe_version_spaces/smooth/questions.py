@@ -1,4 +1,4 @@
-"""Choosing questions: by the doubt that they would remove, or to look where nothing is known."""
+"""Choosing questions: by the uncertainty that they would remove, or to explore."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ import attrs
 import numpy as np
 
 from alframe.geometry import Array
+from alframe_version_spaces.smooth import coverage
+from alframe_version_spaces.smooth.acquisition import uncertainties_at
 from alframe_version_spaces.smooth.candidates import Points, Source
-from alframe_version_spaces.smooth.doubt import doubts_at
 from alframe_version_spaces.smooth.process import squared_distances
 from alframe_version_spaces.smooth.region import Region, least_deviates
 
@@ -17,10 +18,14 @@ PROBES = 512
 ON_BOUNDARY = 192
 OFF_BOUNDARY = 32
 OUTER = 96
-MOST_RECENT = 64  # of the pending or odd questions, those that are weighed
+MOST_RECENT = 64  # of the pending questions or the outliers, those that are weighed
 CORNERS = 24  # answers, during which the search for a label also tries the corners
-HOLE = 3.5  # a ball is a hole from this mass a coordinate, over the number of questions
-SMALLEST_HOLE = 0.04
+# The mass of a part with no question, from which on it gets one: over the number of questions,
+# and at least. For a ball it is counted for each coordinate.
+BALL, SMALLEST_BALL = 3.5, 0.04
+SIDE, SMALLEST_SIDE = 1.0, 0.02
+SIDE_IF_MEASURED = 4.0  # numbers show a second face from afar
+CERTAIN = 3.0  # deviations
 BESIDE = 0.06  # a distance in the model's frame
 
 
@@ -44,32 +49,42 @@ class Chooser:
         everyone = np.vstack([candidates.rows, self.probes.rows])
         gaps = squared_distances(everyone, asked).min(axis=1, initial=1e6)
         distances, size = squared_distances(candidates.rows, everyone), len(candidates.rows)
-        welcome, chosen = self._answerable(candidates.rows), list[Array]()
+        allowed, chosen = self._answerable(candidates.rows), list[Array]()
         while len(chosen) < count:
             if (len(asked) + len(chosen)) % 3 == 2:
-                merits = gaps[:size]
+                utilities = gaps[:size]
             else:
-                merits = np.maximum(gaps[size:] - distances[:, size:], 0).sum(axis=1)
-            if (best := self._best(candidates, merits * welcome, chosen)) is None:
+                utilities = np.maximum(gaps[size:] - distances[:, size:], 0).sum(axis=1)
+            if (best := self._best(candidates, utilities * allowed, chosen)) is None:
                 break
             gaps = np.minimum(gaps, distances[best])
         return chosen
 
-    def scout(self) -> list[Array]:
-        """The middle of a ball with much mass and no question, since it may hide an island."""
-        source, asked = self.source, self.answered.joined(self.pending, self.skipped).rows
-        centers = source.scattered(64)
-        radii = squared_distances(centers.rows, asked).min(axis=1)
-        masses = np.mean(squared_distances(centers.rows, self.probes.rows) < radii[:, None], axis=1)
-        least = max(HOLE * asked.shape[1] / len(asked), SMALLEST_HOLE)
-        chosen: list[Array] = []
-        self._best(centers, (masses - least) * source.is_wanted(centers.points), chosen)
+    def fill_gap(self, regions: Sequence[Region]) -> list[Array]:
+        """A point in a part with much mass and no question, which may hide an island or a side."""
+        source, chosen = self.source, list[Array]()
+        asked = self.answered.joined(self.pending, self.skipped).rows
+        points = source.scattered(64)
+        least = max(BALL * asked.shape[1] / len(asked), SMALLEST_BALL)
+        masses = coverage.empty_balls(points.rows, asked, self.probes.rows) - least
+        if self._best(points, masses * source.is_wanted(points.points), chosen) is not None:
+            return chosen
+        points = self.probes.at(source.is_wanted(self.probes.points))
+        if source.listed is not None:
+            points = source.scattered(PROBES)
+        if len(points.rows):
+            depths = coverage.depths(regions, points.rows)
+            beyond = depths > coverage.depths(regions, asked).max(axis=0)
+            side = np.argmax(beyond.sum(axis=0))
+            mass = SIDE_IF_MEASURED if any(region.measured for region in regions) else SIDE
+            if beyond[:, side].sum() > max(mass / len(asked), SMALLEST_SIDE) * PROBES:
+                self._best(points, beyond[:, side] * (1 + np.abs(depths[:, side])), chosen)
         return chosen
 
     def confirm(self, regions: Sequence[Region], count: int) -> list[Array]:
-        """Points beside odd answers, until each has two neighbours: is it wrong, or an island?"""
+        """Points beside outliers, until each has two neighbours: is it wrong, or an island?"""
         source, chosen = self.source, list[Array]()
-        rows = np.array([row for region in regions for row in region.odd[-MOST_RECENT:]])
+        rows = np.array([row for region in regions for row in region.outliers[-MOST_RECENT:]])
         if source.listed is not None or not len(rows):
             return chosen
         gaps = squared_distances(rows, self.answered.joined(self.pending, self.skipped).rows)
@@ -80,48 +95,51 @@ class Chooser:
         shares = BESIDE / np.maximum(np.linalg.norm(ends.rows - lonely.rows, axis=1), BESIDE)
         near = source.located(source.manifold.points_between(lonely.points, ends.points, shares))
         is_near = np.linalg.norm(near.rows - lonely.rows, axis=1) < 1.5 * BESIDE
-        merits = 1.0 * (is_near & source.is_wanted(near.points))
+        utilities = 1.0 * (is_near & source.is_wanted(near.points))
         for _ in range(count):
-            self._best(near, merits, chosen)
+            self._best(near, utilities, chosen)
         return chosen
 
     def refine(self, regions: Sequence[Region], count: int) -> list[Array]:
-        """The points whose answers would most shrink the doubt that is summed over the density."""
+        """The points whose answers would most shrink the uncertainty, summed over the density."""
         candidates, masses = self._candidates(regions)
-        welcome = self._answerable(candidates.rows) * self.source.is_wanted(candidates.points)
+        allowed = self._answerable(candidates.rows) * self.source.is_wanted(candidates.points)
         rows = np.vstack([candidates.rows, self.pending.rows[-MOST_RECENT:]])
         padding = (0, len(rows) - len(masses))
-        doubts = doubts_at(regions, rows, np.pad(masses * welcome, padding))
+        uncertainties = uncertainties_at(regions, rows, np.pad(masses * allowed, padding))
         for row in range(len(masses), len(rows)):
-            for doubt in doubts:
-                doubt.once_asked(row)
+            for uncertainty in uncertainties:
+                uncertainty.condition_on(row)
         chosen: list[Array] = []
         while len(chosen) < count:
-            merits = sum((doubt.merits() for doubt in doubts), np.full(len(rows), 1e-200))
-            if (best := self._best(candidates, merits[: len(masses)] * welcome, chosen)) is None:
+            utilities = sum((u.utilities() for u in uncertainties), np.full(len(rows), 1e-200))
+            if (best := self._best(candidates, utilities[: len(masses)] * allowed, chosen)) is None:
                 break
             if len(chosen) < count:
-                for doubt in doubts:
-                    doubt.once_asked(best)
+                for uncertainty in uncertainties:
+                    uncertainty.condition_on(best)
         return chosen
 
     def _candidates(self, regions: Sequence[Region]) -> tuple[Points, Array]:
-        """Points to ask or to doubt, and how much of the density's doubt each stands for."""
+        """Points to ask or to weigh, and how much of the density's uncertainty each stands for."""
         source = self.source
         probes = self.probes
-        sureness = np.abs(least_deviates(regions, probes.rows))
-        order = np.argsort(sureness + 1e3 * ~source.is_wanted(probes.points), kind="stable")
-        doubtful = probes.at(order[: 2 * OFF_BOUNDARY : 2])
+        certainty = np.abs(least_deviates(regions, probes.rows))
+        order = np.argsort(certainty + 1e3 * ~source.is_wanted(probes.points), kind="stable")
+        uncertain = probes.at(order[: 2 * OFF_BOUNDARY : 2])
         if source.listed is not None:
             near = source.shortlist(regions, ON_BOUNDARY).joined(source.scattered(OFF_BOUNDARY))
-            masses = np.repeat([1.0, 0.1], [len(doubtful.rows), len(near.rows)])
-            return doubtful.joined(near), masses
+            masses = np.repeat([1.0, 0.1], [len(uncertain.rows), len(near.rows)])
+            return uncertain.joined(near), masses
         inner = probes.at(order[: 2 * ON_BOUNDARY]).joined(self.answered.at(np.s_[-48:]))
         outer = source.stretched(source.scattered(2 * OUTER).points)
         edge, outer_edge = source.crossings(regions, (inner, ON_BOUNDARY), (outer, OUTER))
-        bells = np.exp(-(sureness[order] ** 2) / 2)
+        if len(edge.rows):
+            # An answer that is censored leaves a little uncertainty, however often it is asked.
+            uncertain = uncertain.at(certainty[order[: 2 * OFF_BOUNDARY : 2]] < CERTAIN)
+        bells = np.exp(-(certainty[order] ** 2) / 2)
         share = max(bells[:ON_BOUNDARY].mean(), 1e-3)
-        parts = edge, doubtful, outer_edge, outer.at(np.s_[:8])
+        parts = edge, uncertain, outer_edge, outer.at(np.s_[:8])
         masses = np.repeat([share, 1.0, 0.0, 0.0], [len(part.rows) for part in parts])
         return edge.joined(*parts[1:]), masses
 
@@ -133,12 +151,12 @@ class Chooser:
         answer = squared_distances(rows, self.answered.rows).min(axis=1, initial=4.0)
         return np.asarray(1 / (1 + (1.5 * answer / (skip + 1e-12)) ** 3))
 
-    def _best(self, candidates: Points, merits: Array, chosen: list[Array]) -> int | None:
+    def _best(self, candidates: Points, utilities: Array, chosen: list[Array]) -> int | None:
         """Add the best point that can be asked to `chosen`, and give its position."""
-        for row in np.argsort(-merits, kind="stable"):
+        for row in np.argsort(-utilities, kind="stable"):
             point = candidates.points[row]
             is_fresh = not any(np.array_equal(point, other) for other in chosen)
-            if merits[row] > 0 and is_fresh and self.source.is_open(point):
+            if utilities[row] > 0 and is_fresh and self.source.is_open(point):
                 chosen.append(point)
                 return int(row)
         return None

@@ -16,8 +16,10 @@ class Region(NamedTuple):
     side: int = 1
     measured: bool = False
     """Whether an answer tells its faces' values, and not only a sign."""
-    odd: tuple[Array, ...] = ()
+    outliers: tuple[Array, ...] = ()
     """The rows of answers that go against what all the others predict."""
+    limits: tuple[int, ...] = ()
+    """For the region where runs give usable numbers, the limits that are broken outside it."""
 
     def means(self, rows: Array) -> Array:
         return np.asarray(self.side * np.min([face.means(rows) for face in self.faces], axis=0))

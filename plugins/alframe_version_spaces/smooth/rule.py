@@ -1,38 +1,19 @@
-"""What `smooth` predicts with, and its form as plain data."""
+"""What `smooth` predicts with."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 import numpy as np
 
 import alframe
 from alframe.geometry import BLOCK, Array
-from alframe_version_spaces.smooth.process import Kernel, Process
+from alframe_version_spaces.smooth import saved
+from alframe_version_spaces.smooth.frame import Frame
 from alframe_version_spaces.smooth.region import Region
-from alframe_version_spaces.smooth.schedule import MOST_FITTED
 
-SWITCH = 0.3  # shrinks a coordinate with two values, so that choices are taken to be alike
-LARGEST = 1e30  # of a number in a file, so that no product overflows
-
-
-class Frame(NamedTuple):
-    """Moves a manifold's coordinates to about the unit sphere, for which the priors are made."""
-
-    center: Array
-    scale: Array
-
-    @classmethod
-    def around(cls, coordinates: Array) -> Frame:
-        ends = (coordinates == coordinates.min(axis=0)) | (coordinates == coordinates.max(axis=0))
-        weights = np.where(ends.all(axis=0), SWITCH, 1.0)
-        radius = np.sqrt(coordinates.var(axis=0) @ weights**2) or 1.0
-        return cls(coordinates.mean(axis=0), radius / weights)
-
-    def rows(self, manifold: alframe.Manifold, points: Array) -> Array:
-        coordinates = np.asarray(manifold.model_coordinates(points), dtype=float)
-        return np.asarray(np.clip((coordinates - self.center) / self.scale, -1e3, 1e3))
+NEAREST = 24  # probes, which show how much mass lies near the boundary
 
 
 @attrs.frozen(eq=False)
@@ -58,10 +39,27 @@ class SmoothRule(alframe.Rule):
             deviates = np.outer(deviates.min(axis=1), [-1, 1])
         return np.asarray(softmax(log_ndtr(deviates), axis=1))
 
+    def expected_error(self, manifold: alframe.Manifold, probes: Array) -> float:
+        """The mean chance of a wrong label over the density from which the probes are drawn."""
+        from scipy.special import ndtr
+
+        if self.n_classes > 2:
+            return float(np.mean(1 - self.probabilities(manifold, probes).max(axis=1)))
+        deviates = np.sort(np.abs(self._each(Region.deviates, manifold, probes).min(axis=1)))
+        # The uncertain band may be too thin to hold any probe. Across it they lie evenly.
+        reach = deviates[min(NEAREST, len(deviates) - 1)]
+        if reach > 3 and deviates[-1] > 2 * reach:
+            return float(NEAREST / len(deviates) / (reach * np.sqrt(2 * np.pi)))
+        return float(np.mean(ndtr(-deviates)))
+
     def margins(self, manifold: alframe.Manifold, points: Array) -> Array | None:
         if not self.n_limits:
             return None
-        return self._each(Region.means, manifold, points)[:, : self.n_limits]
+        means = self._each(Region.means, manifold, points)
+        for column, region in enumerate(self.regions):
+            for limit in region.limits:
+                means[:, limit] = np.minimum(means[:, limit], means[:, column])
+        return means[:, : self.n_limits]
 
     def _each(self, function: Any, manifold: alframe.Manifold, points: Array) -> Array:
         """A column a region. Few rows are taken at once, since each meets every center."""
@@ -78,63 +76,9 @@ class SmoothRule(alframe.Rule):
         return f"a smooth model with {count} face{'' if count == 1 else 's'} says so"
 
     def data(self) -> Any:
-        regions = [
-            {"side": region.side, "faces": [_face_data(face) for face in region.faces]}
-            for region in self.regions
-        ]
-        counts = {"classes": self.n_classes, "limits": self.n_limits}
-        return self.frame._asdict() | counts | {"regions": regions}
+        return saved.unstructure(self.frame, self.regions, self.n_classes, self.n_limits)
 
     @classmethod
     def load(cls, data: Any, size: int) -> SmoothRule:
         """From `data`, for a manifold with `size` coordinates."""
-        try:
-            frame = Frame(_numbers(data, "center", (size,)), _positive(data, "scale", (size,)))
-            regions = tuple(_region(region, size) for region in data["regions"])
-            classes, limits = data["classes"], data["limits"]
-            if not (type(classes) is int and regions and classes in (2, max(len(regions), 2))):
-                raise ValueError("classes must be 2, or the number of regions")
-            if not (type(limits) is int and 0 <= limits <= len(regions) * (classes == 2)):
-                raise ValueError("limits must count some of the regions")
-        except KeyError as error:
-            raise alframe.ArgumentError(f"the smooth rule lacks {error}") from None
-        except (TypeError, ValueError, IndexError, OverflowError) as error:
-            raise alframe.ArgumentError(f"the smooth rule is damaged: {error}") from None
-        return cls(frame, regions, classes, limits)
-
-
-def _face_data(face: Process) -> dict[str, Any]:
-    arrays = {"centers": face.centers, "weights": face.weights, "noise": face.noise}
-    return face.kernel._asdict() | arrays
-
-
-def _region(data: Any, size: int) -> Region:
-    if data["side"] not in (1, -1) or not data["faces"]:
-        raise ValueError("a region needs faces, and a side of 1 or -1")
-    return Region(tuple(_face(face, size) for face in data["faces"]), int(data["side"]))
-
-
-def _face(data: Any, size: int) -> Process:
-    if not 0 < (count := len(data["weights"])) <= MOST_FITTED:
-        raise ValueError(f"a face must have 1 to {MOST_FITTED:,} weights")
-    height, blur = (float(_positive(data, name, ())) for name in ("height", "blur"))
-    lengths, slopes = _positive(data, "lengths", (size,)), _numbers(data, "slopes", (size,))
-    return Process(
-        Kernel(lengths, slopes, height, blur),
-        _numbers(data, "centers", (count, size)),
-        _numbers(data, "weights", (count,)),
-        _positive(data, "noise", (count,)),
-    )
-
-
-def _numbers(data: Any, name: str, shape: tuple[int, ...]) -> Array:
-    array = np.array(data[name], dtype=float)
-    if array.shape != shape or not np.all(np.abs(array) < LARGEST):
-        raise ValueError(f"{name} must be finite numbers of shape {shape}")
-    return array
-
-
-def _positive(data: Any, name: str, shape: tuple[int, ...]) -> Array:
-    if np.any((array := _numbers(data, name, shape)) < 1 / LARGEST):
-        raise ValueError(f"{name} must be positive")
-    return array
+        return cls(*saved.structure(data, size))

@@ -35,12 +35,12 @@ def searched(own: Array, *kinds: Array) -> Array:
     return np.flatnonzero(chosen)
 
 
-def telling(known: Array, sureness: Array, most: int) -> Array:
+def least_certain(known: Array, certainty: Array, most: int) -> Array:
     """The sorted positions of the `known` answers, and of the least sure others up to `most`."""
-    sureness = sureness.copy()
-    sureness[known] = -np.inf
-    order = np.argsort(sureness, kind="stable")[:most]
-    return np.sort(order[sureness[order] < np.inf])
+    certainty = certainty.copy()
+    certainty[known] = -np.inf
+    order = np.argsort(certainty, kind="stable")[:most]
+    return np.sort(order[certainty[order] < np.inf])
 
 
 def _spaced(mask: Array, most: int) -> Array:

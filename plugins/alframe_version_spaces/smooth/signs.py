@@ -15,19 +15,19 @@ import numpy as np
 from alframe.geometry import Array, unit
 from alframe_version_spaces.smooth.face import Face, Prior
 from alframe_version_spaces.smooth.region import Region, all_but_each, everywhere
-from alframe_version_spaces.smooth.schedule import MOST_FITTED, searched, telling
+from alframe_version_spaces.smooth.schedule import MOST_FITTED, least_certain, searched
 
 PRIOR = Prior(
     length=(4.4, 0.7),
     slope=(1.0, 0.7),
     height=(2.0, 1.0),
-    blur=(3e-4, 2.0),
-    slack=(1.0, 1.0),
-    unlike=(0.7, 0.5),
+    nugget=(3e-4, 2.0),
+    relative_noise=(1.0, 1.0),
+    anisotropy=(0.7, 0.5),
 )
-SUPPLE = PRIOR._replace(length=(0.8, 0.7), slope=(0.5, 0.7))  # for islands and ripples
-SURPRISE = 0.03  # a label's chance, below which the supple prior is tried too
-ODD, ODD_IF_SUPPLE = 0.003, 0.25  # chances, below which an answer is asked about
+FLEXIBLE = PRIOR._replace(length=(0.8, 0.7), slope=(0.5, 0.7))  # for islands and ripples
+SURPRISE = 0.03  # a label's chance, below which the flexible prior is tried too
+OUTLIER, OUTLIER_IF_FLEXIBLE = 0.003, 0.25  # chances, below which an answer is asked about
 
 FIRST_FLIP = 0.01  # the share of wrong answers with which a fit starts,
 RARE_FLIP = 1e-6  # the share expected where the user states no noise,
@@ -45,9 +45,9 @@ MOST_FACES = 8
 FACE_COST = 1.0  # in log likelihood, as those below
 MIRROR_COST = 3.0  # of making the no side the intersection, which is the rarer case
 FLIP_COST = 1.0  # of a wrong answer, where the user states no noise
-SUPPLE_COST = 2.0
+FLEXIBLE_COST = 2.0
 DENIAL_COST = 30.0
-HOPELESS = 10.0
+FAR_BEHIND = 10.0
 
 
 @attrs.define(eq=False, slots=False)
@@ -91,8 +91,8 @@ class Fit:
         return self
 
     @property
-    def is_supple(self) -> bool:
-        return self.faces[0].prior is SUPPLE
+    def is_flexible(self) -> bool:
+        return self.faces[0].prior is FLEXIBLE
 
     @property
     def denies_a_label(self) -> bool:
@@ -102,7 +102,7 @@ class Fit:
     @property
     def score(self) -> float:
         cost = FACE_COST * len(self.faces) + MIRROR_COST * (self.side < 0)
-        cost += SUPPLE_COST * self.is_supple
+        cost += FLEXIBLE_COST * self.is_flexible
         if not self.noise:
             cost += FLIP_COST * self.flipped.sum() + DENIAL_COST * self.denies_a_label
         return float(np.log(self.chances).sum() - cost)
@@ -112,19 +112,19 @@ class Fit:
         if len(known) == len(rows):
             return self
         blocks = np.array_split(rows, 1 + len(rows) // MOST_FITTED)
-        sureness = np.concatenate([self.region.deviates(block) for block in blocks])
-        sureness[~labels] *= -1
-        kept = telling(known, np.where(sureness < SURE, sureness, np.inf), MOST_FITTED)
+        certainty = np.concatenate([self.region.deviates(block) for block in blocks])
+        certainty[~labels] *= -1
+        kept = least_certain(known, np.where(certainty < SURE, certainty, np.inf), MOST_FITTED)
         rows, labels, known = rows[kept], labels[kept], np.searchsorted(kept, known)
         faces = [face.moved_to(rows, known) for face in self.faces]
         return Fit(faces, labels, self.side, self.noise, self.flip).settle(UPDATE_SWEEPS)
 
     @functools.cached_property
     def region(self) -> Region:
-        # A supple fit makes an island of any wrong answer, so it must suspect more of them.
-        unlikely = self.flip + (ODD_IF_SUPPLE if self.is_supple else ODD)
-        odd = tuple(self.faces[0].rows[self.chances < unlikely])
-        return Region(tuple(face.process() for face in self.faces), self.side, odd=odd)
+        # A flexible fit makes an island of any wrong answer, so it must suspect more of them.
+        unlikely = self.flip + (OUTLIER_IF_FLEXIBLE if self.is_flexible else OUTLIER)
+        outliers = tuple(self.faces[0].rows[self.chances < unlikely])
+        return Region(tuple(face.process() for face in self.faces), self.side, outliers=outliers)
 
 
 class Signs:
@@ -162,7 +162,7 @@ def _search(rows: Array, labels: Array, noise: float) -> Fit:
     best = single = fitted(1, one)
     if single.chances.min() < single.flip + SURPRISE:
         flip = RARE_FLIP if single.denies_a_label else FIRST_FLIP
-        best = single = _better(single, fitted(1, one, SUPPLE, flip))
+        best = single = _better(single, fitted(1, one, FLEXIBLE, flip))
     if len(rows) < FEWEST_SPLIT:
         return best
     normals = unit(single.region.faces[0].gradients(rows))
@@ -172,7 +172,7 @@ def _search(rows: Array, labels: Array, noise: float) -> Fit:
             fit = fitted(side, _grouped(normals, labels != (side > 0), count))
             lead, best = _better(lead, fit), _better(best, fit)
             # The usual side may fail to gain once, since the next face often does.
-            if count > len(lead.faces) + (side > 0) or fit.score < best.score - HOPELESS:
+            if count > len(lead.faces) + (side > 0) or fit.score < best.score - FAR_BEHIND:
                 break
     if best.flipped.sum() > 0.5 and not noise:
         # What a fit calls wrong answers may be a bend or a face that it missed.

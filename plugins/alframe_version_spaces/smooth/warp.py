@@ -14,17 +14,21 @@ PRIOR = Prior(
     length=(2.7, 0.7),
     slope=(1.0, 0.7),
     height=(1.0, 1.5),
-    blur=(1e-4, 3.0),
-    slack=(1e-2, 2.0),
-    unlike=(0.7, 0.7),
+    nugget=(1e-4, 3.0),
+    relative_noise=(1e-2, 2.0),
+    anisotropy=(0.7, 0.7),
 )
 # For numbers with cliffs or kinks: only those near the limit are taken at their word.
-LOOSE = PRIOR._replace(length=(4.4, 0.5), slack=(0.35, 0.15))
+LOOSE = PRIOR._replace(length=(4.4, 0.5), relative_noise=(0.35, 0.15))
 FIRST = 12  # runs, which lie far apart and so show how much a margin varies
 TRIAL_STEPS = 8
 TUNING_STEPS = 10
 SWEEPS = 4
 FLIP = 1e-4
+PENALTY = 1e4  # the factor between a number and the next smaller, from which on it is a penalty
+CENSORED_BEYOND = 0.5  # of the most extreme number on their side, which censored ones exceed
+RESOLVED = 1e-3  # of how much the numbers vary
+CONTRADICTED = 1.5  # deviations
 
 
 class Warp(NamedTuple):
@@ -52,8 +56,19 @@ class Warp(NamedTuple):
 
 
 def informative(margins: Array) -> Array:
-    """The margins, but NaN for those that are infinite or clipped: tied for the most or least."""
+    """The margins, but NaN for those that are censored and so tell only their side.
+
+    Those are infinite, or far larger than all others as a penalty is, or clipped: tied for the
+    most or the least.
+    """
     numbers = np.where(np.isfinite(margins), margins, np.nan)
+    sizes = np.abs(numbers)
+    # Later numbers may be all but zero, so the search for a gap starts among the first.
+    if len(first := np.sort(sizes[sizes > 0][: FIRST // 2])) > 2:
+        ladder = np.sort(sizes[sizes >= first[min(2, len(first) - 2)]])
+        if len(gaps := np.flatnonzero(ladder[1:] / PENALTY > ladder[:-1])):
+            numbers[sizes > ladder[gaps[0]]] = np.nan
+            return numbers
     for extreme in np.fmin.reduce(numbers), np.fmax.reduce(numbers):
         if np.count_nonzero(tied := numbers == extreme) > 1:
             numbers[tied] = np.nan
@@ -71,6 +86,8 @@ class Regression(NamedTuple):
 
     warp: Warp
     face: Face
+    has_cliff: bool = False
+    """Whether censored failures lie where the numbers do not lead to them. It leaves those out."""
 
     @classmethod
     def search(cls, rows: Array, margins: Array, limit: Limit) -> Regression:
@@ -98,22 +115,57 @@ class Regression(NamedTuple):
             densities = np.log(slopes) - np.log(face.spreads) / 2 - 3 * np.log1p(misses / 5)
             trials.append((float(nearness @ densities), cls(warp, face)))
         best = max(trials, key=lambda trial: trial[0])[1]
+        has_cliff = best._is_contradicted(rows, margins)
+        if has_cliff:
+            kept = ~censored_failures(margins)
+            rows, margins = rows[kept], margins[kept]
         face = best.fit(rows, margins)
         for _ in range(TUNING_STEPS):
-            _heed_signs(face, margins)
+            _revise_censored(face, margins)
             face.condition(tune=True)
-        return cls(best.warp, face)
+        return cls(best.warp, face, has_cliff)
+
+    def _is_contradicted(self, rows: Array, margins: Array) -> bool:
+        if not (failed := censored_failures(margins)).any():
+            return False
+        means, variances, _ = self.face.process().moments(rows[failed])
+        level = _levels(self.face.values)[0]
+        return bool(np.any((means > 0) | (means - level > CONTRADICTED * np.sqrt(variances))))
 
     def fit(self, rows: Array, margins: Array) -> Face:
         values = self.warp(informative(margins))[0]
+        if self.has_cliff:
+            kept = ~censored_failures(margins)
+            rows, margins, values = rows[kept], margins[kept], values[kept]
         face = Face(rows, self.face.prior, values)
         face.tuning = self.face.tuning
         face.condition()
         for _ in range(SWEEPS * bool(np.isnan(values).any())):
-            _heed_signs(face, margins)
+            _revise_censored(face, margins)
             face.condition()
         return face
 
+    def deviates(self, rows: Array, margins: Array) -> Array:
+        """Of each margin, given the others. Beyond a cliff it is taken to be known."""
+        deviates, face = np.full(len(rows), -np.inf), self.fit(rows, margins)
+        # The sign of a number that is all but zero, and is predicted so, is not worth knowing.
+        is_resolved = np.abs(face.values) + np.abs(face.means) < RESOLVED
+        own = np.where(is_resolved, np.where(face.values < 0, -np.inf, np.inf), face.deviates)
+        deviates[~(self.has_cliff & censored_failures(margins))] = own
+        return deviates
 
-def _heed_signs(face: Face, margins: Array) -> None:
-    face.revise(np.where(margins >= 0, 1.0, -1.0), FLIP, 1 - 2 * FLIP)
+
+def censored_failures(margins: Array) -> Array:
+    return np.asarray(np.isnan(informative(margins)) & (margins < 0))
+
+
+def _levels(values: Array) -> Array:
+    """What a censored failure is taken to be below, and a clipped pass above."""
+    extremes = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
+    return np.multiply(CENSORED_BEYOND, extremes)
+
+
+def _revise_censored(face: Face, margins: Array) -> None:
+    below, above = _levels(face.values)
+    levels = np.select([margins < 0, np.isfinite(margins)], [below, above], 0.0)
+    face.revise(np.where(margins >= 0, 1.0, -1.0), FLIP, 1 - 2 * FLIP, levels)

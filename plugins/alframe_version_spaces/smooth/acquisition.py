@@ -1,4 +1,4 @@
-"""How much an answer would shrink the doubt about a boundary, summed over the density."""
+"""How much an answer would shrink the uncertainty about a boundary, summed over the density."""
 
 from collections.abc import Sequence
 
@@ -7,37 +7,37 @@ import numpy as np
 from alframe.geometry import Array
 from alframe_version_spaces.smooth.region import Region, all_but_each
 
-UNSEEN = 0.3  # the noise of a pending answer, as a share of the variance at its point
+PENDING_NOISE = 0.3  # the noise of a pending answer, as a share of the variance at its point
 WIDEST = 0.5
-NEGLIGIBLE = 0.02  # a face with this share of the doubt of another is left out
+NEGLIGIBLE = 0.02  # a face with this share of the uncertainty of another is left out
 
 
-class Doubt:
+class Uncertainty:
     """What an answer at each of some points would tell about one face at the others."""
 
-    def __init__(self, covariance: Array, blurs: Array, weights: Array, gains: Array) -> None:
+    def __init__(self, covariance: Array, nuggets: Array, weights: Array, gains: Array) -> None:
         self._covariance = covariance
-        self._variances = np.abs(covariance.diagonal()) + blurs
+        self._variances = np.abs(covariance.diagonal()) + nuggets
         self._weights, self._gains = weights / self._variances, gains
 
-    def merits(self) -> Array:
+    def utilities(self) -> Array:
         return np.asarray(self._gains * (self._covariance**2 @ self._weights) / self._variances)
 
-    def once_asked(self, row: int) -> None:
-        """Leave the doubt that remains whatever the answer there."""
+    def condition_on(self, row: int) -> None:
+        """Leave the uncertainty that remains whatever the answer there."""
         along = self._covariance[row].copy()
-        noise = UNSEEN * self._variances[row] / max(self._gains[row], 1e-9)
+        noise = PENDING_NOISE * self._variances[row] / max(self._gains[row], 1e-9)
         self._covariance -= np.outer(along, along / (abs(along[row]) + noise))
 
 
-def doubts_at(regions: Sequence[Region], rows: Array, masses: Array) -> list[Doubt]:
+def uncertainties_at(regions: Sequence[Region], rows: Array, masses: Array) -> list[Uncertainty]:
     """One for each face that matters. Each row stands for its share of the `masses`."""
     from scipy.special import ndtr
 
     moments = [[face.moments(rows) for face in region.faces] for region in regions]
     deviates = [
         np.array(
-            [m / np.sqrt(v + f.kernel.blur**2) for f, (m, v, _) in zip(r.faces, own, strict=True)]
+            [m / np.sqrt(v + f.kernel.nugget**2) for f, (m, v, _) in zip(r.faces, own, strict=True)]
         )
         for r, own in zip(regions, moments, strict=True)
     ]
@@ -61,9 +61,9 @@ def doubts_at(regions: Sequence[Region], rows: Array, masses: Array) -> list[Dou
             parts.append((weights * widths, gains, face.kernel, variances, explained))
     least = NEGLIGIBLE * max(part[0].sum() for part in parts)
     return [
-        Doubt(
+        Uncertainty(
             kernel(rows, rows) - explained @ explained.T,
-            kernel.blur**2 + 1e-3 * variances + 1e-10,
+            kernel.nugget**2 + 1e-3 * variances + 1e-10,
             weights,
             gains,
         )

@@ -1,0 +1,81 @@
+"""The choice of a model: which regions follow from a run's answers."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+import alframe
+from alframe.geometry import Array
+from alframe_version_spaces.smooth.frame import Frame
+from alframe_version_spaces.smooth.margins import Margins
+from alframe_version_spaces.smooth.region import Region, least_deviates
+from alframe_version_spaces.smooth.rule import SmoothRule
+from alframe_version_spaces.smooth.signs import Signs
+
+EXPLAINED = -1.5  # deviations, by which the limits must fail to account for a run with no number
+
+
+class Model:
+    """Fits a rule. It keeps its latest searches, but a fit depends on its answers alone."""
+
+    def __init__(self, context: alframe.Context) -> None:
+        self._context = context
+        self._signs = [Signs(context.noise) for _ in range(context.n_classes)]
+        self._margins = [Margins(limit, context.noise) for limit in context.spec]
+
+    @functools.cached_property
+    def frame(self) -> Frame:
+        manifold = self._context.manifold
+        return Frame.around(
+            manifold.model_coordinates(manifold.sample(512, self._context.stream(0)))
+        )
+
+    def rows(self, answers: Sequence[alframe.Answer]) -> Array:
+        if not answers:
+            return np.zeros((0, len(self.frame.center)))
+        return self.frame.rows(self._context.manifold, np.array([a.point for a in answers]))
+
+    def fit(self, answers: Sequence[alframe.Answer]) -> SmoothRule:
+        context = self._context
+        return SmoothRule(self.frame, self._regions(answers), context.n_classes, len(context.spec))
+
+    def _regions(self, answers: Sequence[alframe.Answer]) -> tuple[Region, ...]:
+        rows = self.rows(answers)
+        labels = np.array([answer.label for answer in answers], dtype=int)
+        own = np.array([a.question.role is alframe.Role.CUT for a in answers], dtype=bool)
+        if self._context.n_classes > 2:
+            return tuple(signs.learn(rows, labels == k, own) for k, signs in enumerate(self._signs))
+        passed = labels == 1
+        regions, broken, unexplained = [], [], ~passed
+        for limit, learner in zip(self._context.spec, self._margins, strict=True):
+            margins = _margins(limit, answers)
+            told = ~np.isnan(margins).any(axis=1)
+            region, explained = learner.learn(rows[told], margins[told], own[told])
+            unexplained[told] &= ~explained
+            regions.append(region)
+            broken.append(np.asarray((margins < 0).any(axis=1)))
+        is_modelled = regions and passed.any()
+        if is_modelled and np.all(least_deviates(regions, rows[unexplained]) < EXPLAINED):
+            return tuple(regions)
+        used = passed | unexplained | (not passed.any())
+        rest = self._signs[0].learn(rows[used], ~unexplained[used], own[used])
+        limits = [k for k, runs in enumerate(broken) if set(runs[unexplained]) == {True}]
+        return *regions, rest._replace(limits=tuple(limits))
+
+
+def _margins(limit: alframe.Limit, answers: Sequence[alframe.Answer]) -> Array:
+    """A row an answer. Without numbers, a yes has an infinite margin, and a no NaN."""
+    with np.errstate(over="ignore"):
+        told = {i: limit.margins(a.measurements) for i, a in enumerate(answers) if a.measurements}
+    if len({len(each) for each in told.values() if not np.isnan(each).any()}) > 1:
+        # In series of different lengths no element matches another, but the worst does.
+        told = {row: each.min(initial=np.inf, keepdims=True) for row, each in told.items()}
+    told = {row: each for row, each in told.items() if len(each)}
+    usable = {row: each for row, each in told.items() if not np.isnan(each).any()}
+    margins = np.empty((len(answers), max(map(len, usable.values()), default=1)))
+    for row, answer in enumerate(answers):
+        margins[row] = usable.get(row, np.inf if answer.label else np.nan)
+    return margins

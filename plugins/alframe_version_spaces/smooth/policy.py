@@ -1,0 +1,48 @@
+"""The choice of questions: which kind is next, for a region that is sought everywhere alike."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+import alframe
+from alframe.geometry import Array
+from alframe_version_spaces.smooth.questions import Chooser
+from alframe_version_spaces.smooth.region import Region, least_deviates
+
+FIRST = 6  # questions, spread over the space whatever their answers
+EXPLORING = 3  # one question in this many may go to a part that has none
+
+
+def next_points(
+    chooser: Chooser,
+    context: alframe.Context,
+    answers: Sequence[alframe.Answer],
+    fitted: Callable[[], Sequence[Region]],
+    count: int,
+) -> list[Array]:
+    rng, seen = chooser.source.turn.rng, {int(answer.label) for answer in answers}
+    asked = len(answers) + len(chooser.pending.rows)
+    if len(answers) < FIRST or (len(seen) < 2 and not (context.spec and asked % 2)):
+        return chooser.explore(count)
+    regions = fitted()
+    if context.n_classes > 2:
+        # Each boundary belongs to some class, so the classes take turns, by their uncertainty.
+        count = 1 + count // (2 * len(seen))
+        if len(seen) < context.n_classes and rng.random() < 0.25:
+            return chooser.explore(count)
+        present = [regions[label] for label in sorted(seen)]
+        errors = np.array([_error(region, chooser.probes.rows) + 1e-4 for region in present])
+        regions = (present[rng.choice(len(present), p=errors / errors.sum())],)
+    if not context.noise and (beside := chooser.confirm(regions, count)):
+        return beside
+    if asked % EXPLORING == 0 and (far := chooser.fill_gap(regions)):
+        return far
+    return chooser.refine(regions, count) or chooser.explore(count)
+
+
+def _error(region: Region, rows: Array) -> float:
+    from scipy.special import ndtr
+
+    return float(np.mean(ndtr(-np.abs(least_deviates([region], rows)))))
