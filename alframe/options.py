@@ -7,7 +7,7 @@ import math
 import numbers
 import re
 import reprlib
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -88,76 +88,10 @@ def unknown(what: str, name: object, valid: Iterable[str]) -> ArgumentError:
     return ArgumentError(f"unknown {what} {name!r}.{hint} Valid: {', '.join(choices) or 'none'}")
 
 
-def named_columns(data: Any, names: Collection[str] | None = None) -> dict[str, Array] | None:
-    """A table's columns by name, or None if `data` names none, as a plain array does.
-
-    It reads any DataFrame, structured arrays, dicts of columns, single rows with names (dicts,
-    named tuples, Series) and lists of such rows, in which what a row lacks is None. With `names`
-    it reads only those, in that order, and leaves out any that the table does not have.
-    """
-    if isinstance(data, list | tuple) and not hasattr(data, "_fields"):
-        return _gathered(data, names)
-    if (entries := _entries(data, names)) is None:
-        return None
-    return {name: _column(name, cells) for name, cells in entries.items()}
-
-
-def _entries(data: Any, names: Collection[str] | None) -> dict[str, Any] | None:
-    if hasattr(data, "_fields"):
-        telling = {"index", *(name.casefold() for name in names or ())}
-        if names and not any(f.casefold() in telling or f[0] == "_" for f in data._fields):
-            return None  # a tuple of the user's own, which is no row of a table with these names
-        data = dict(zip(data._fields, data, strict=True))
-    if hasattr(data, "keys"):
-        keys = list(data.keys())
-        is_series = not (isinstance(data, Mapping) or hasattr(data, "columns"))
-        if is_series and not any(str(k) in names if names else isinstance(k, str) for k in keys):
-            return None  # a column of values, whose index holds no names
-    elif isinstance(data, np.ndarray | np.generic):
-        if not (keys := list(data.dtype.names or ())):
-            return None
-    elif hasattr(data, "column_names"):  # Arrow's record batches, which narwhals does not take
-        keys = list(data.column_names)
-    elif hasattr(type(data), "columns") or hasattr(data, "columns"):  # lazy frames warn if asked
-        import narwhals
-
-        data = narwhals.from_native(data, pass_through=True)
-        data = data.collect() if isinstance(data, narwhals.LazyFrame) else data
-        keys = list(data.columns)
-    else:
-        return None
-    found: dict[str, Any] = {}
-    for key in keys:
-        if str(key) in found and (names is None or str(key) in names):
-            raise ArgumentError(f"columns must have distinct names, but two are {str(key)!r}")
-        found[str(key)] = key
-    return {
-        name: data[found[name]] for name in (found if names is None else names) if name in found
-    }
-
-
-def _gathered(rows: Sequence[Any], names: Collection[str] | None) -> dict[str, Array] | None:
-    if {type(row) for row in rows} <= {list, tuple, float, int, str}:
-        return None
-    entries = [_entries(row, names) for row in rows]
-    if all(row is None for row in entries):
-        return None
-    named = []
-    for number, (row, entry) in enumerate(zip(rows, entries, strict=True)):
-        if entry is None and (names is None or np.size(row) > len(names)):
-            raise ArgumentError(f"row {number} has no names, and does not fit the rows that do")
-        cells = np.array(row, dtype=object, ndmin=1) if entry is None else ()
-        named.append(entry or dict(zip(names or (), cells, strict=False)))
-    found = dict.fromkeys(name for row in named for name in row)
-    wanted = (name for name in (found if names is None else names) if name in found)
-    return {name: _column(name, [row.get(name) for row in named]) for name in wanted}
-
-
-def _column(name: str, cells: Any) -> Array:
-    try:
-        column = np.atleast_1d(np.asarray(cells))
-    except ValueError as error:
-        raise ArgumentError(f"column {name!r} must hold one value a row: {error}") from None
-    if column.dtype.kind == "U" and isinstance(cells, list | tuple):
-        return np.array(cells, dtype=object)  # numbers among text stay numbers
-    return column.astype(str) if column.dtype.kind == "S" else column
+def position_of(text: str, names: Sequence[Any]) -> int | None:
+    """Which name a text is. Letter case counts only where it tells two apart."""
+    words = [str(name).strip() for name in names]
+    if text in words:
+        return words.index(text)
+    alike = [i for i, word in enumerate(words) if word.casefold() == text.casefold()]
+    return alike[0] if len(alike) == 1 else None

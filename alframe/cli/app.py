@@ -57,9 +57,6 @@ Workers = Annotated[int, typer.Option(help="How many questions to ask at once.")
 At = Annotated[
     list[str] | None, typer.Option(metavar="NAME=VALUE", help="A value to hold a parameter at.")
 ]
-TableOutput = Annotated[
-    Path | None, typer.Option(help="The CSV file to write.  [default: standard output]")
-]
 
 
 def emit(as_json: bool, data: Any, text: str) -> None:

@@ -6,13 +6,15 @@ from typing import Annotated, Any
 
 import typer
 
-from alframe.cli.app import At, JsonFlag, StudyFile, TableOutput, app, emit, remark
+from alframe.cli import arguments
+from alframe.cli.app import At, JsonFlag, StudyFile, app, emit, remark
+from alframe.cli.outputs import Force, Outputs, TableOutput, table_outputs
 from alframe.cli.study import Study
-from alframe.cli.writing import Style, beside, write_table
 from alframe.errors import ArgumentError
 from alframe.options import unknown
 from alframe.results.edges import OUTSIDE, stretches
 from alframe.results.result import Result
+from alframe.tables.writing import Style, beside, passed_on
 
 COLUMNS = ("estimate", "yes", "no", "below", "above")
 
@@ -24,10 +26,11 @@ def edges(
     path: StudyFile,
     name: Annotated[str, typer.Argument(help="The parameter that varies.")],
     rows: Annotated[
-        Path | None, typer.Argument(help="A CSV file of operating points, for a table.")
+        Path | None, typer.Argument(help="A CSV, .xlsx or Parquet file of operating points.")
     ] = None,
     at: At = None,
     output: TableOutput = None,
+    force: Force = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Say where the label changes along one parameter, and what is proven on either side."""
@@ -36,19 +39,20 @@ def edges(
         raise ArgumentError("edges needs a space whose parameters each have a range")
     if name not in study.points.names:
         raise unknown("parameter to vary:", name, study.points.names)
-    given = study.points.given(at or ())
-    if output:
-        study.require_not_input(output, *filter(None, [rows]))
+    given = arguments.given(study.points, at)
+    outputs = table_outputs(study, "edges", output, force, rows)
     result = study.result()
     if rows:
-        _tabulate(study, result, name, given, rows, output, as_json)
+        _tabulate(study, result, name, given, rows, outputs, output, as_json)
         return
     if lacking := [each for each in study.points.names if each not in (name, *given)]:
-        raise ArgumentError(f"give --at {lacking[0]}=VALUE, or a CSV file of operating points")
+        raise ArgumentError(f"give --at {lacking[0]}=VALUE, or a file of operating points")
     found = _crossings(study, result, name, given)
     if output:
         cells = ([*study.points.named(given).values(), *each.values()] for each in found)
-        write_table(output, [*given, *beside(given, COLUMNS)], cells, Style.of(study.decimal))
+        outputs.write_table(
+            output, [*given, *beside(given, COLUMNS)], cells, Style.of(study.decimal)
+        )
     data = {"status": str(result.status), "edges": [e for e in found if e["estimate"] is not None]}
     lines = [line for crossing in found for line in _sentences(study, name, crossing)]
     emit(as_json, data, "\n".join([*lines, _footing(result, found)]))
@@ -91,6 +95,7 @@ def _tabulate(
     name: str,
     given: dict[str, float],
     path: Path,
+    outputs: Outputs,
     output: Path | None,
     as_json: bool,
 ) -> None:
@@ -99,16 +104,16 @@ def _tabulate(
         raise ArgumentError(f"{path} has a column {twice[0]!r}, so --at must leave it out")
     if not (others := [each for each in study.points.names if each not in (name, *given)]):
         raise ArgumentError(f"no parameter is left to take from {path}; leave the file out")
-    with table.reading() as reader:
-        numbers = study.points.numbers(table, others, table.rows(), reader)
+    numbers = study.points.numbers(table, others)
+    header, rows, style = passed_on(table, output)
     lines, data, faults, everything = [], [], [], []
-    for (line, cells), values in zip(table.rows(), numbers.tolist(), strict=True):
+    for row, (cells, values) in enumerate(zip(rows, numbers.tolist(), strict=True)):
         at, note = given | dict(zip(others, values, strict=True)), None
         try:
             found = _crossings(study, result, name, at)
         except ArgumentError as error:  # such as a row that the constraints exclude
             found, note = [dict.fromkeys(COLUMNS)], str(error)
-            faults.append(f"{path}, line {line}: {error}")
+            faults.append(f"{table.where(row)}: {error}")
         everything += found
         lines += [[*cells, *crossing.values(), note] for crossing in found]
         real = [crossing for crossing in found if crossing["estimate"] is not None]
@@ -116,8 +121,8 @@ def _tabulate(
     if faults and len(faults) == len(numbers):
         raise ArgumentError(faults[0])
     if output or not as_json:
-        header = [*table.header, *beside(table.header, [*COLUMNS, "note"])]
-        write_table(output, header, lines, Style(table.delimiter, table.decimal or "."))
+        header = [*header, *beside(header, [*COLUMNS, "note"])]
+        outputs.write_table(output, header, lines, style)
     if faults:
         remark(f"warning: {len(faults):,} of the rows have only a note. {faults[0]}")
     if as_json or output:

@@ -9,39 +9,39 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
-from alframe.cli.app import JsonFlag, StudyFile, TableOutput, app, emit, remark
+from alframe.cli.app import JsonFlag, StudyFile, app, emit, remark
+from alframe.cli.outputs import Force, TableOutput, table_outputs
 from alframe.cli.study import Study
-from alframe.cli.tables import is_npy, read_npy
-from alframe.cli.writing import Style, beside, write_table
 from alframe.errors import ArgumentError
 from alframe.results.result import Result
+from alframe.tables import is_npy, read_npy
+from alframe.tables.writing import Style, beside, passed_on
 
 
 @app.command()
 def predict(
     path: StudyFile,
-    rows: Annotated[Path, typer.Argument(help="A CSV or .npy file of points.")],
+    rows: Annotated[Path, typer.Argument(help="A CSV, .xlsx, Parquet or .npy file of points.")],
     output: TableOutput = None,
+    force: Force = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Give each row its label, and say whether that is answered, proven or only predicted."""
     study = Study(path)
-    if output:
-        study.require_not_input(output, rows)
+    outputs = table_outputs(study, "predict", output, force, rows)
     result = study.result()
-    cells: Iterable[list[Any]]
+    cells: Iterable[Iterable[Any]]
     if is_npy(rows):
         points = read_npy(rows)
         header, cells = ["index"], ([index] for index in range(len(points)))
         style = Style.of(study.decimal)
     else:
-        points = study.points.read_table(table := study.points.table(rows))
-        header, cells = table.header, (row for _, row in table.rows())
-        style = Style(table.delimiter, table.decimal or ".")
+        points = study.points.read(table := study.points.table(rows))
+        header, cells, style = passed_on(table, output)
     added = _predictions(study, result, points)
     if output or not as_json:
         marked = ([*row, *more] for row, *more in zip(cells, *added.values(), strict=True))
-        write_table(output, [*header, *beside(header, added)], marked, style)
+        outputs.write_table(output, [*header, *beside(header, added)], marked, style)
     words = [*map(str, study.answers.classes or ("yes", "no")), "undecided"]
     counts = dict.fromkeys(words, 0) | collections.Counter(added["verdict"])
     text = ", ".join(f"{count:,} {word}" for word, count in counts.items())

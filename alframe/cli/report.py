@@ -2,20 +2,26 @@
 
 import contextlib
 import importlib.util
+import io
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from alframe.cli import arguments
 from alframe.cli.app import At, JsonFlag, StudyFile, app, emit, result_data, summary_text
-from alframe.cli.logbook import Row
+from alframe.cli.outputs import Force, Outputs
 from alframe.cli.study import Study
 from alframe.errors import ArgumentError
+from alframe.files import classifiers
+from alframe.files.logbook import Row
 from alframe.results.history import History
 from alframe.results.result import Result
 
 REPORT = ("summary.txt", "history.csv", "classifier.json", "history.png", "boundary.png")
+
+Contents = dict[Path, bytes]
 
 
 @app.command()
@@ -25,24 +31,26 @@ def report(
         Path | None, typer.Option(help="The folder to write to.  [default: STUDY-report]")
     ] = None,
     at: At = None,
+    force: Force = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Sum the study up, and write its history, its classifier and plots."""
     study = Study(path)
-    held = study.points.named(study.points.given(at or ()))
+    held = study.points.named(arguments.given(study.points, at))
     result = study.result()
-    folder = output or path.with_name(f"{path.stem}-report")
-    summary, history, classifier, *plots = files = [folder / name for name in REPORT]
-    for file in files:
-        study.require_not_input(file)
+    folder = output or path.with_name(f"{study.name}-report")
+    outputs, text = Outputs(study, "report", force), result.report()
+    outputs.require_free(*(folder / name for name in REPORT))
+    summary, history, *optional = (folder / name for name in REPORT)
+    contents: Contents = {
+        summary: f"{text}\n".encode(),
+        history: study.logbook.content(history, list(_history(study, result.history))),
+    }
+    missing = [*_save(result, optional[0], contents), *_plot(result, held, optional[1:], contents)]
     folder.mkdir(parents=True, exist_ok=True)
-    for file in (classifier, *plots):
-        file.unlink(missing_ok=True)  # an old one must not pass for this result's
-    text = result.report()
-    summary.write_text(f"{text}\n", encoding="utf-8")
-    study.logbook.write(history, list(_history(study, result.history)))
-    missing = [*_save(result, classifier), *_plot(result, held, plots)]
-    written = [str(file) for file in files if file.exists()]
+    outputs.write(contents)
+    outputs.remove(*set(optional) - set(contents))  # an old one must not pass for this result's
+    written = list(map(str, contents))
     data = result_data(result) | {
         "mistakes": dict(result.mistakes),
         **_views(result),
@@ -83,15 +91,17 @@ def _suspects(study: Study, result: Result) -> list[dict[str, Any]]:
     ]
 
 
-def _save(result: Result, file: Path) -> Iterator[str]:
-    """Save the classifier, or say why not."""
+def _save(result: Result, file: Path, contents: Contents) -> Iterator[str]:
+    """Add the classifier, or say why not."""
     try:
-        result.classifier.save(file)
+        contents[file] = classifiers.as_bytes(result.classifier._parts)
     except ArgumentError as error:
         yield f"No {file.name}: {error}"
 
 
-def _plot(result: Result, at: dict[str, Any], files: list[Path]) -> Iterator[str]:
+def _plot(
+    result: Result, at: dict[str, Any], files: list[Path], contents: Contents
+) -> Iterator[str]:
     """Draw the plots, and say why any is missing."""
     if importlib.util.find_spec("matplotlib") is None:
         yield "No plots: they need matplotlib; install alframe's extra [plot]."
@@ -104,7 +114,7 @@ def _plot(result: Result, at: dict[str, Any], files: list[Path]) -> Iterator[str
     history, boundary = files
     figure = Figure(layout="constrained")
     plot_history(result, figure.add_subplot())
-    figure.savefig(history, dpi=120)
+    contents[history] = _png(figure)
     figure = Figure(layout="constrained")
     try:
         draw_slices(result, slices_of(result, at), figure)
@@ -113,4 +123,9 @@ def _plot(result: Result, at: dict[str, Any], files: list[Path]) -> Iterator[str
             raise
         yield f"No {boundary.name}: {error}"
     else:
-        figure.savefig(boundary, dpi=120)
+        contents[boundary] = _png(figure)
+
+
+def _png(figure: Any) -> bytes:
+    figure.savefig(content := io.BytesIO(), format="png", dpi=120)
+    return content.getvalue()

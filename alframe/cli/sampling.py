@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import typer
 
 from alframe.cli.app import Exit, JsonFlag, StudyFile, Workers, app, emit, remark
-from alframe.cli.logbook import Row, Widths, cells_of, widths_of
 from alframe.cli.run import asking
 from alframe.cli.study import Study
-from alframe.cli.writing import Style, open_csv, write_rows
+from alframe.files.logbook import Row, Widths, cells_of, widths_of
 from alframe.geometry import Array
+from alframe.tables.writing import Style, write_csv
 
 
 class _Sheet:
@@ -30,8 +30,8 @@ class _Sheet:
         if any(len(cells) > self._widths.get(key, -1) for key, cells in row.items()):
             self._rewrite()  # it has more columns than the header
             return
-        with open_csv(self._path, "a") as file:
-            write_rows(file, [cells_of(row, self._widths)], Style.of(self._study.decimal))
+        with self._path.open("a", encoding="utf-8", newline="") as file:
+            write_csv(file, [cells_of(row, self._widths)], Style.of(self._study.decimal))
         _sync(self._path)
 
     def finish(self, pairs: list[tuple[Array, Any]] | None) -> None:
@@ -44,10 +44,7 @@ class _Sheet:
             self._path.unlink()
 
     def _rewrite(self) -> None:
-        draft = self._path.with_name(f".{self._path.name}.{os.getpid()}")
-        self._study.logbook.write(draft, self.rows)
-        _sync(draft)
-        draft.replace(self._path)
+        self._study.logbook.write(self._path, self.rows)
         self._widths = widths_of(self.rows)
 
 
@@ -68,7 +65,7 @@ def check_sample(
     """Ask the oracle at random points, for a limit on the error that assumes no boundary shape."""
     study = Study(path)
     result, oracle = study.result(), study.oracle()
-    names = (path.with_name(f"{path.stem}-sample-{number}.csv") for number in itertools.count(1))
+    names = (path.with_name(f"{study.name}-sample-{number}.csv") for number in itertools.count(1))
     output = next(name for name in names if not name.exists())
     sheet, pairs = _Sheet(study, output), None
     try:

@@ -6,28 +6,43 @@ import contextlib
 import functools
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import attrs
 
 from alframe import registry
-from alframe.cli.answers import Answers
-from alframe.cli.logbook import Logbook
-from alframe.cli.own_table import OwnTable, read_own_table
-from alframe.cli.points import PointColumns
 from alframe.cli.sections import Section, Sections, read_sections
-from alframe.cli.tables import require_file
 from alframe.errors import ArgumentError, JournalError, PluginError
 from alframe.files.journal import Journal
+from alframe.files.labels import Labels
+from alframe.files.logbook import Logbook
+from alframe.files.point_columns import PointColumns
 from alframe.interfaces import Manifold, Oracle
 from alframe.interfaces.spec import read_spec
 from alframe.loop.answers import read_classes
+from alframe.loop.examples import FileExamples
 from alframe.loop.learner import Learner
 from alframe.loop.settings import Settings
 from alframe.options import unknown
 from alframe.results.result import Result
+from alframe.tables.features import read_features
+from alframe.tables.files import require_file
 
 WAIT = 30.0  # seconds, for a journal that another command is writing to
+
+
+@runtime_checkable
+class TakesFiles(Protocol):
+    """A plugin with options that a study file gives as names of files.
+
+    `file_options` says for each what the plugin gets: for "path" the absolute path as text; for
+    "folder" the same, and by default the study's folder; for "points" the manifold's points as an
+    array. A manifold may ask for a "table", which is an array if all cells are numbers and
+    otherwise a dict of columns, or for "numbers" alone. Its options `columns`, `show`, `text` and
+    `categories` then work as for a pool.
+    """
+
+    file_options: Mapping[str, str]
 
 
 class Study:
@@ -36,8 +51,8 @@ class Study:
     def __init__(self, path: Path) -> None:
         require_file(path)
         self.path = path
+        self.name = path.stem if path.suffix.lower() == ".toml" else path.name
         self.inputs = [path]
-        self._own_table: OwnTable | None = None
         try:
             self._load(read_sections(path))
         except ArgumentError as error:
@@ -56,9 +71,11 @@ class Study:
         if self.decimal not in (None, ".", ","):
             raise ArgumentError(f'decimal must be "." or ",", not {self.decimal!r}')
         self.has_goal = Settings(**settings).has_goal
-        self.journal = self._file(settings.pop("journal", f"{self.path.stem}.journal"))
+        self.journal = self._file(
+            settings.pop("journal") if "journal" in settings else self._own_journal()
+        )
         oracle = self._oracle or {}
-        self.answers = Answers(
+        self.answers = Labels(
             read_classes(settings.get("classes")),
             read_spec(settings.get("spec")),
             (str(oracle.get("no", "no")), str(oracle.get("yes", "yes"))),
@@ -70,7 +87,7 @@ class Study:
         if sections.version_space is not None:
             settings["version_space"] = self._build("version-space", sections.version_space)
         if isinstance(source := settings.get("examples"), str):
-            settings["examples"] = self.logbook.read(self._file(source), source)
+            settings["examples"] = FileExamples(source, *self.logbook.read(self._file(source)))
         # No output may replace these, even where the oracle is not built.
         for option in _file_options("oracle", oracle):
             if isinstance(oracle.get(option), str):
@@ -78,11 +95,11 @@ class Study:
 
     @functools.cached_property
     def points(self) -> PointColumns:
-        return PointColumns(self.manifold, self._own_table, self.decimal)
+        return PointColumns(self.manifold, self.decimal)
 
     @functools.cached_property
     def logbook(self) -> Logbook:
-        return Logbook(self.manifold, self.points, self.answers)
+        return Logbook(self.manifold, self.answers)
 
     def oracle(self) -> Oracle:
         if self._oracle is None:
@@ -107,10 +124,16 @@ class Study:
     def _opened(self, **how: Any) -> Learner:
         return Learner(self.manifold, journal=Journal(self.journal, **how), **self.settings)
 
-    def require_not_input(self, output: Path, *more: Path) -> None:
-        for path in (*self.inputs, *more):
-            if output.exists() and path.exists() and output.samefile(path):
-                raise ArgumentError(f"writing {output} would overwrite an input; give another name")
+    def _own_journal(self) -> str:
+        """Earlier releases cut off any ending, so that chip.v1 and chip.v2 had one journal."""
+        own, old = f"{self.name}.journal", f"{self.path.stem}.journal"
+        folder = self.path.parent
+        if own == old or (folder / own).exists() or not (folder / old).exists():
+            return own
+        raise ArgumentError(
+            f"{old} may hold the answers of this study, or of another with such a name. If they "
+            f'are its own, rename it to {own}. If not, set journal = "{own}" in [settings]'
+        )
 
     def _file(self, name: object) -> Path:
         if not isinstance(name, str) or not name or "\0" in name:
@@ -128,6 +151,8 @@ class Study:
             if "manifold" in accepted and kind != "manifold":
                 options.setdefault("manifold", self.manifold)
             for option, content in _file_options(kind, section).items():
+                if content == "folder":
+                    options.setdefault(option, ".")
                 if isinstance(options.get(option), str):
                     options |= self._read(kind, option, content, options, "columns" in accepted)
             return registry.installed().build(kind, name, options)
@@ -139,25 +164,20 @@ class Study:
     ) -> Section:
         """The options that take the place of a file's name."""
         path = self._file(options[option])
-        if content == "path":
+        if content in ("path", "folder"):
             return {option: str(path.absolute())}
         if content == "points" and kind != "manifold":
             return {option: self.points.read_file(path)}
         if content not in ("table", "numbers") or kind != "manifold":
             raise PluginError(f"a {kind}'s file_options cannot hold {content!r}")
-        own = read_own_table(path, options, self._file, self.decimal, mixed=content == "table")
-        self._own_table = own
-        read = {
-            option: own.rows,
-            "columns": own.columns if takes_columns else None,
-            "show": own.show,
-        }
+        if isinstance(show := options.get("show"), dict):
+            options = options | {"show": show | {"file": self._file(show.get("file"))}}
+        rows, columns, show = read_features(path, options, self.decimal, mixed=content == "table")
+        read = {option: rows, "columns": columns if takes_columns else None, "show": show}
         return {name: value for name, value in read.items() if value is not None}
 
 
 def _file_options(kind: str, section: Section) -> Mapping[str, str]:
-    """What the options that name files stand for. Unless the plugin says, `rows` is one."""
+    """What the options that name files stand for."""
     component = registry.installed().of_kind(kind).get(str(section.get("name")))
-    has_rows = component and "rows" in registry.option_parameters(component)
-    default = {"rows": "numbers" if kind == "manifold" else "points"} if has_rows else {}
-    return getattr(component, "file_options", default)
+    return component.file_options if isinstance(component, TakesFiles) else {}

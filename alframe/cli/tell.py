@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from alframe.cli import arguments
 from alframe.cli.app import JsonFlag, StudyFile, app
 from alframe.cli.questions import QueryId, Wait, acknowledge, chosen
 from alframe.cli.study import WAIT, Study
@@ -32,7 +33,7 @@ def tell(
 ) -> None:
     """Record the answer to an open question."""
     study = Study(path)
-    told, changes = study.answers.told(answer), study.points.given(at or ())
+    told, changes = arguments.told(study.answers, answer), arguments.given(study.points, at)
     with study.learner(wait) as learner:
         query, tested = chosen(learner, id), None
         if changes:

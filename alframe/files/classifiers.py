@@ -42,6 +42,10 @@ def rule_from(data: dict[str, Any], manifold: Manifold) -> Rule:
 
 
 def save(path: str | os.PathLike[str], parts: Parts) -> None:
+    write_atomically({Path(path): as_bytes(parts)})
+
+
+def as_bytes(parts: Parts) -> bytes:
     manifold, rule, classes, version_space = parts
     model = rule_data(rule, version_space)
     data = {
@@ -53,7 +57,7 @@ def save(path: str | os.PathLike[str], parts: Parts) -> None:
         **({"classes": describe(classes)} if classes else {}),
         **model,
     }
-    write_atomically({Path(path): f"{json.dumps(data, indent=1)}\n".encode()})
+    return f"{json.dumps(data, indent=1)}\n".encode()
 
 
 def load(path: str | os.PathLike[str]) -> Parts:

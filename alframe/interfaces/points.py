@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import reprlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +12,19 @@ import numpy as np
 
 from alframe.errors import ArgumentError, OutsideError
 from alframe.geometry import Array
-from alframe.options import named_columns
+from alframe.options import position_of, unknown
+from alframe.tables import (
+    LABEL,
+    FileTable,
+    is_file_name,
+    is_npy,
+    named_columns,
+    read_file,
+    read_npy,
+)
+from alframe.tables.cells import is_na
+from alframe.tables.memory import is_frame
+from alframe.tables.table import numbered
 
 BOOLEANS = {"false": 0, "true": 1}
 
@@ -21,6 +34,11 @@ def read_points(
 ) -> Array:
     """Rows of `size` finite floats. `choices` holds, by column, the names of 0, 1 and so on."""
     data = list(data) if isinstance(data, Iterator) else data
+    if is_file_name(data) and not any(data in known for known in choices.values()):
+        data = read_npy(data) if is_npy(data) else read_file(data, names or numbered(size))
+    if isinstance(data, FileTable):
+        by_name = {(names or numbered(size))[k]: known for k, known in choices.items()}
+        return points_in_file(data, size, names, by_name)
     labels = [repr(name) for name in names] if names else range(size)
     if names and (table := named_columns(data, names)) is not None:
         columns = _aligned(table, names)
@@ -28,6 +46,8 @@ def read_points(
             columns[k] = _positions(columns[k], known, labels[k], named=True)
         rows = np.column_stack([_real(column) for column in columns])
     else:
+        if is_frame(data) and not hasattr(data, "iloc"):  # NumPy takes not all of these
+            data = np.column_stack(list((named_columns(data) or {}).values()))
         rows = _shaped(_cells(data, keep_text=bool(choices)), size)
         if choices and rows.dtype.kind in "OU":
             rows = rows.astype(object)
@@ -41,6 +61,61 @@ def read_points(
         if not (valid := np.isin(rows[:, k], np.arange(len(known)))).all():
             raise _no_choice(float(rows[valid.argmin(), k]), known, labels[k])
     return rows
+
+
+def points_in_file(
+    table: FileTable,
+    size: int,
+    names: Sequence[str] | None,
+    choices: Mapping[str, Sequence[str]],
+    fixed: Mapping[str, Any] | None = None,
+    outside: dict[int, str] | None = None,
+    without: Sequence[str] = (LABEL,),
+) -> Array:
+    """The named columns, or else x0, x1, ..., or else all but those in `without`.
+
+    A row with an unknown choice or another `fixed` value is an error. With `outside`, the cause
+    is noted there by row instead.
+    """
+    if names is None:
+        is_numbered = any(map(table.has, numbered(size)))
+        names = numbered(size) if is_numbered else table.all_names(without)
+        if len(names) != size:
+            raise ArgumentError(
+                f"{table.title} has {len(names)} columns, but a point has {size} numbers. Remove "
+                "the others, or name the point's columns x0, x1, ..."
+            )
+    table.require([*names, *filter(table.has, fixed or {})])
+    causes: dict[int, str] = {}
+    rows = np.empty((table.count, size))
+    for k, name in enumerate(names):
+        is_choice = name in choices
+        rows[:, k] = (
+            _chosen(table, name, choices[name], causes) if is_choice else table.numbers(name)
+        )
+    for name, value in (fixed or {}).items():
+        words = table.words(name) if table.has(name) else []
+        given = words if isinstance(value, str) or not words else table.numbers(name, gaps=True)
+        for row in (row for row, word in enumerate(words) if word and given[row] != value):
+            fault = f"the study fixes it at {value!r}, not {words[row][:60]!r}"
+            causes.setdefault(row, f"{table.place(row, name)}: {fault}")
+    if outside is not None:
+        outside |= causes
+    elif causes:
+        raise OutsideError(causes[min(causes)])
+    return rows
+
+
+def _chosen(table: FileTable, name: str, known: Sequence[str], causes: dict[int, str]) -> Array:
+    words = table.words(name)
+    if "" in words:
+        raise ArgumentError(f"{table.place(words.index(''), name)}: the value is missing")
+    positions = {word: position_of(word, known) for word in set(words)}
+    found = np.array([positions[word] for word in words], dtype=float)
+    refusal = functools.cache(lambda word: unknown("choice", word[:60], known))
+    for row in np.flatnonzero(np.isnan(found)).tolist():
+        causes.setdefault(row, f"{table.place(row, name)}: {refusal(words[row])}")
+    return found
 
 
 def _aligned(table: Mapping[str, Array], names: Sequence[str]) -> list[Array]:
@@ -59,6 +134,8 @@ def _aligned(table: Mapping[str, Array], names: Sequence[str]) -> list[Array]:
 def _cells(data: Any, keep_text: bool) -> Array:
     try:
         cells = np.asarray(data)
+        if cells.dtype == object:
+            cells = np.where(np.vectorize(is_na, otypes=[bool])(cells), np.nan, cells)
         if cells.dtype.names:
             return np.stack([cells[name] for name in cells.dtype.names], axis=-1)
     except (TypeError, ValueError) as error:
@@ -97,7 +174,7 @@ def _positions(column: Array, known: Sequence[str], label: object, named: bool) 
         if not math.isnan(reading := _as_number(BOOLEANS.get(name.lower(), name))):
             readings.setdefault(reading, set()).add(position)
 
-    def position_of(cell: Any) -> float:
+    def meaning(cell: Any) -> float:
         if isinstance(cell, str) and cell in positions:
             return positions[cell]
         number, is_truth = _as_number(cell), isinstance(cell, bool)
@@ -119,7 +196,7 @@ def _positions(column: Array, known: Sequence[str], label: object, named: bool) 
         distinct = set(cells)
     except TypeError:
         raise ArgumentError(f"column {label} must hold one choice a row") from None
-    found = {cell: position_of(cell) for cell in distinct}
+    found = {cell: meaning(cell) for cell in distinct}
     return np.array([found[cell] for cell in cells], dtype=float)
 
 

@@ -15,6 +15,7 @@ from alframe.geometry import Array
 from alframe.interfaces import Limit
 from alframe.interfaces.spec import is_missing, passes
 from alframe.options import as_label, unknown
+from alframe.tables.cells import is_na
 
 MAX_CLASSES = 1000
 MAX_NUMBERS = 1_000_000  # in one answer
@@ -111,6 +112,8 @@ def plain_numbers(measurements: Measurements) -> dict[str, Any]:
 def _numbers(name: Any, values: Any) -> Array:
     try:
         array = np.asarray(values)
+        if array.dtype == object:
+            array = np.array([np.nan if is_na(value) else value for value in array.flat])
     except ValueError:  # ragged
         array = np.asarray("")
     if array.dtype.kind not in "biuf":

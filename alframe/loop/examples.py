@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-import numpy as np
-
 from alframe.errors import ArgumentError, OutsideError
 from alframe.files.events import Event
+from alframe.files.labels import Labels
+from alframe.files.logbook import Logbook
 from alframe.interfaces import Question, Reach, Role
 from alframe.loop.answers import AnswerReader
 from alframe.loop.ledger import Entry, Ledger
 from alframe.loop.setup import Setup
 from alframe.options import require_whole
-
-LABEL = "label"
-WORDS = dict.fromkeys(["yes", "y", "true", "pass", "1", "1.0"], True)
-WORDS |= dict.fromkeys(["no", "n", "false", "fail", "0", "0.0"], False)
+from alframe.tables import is_file_name, is_table
 
 
 class FileExamples(list[tuple[Any, Any]]):
@@ -35,9 +31,11 @@ class FileExamples(list[tuple[Any, Any]]):
 def read_examples(setup: Setup, reader: AnswerReader) -> list[Event]:
     """They are checked before a journal is touched."""
     given, events, outside = setup.settings.examples, [], []
-    source, by_index = None, hasattr(given, "items") and not hasattr(given, "columns")
+    source, by_index = _source(given), hasattr(given, "items")
     if isinstance(given, FileExamples):
-        source, by_index = given.source, given.by_index
+        by_index = given.by_index
+    elif is_table(given):
+        given, by_index = Logbook(setup.manifold, Labels(setup.classes, setup.spec)).read(given)
     for position, (place, answer) in enumerate(_pairs(setup, given)):
         try:
             question = Question(setup.point(place, f"example {position}"), Role.EXAMPLE)
@@ -61,10 +59,14 @@ def read_examples(setup: Setup, reader: AnswerReader) -> list[Event]:
     return events
 
 
+def _source(given: Any) -> str | None:
+    if isinstance(given, FileExamples):
+        return given.source
+    return str(given) if is_file_name(given) else None
+
+
 def _pairs(setup: Setup, given: Any) -> Iterator[tuple[Any, Any]]:
-    if hasattr(given, "columns"):
-        yield from _from_frame(setup, given)
-    elif hasattr(given, "items") and setup.manifold.reach is Reach.FINITE:
+    if hasattr(given, "items") and setup.manifold.reach is Reach.FINITE:
         rows, _ = setup.manifold.listed_points() or ((), ())
         if hasattr(given, "iloc"):
             given = _by_position(given.dropna(), setup.manifold.row_labels)
@@ -91,44 +93,6 @@ def _by_position(series: Any, labels: Any) -> Any:
     return series.set_axis(labels.get_indexer(series.index))
 
 
-def _from_frame(setup: Setup, table: Any) -> Iterator[tuple[Any, Any]]:
-    import narwhals
-
-    frame, names = narwhals.from_native(table, eager_only=True), setup.manifold.names or ()
-    column = LABEL
-    while column in names:
-        column += "_"
-    label = next((c for c in frame.columns if str(c).lower() == column and c not in names), None)
-    measured = {
-        name: [c for c in frame.columns if re.fullmatch(rf"{re.escape(name)}(\[\d+\])?", str(c))]
-        for name, *_ in setup.spec
-    }
-    if label is None and not (measured and all(measured.values())):
-        wanted = next((name for name, columns in measured.items() if not columns), column)
-        raise ArgumentError(f"examples has no column {wanted!r}; it has {frame.columns!s:.300}")
-    answers = {label, *(c for columns in measured.values() for c in columns)}
-    gaps = frame[label].is_null().to_list() if label is not None else [True] * len(frame)
-    for row, gap in zip(frame.iter_rows(named=True), gaps, strict=True):
-        point = {key: value for key, value in row.items() if key not in answers or key in names}
-        place = point if names or setup.manifold.why_no_planes else list(point.values())
-        numbers = {name: _cells(row, columns) for name, columns in measured.items() if columns}
-        complete = measured and len(numbers) == len(measured)
-        if complete and (gap or any(not np.isnan(v).all() for v in numbers.values())):
-            yield place, numbers
-        elif not gap and (word := row[label]) == word and word != "":
-            yield place, word if word in setup.classes else WORDS.get(str(word).lower(), word)
-
-
-def _cells(row: Mapping[str, Any], columns: list[str]) -> Any:
-    try:
-        return np.hstack([np.array(row[column], dtype=float) for column in columns])
-    except (TypeError, ValueError):
-        found = [row[column] for column in columns]
-        raise ArgumentError(
-            f"examples: {columns[0]!r} must be numbers, not {found!s:.60}"
-        ) from None
-
-
 def news(setup: Setup, examples: list[Event], ledger: Ledger) -> list[Event]:
     """The events that bring a ledger up to date: stored examples that are corrected, new ones."""
 
@@ -140,7 +104,7 @@ def news(setup: Setup, examples: list[Event], ledger: Ledger) -> list[Event]:
 
     given = set(map(content, examples))
     points = {key for key, *_ in given}
-    source = getattr(setup.settings.examples, "source", None)
+    source = _source(setup.settings.examples)
     retracted = [
         entry
         for entry in ledger.entries

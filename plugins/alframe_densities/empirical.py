@@ -8,7 +8,7 @@ import numpy as np
 
 import alframe
 from alframe.geometry import Array
-from alframe.options import named_columns
+from alframe.tables import named_columns
 
 ALFRAME_API = 1
 

@@ -11,8 +11,7 @@ import attrs
 
 import alframe
 from alframe.geometry import Array
-from alframe.options import printable
-from alframe_oracles.classes import class_named
+from alframe.options import position_of, printable
 
 ALFRAME_API = 1
 
@@ -25,8 +24,28 @@ STEERING = "[s]kip  [u]ndo  [q]uit"
 class Prompt(alframe.Oracle):
     """Shows each query's values and reads yes, no, skip, undo or quit, or their first letters.
 
-    `yes` and `no` name the two labels. A name can be typed as the answer too. With `classes` it
-    offers a key for each, and with a spec it asks for the numbers.
+    With `classes` it offers a key for each. With a spec it asks for each limited number in turn:
+    an array has spaces between its elements, ``n`` says that the run gave none, and ``u`` first
+    takes back the previous number. It shows up to 100 values, the end of the input is a quit, and
+    `workers` must be 1.
+
+    Parameters
+    ----------
+    question : str, optional
+        The text to show below the values.
+    yes, no : str, optional
+        Names for the two labels. They can be typed as answers, and a study's tables use them.
+
+    Raises
+    ------
+    ArgumentError
+        If a name could be taken for another reply.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> alframe.oracle("prompt", question="Is this junk?", yes="spam", no="ham").yes
+    'spam'
     """
 
     question: str = ""
@@ -74,11 +93,11 @@ class Prompt(alframe.Oracle):
             f"[{key}] {name}" if key else str(name) for key, name in zip(keys, classes, strict=True)
         ]
         for word in SIGNALS:  # a class named "s" leaves only the whole word
-            is_free = class_named(word[0], classes) is None
+            is_free = position_of(word[0], classes) is None
             offers.append(f"[{word[0]}]{word[1:]}" if is_free else f"[{word}]")
         while True:
             reply = _reply(f"{self.question} {'  '.join(offers)}")
-            if (position := class_named(reply, classes)) is not None:
+            if (position := position_of(reply, classes)) is not None:
                 return classes[position]
             if reply and _typed(reply) in keys:
                 return classes[keys.index(_typed(reply))]

@@ -7,6 +7,7 @@ import numpy as np
 from attrs.validators import optional
 
 import alframe
+from alframe.fingerprint import digest
 from alframe.geometry import Array, random_directions
 from alframe.options import number, whole
 
@@ -19,6 +20,24 @@ class Simulated(alframe.Oracle):
 
     With `noise`, each answer is flipped independently with that probability. In a run the flip
     depends on the seed and the query's id alone, so one oracle gives the same run every time.
+
+    Parameters
+    ----------
+    manifold : Manifold
+        The space, which must have directions.
+    normals : array or list of arrays, optional
+        The normal of the true plane, or one for each factor. The attribute `classifier` has them.
+    noise : float, default 0
+        The probability of a flip, below 0.5.
+    seed : int, optional
+        For the random normals and the flips.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> sphere = alframe.manifold("sphere", dim=1)
+    >>> alframe.oracle("simulated", manifold=sphere, normals=[1, 0])([0.6, 0.8])
+    True
     """
 
     manifold: alframe.Manifold = attrs.field()
@@ -53,6 +72,9 @@ class Simulated(alframe.Oracle):
         asked = range(len(factors)) if query.factor is None else [query.factor]
         label = all(factors[i].to_sphere(parts[i])[0] @ normals[i] >= 0 for i in asked)
         return label != self._flipped(1, query.id)
+
+    def fingerprint(self) -> str:
+        return digest(self.classifier.normals, self.noise, self._entropy if self.noise else None)
 
     def _flipped(self, *key: int) -> bool:
         if not self.noise:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import alframe
+from alframe.cli.arguments import told
 from alframe.cli.study import Study
 from tests.cli.commands import cli, read, write
 
@@ -58,7 +59,7 @@ def examples(text, table):
 )
 def test_spellings_of_measurements(setting, argument, numbers):
     study = Study(write("s.toml", SPACE + setting + SPEC))
-    assert study.answers.told([argument]) == {"rails": numbers}
+    assert told(study.answers, [argument]) == {"rails": numbers}
 
 
 def test_a_wrong_measurement_is_named_and_can_be_told_again():

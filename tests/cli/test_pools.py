@@ -116,6 +116,8 @@ def test_plugins_get_their_files(monkeypatch):
     given = {}
 
     class Released(type(alframe.manifold("sphere", dim=1))):
+        file_options: ClassVar = {"rows": "numbers"}
+
         def __init__(self, rows, columns):
             given.update(rows=rows.tolist(), columns=columns)
             super().__init__(dim=1)

@@ -137,7 +137,7 @@ GAPS = pd.DataFrame({"a": [1.0, 2.0], "b": [1.0, None]}, index=["x", "y"])
         ({"rows": [[1j, 2]]}, "not a number"),
         ({"rows": [[1, 2], [3]]}, "same length"),
         ({"rows": []}, "must be a table"),
-        ({"rows": "rows.csv"}, "dense array.*read_csv"),
+        ({"rows": "rows.csv"}, "rows.csv does not exist"),
         ({"rows": np.zeros((1, 5000))}, "above the limit"),
         ({"rows": [[1, 2]], "columns": ["a"]}, "1 names"),
         ({"rows": [[1, 2]], "show": ["a"]}, "show must map"),

@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 import alframe
-from alframe_oracles.command import Command, inputs
+from alframe_oracles.command import Command, placeholders
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the programs are shell scripts")
 
@@ -81,9 +81,12 @@ def test_a_failure_is_never_an_answer(script, options, cause):
         shell(script, skip_failures=True, **options)(POINT)
 
 
-def test_exit_codes_are_those_of_git_bisect():
-    labels = [shell(f"echo no; exit {code}", exit_codes=True)(POINT) for code in (0, 1, 124)]
-    assert labels == [True, False, False]
+def test_only_the_exit_codes_0_and_1_are_answers_unless_others_are_listed():
+    assert [shell(f"echo no; exit {n}", exit_codes=True)(POINT) for n in (0, 1)] == [True, False]
+    assert [shell(f"exit {n}", exit_codes=[2, 3])(POINT) for n in (0, 3)] == [True, False]
+    for code, listed, hint in ((2, True, r"\[1, 2\]"), (1, [3], r"\[1, 3\]")):
+        with pytest.raises(alframe.OracleError, match=f"set exit_codes = {hint}"):
+            shell(f"exit {code}", exit_codes=listed)(POINT)
     for oracle in (shell("exit 125", exit_codes=True), shell("echo skip")):
         with pytest.raises(alframe.Skip) as raised:
             oracle(POINT)
@@ -110,7 +113,7 @@ def test_numbers_arrive_exactly():
 
 
 def test_an_unknown_placeholder_is_named():
-    with pytest.raises(alframe.OracleError, match=r"placeholder 'x1'.*Valid: x0"):
+    with pytest.raises(alframe.OracleError, match=r"placeholder 'x1'.*Valid: here, x0"):
         Command(["echo", "{x1}"])(POINT)
 
 
@@ -256,12 +259,12 @@ def test_errors_carry_no_escape_codes():
 
 @pytest.mark.parametrize("program", ["run.bat", "RUN.CMD", "run.bat. "])
 def test_a_batch_file_on_windows_gets_only_plain_values(monkeypatch, program):
-    monkeypatch.setattr(inputs, "sys", SimpleNamespace(platform="win32"))
-    assert inputs.filled_arguments([program, "{a}"], {"a": -1e20}) == [program, "-1e+20"]
+    monkeypatch.setattr(placeholders, "sys", SimpleNamespace(platform="win32"))
+    assert placeholders.filled_arguments([program, "{a}"], {"a": -1e20}) == [program, "-1e+20"]
     for text in ("a&b", '"', "%PATH%", "a\nb"):
-        assert inputs.filled_arguments(["run.exe", "{a}"], {"a": text})[1] == text
+        assert placeholders.filled_arguments(["run.exe", "{a}"], {"a": text})[1] == text
         with pytest.raises(alframe.OracleError, match="through a shell"):
-            inputs.filled_arguments([program, "{a}"], {"a": text})
+            placeholders.filled_arguments([program, "{a}"], {"a": text})
 
 
 def test_the_last_line_names_a_class():
@@ -317,3 +320,31 @@ def test_a_broken_program_stops_the_run_and_its_questions_are_asked_again(tmp_pa
     alframe.learn(space, oracle, **settings)
     assert len(failed) > 1
     assert failed[0] in log.read_text().split()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["simulat.py"], "can't open file"),
+        (["-m", "simulat"], "No module named"),
+        (["-c", "import numpi"], "numpi"),
+        (["-c", "exit(volts > 1)"], "NameError"),
+        (["-c", "exit(1"], "SyntaxError"),
+    ],
+)
+def test_a_broken_script_stops_at_once_with_its_error(arguments, cause):
+    oracle = Command([sys.executable, *arguments, "{x0}"], exit_codes=True)
+    with pytest.raises(alframe.OracleError, match=cause) as raised:
+        alframe.learn(alframe.manifold("euclidean", dim=1), oracle, error=0.05, seed=0)
+    assert raised.value.result.n_labels == 0
+
+
+def test_a_failed_assertion_is_a_no_and_so_is_any_exception_if_that_is_asked_for():
+    assert Command([sys.executable, "-c", "assert 0"], exit_codes=True)(POINT) is False
+    assert Command([sys.executable, "-c", "1 / 0"], exit_codes=[1])(POINT) is False
+
+
+def test_a_parameter_that_reaches_no_argument_is_pointed_out(caplog):
+    space = alframe.manifold("ranges", parameters={"amps": (0, 1), "ohms": (0, 1)})
+    shell("echo yes", "{amps}", "{{ohms}}").answer(alframe.Query(0, np.zeros(2), space))
+    assert caplog.messages == ["no argument has {ohms}, so ohms has no effect"]

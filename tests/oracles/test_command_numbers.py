@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import alframe
 from alframe_oracles.command import Command
 from alframe_oracles.command.measurements import Measurements
+from alframe_oracles.command.output import Lines
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the programs are shell scripts")
 
@@ -46,6 +47,9 @@ def answer(output, errors="", code=0, **options):
     ("output", "numbers"),
     [
         (NGSPICE, NUMBERS),
+        (" DELAY =   1.5D+00\n tiny = 0.15-270\n", {"Delay": 1.5, "tiny": 0.15e-270}),
+        ("&OUT\n DELAY= -0.25+101 ,\n day = 2024-123\n /", {"Delay": -0.25e101}),
+        ('{"timing": {"delay": 2, "slack": 3}}', {"Delay": 2, "timing.slack": 3}),
         ("\ufeffDELAY=2\r\n", {"Delay": 2}),
         ("delay = 1\ndelay = 3\n50%\r  delay =\t-.5E+1", {"Delay": -5}),
         ("delay = inf\nother = nan\nmode = fast", {"Delay": np.inf, "other": np.nan}),
@@ -53,7 +57,7 @@ def answer(output, errors="", code=0, **options):
         (json.dumps({"Delay": [i / 7 for i in range(1000)]}), {"Delay": np.arange(1000) / 7}),
         ('{"delay": [[1, null], [NaN, 4]]}', {"Delay": [1, np.nan, np.nan, 4]}),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_numbers_are_read(output, numbers):
     np.testing.assert_equal(answer(output), numbers)
@@ -62,9 +66,10 @@ def test_numbers_are_read(output, numbers):
 @given(st.integers(1, 60))
 def test_it_does_not_matter_how_the_output_is_cut(size):
     reader, data = Measurements(SPEC), (NGSPICE + "µ = 2\r\n").encode()
+    lines = Lines(reader.take_line)
     for start in range(0, len(data), size):
-        reader.output.feed(data[start : start + size])
-    assert reader.read("") == NUMBERS | {"µ": 2}
+        lines.feed(data[start : start + size])
+    assert reader.read() == NUMBERS | {"µ": 2}
 
 
 @pytest.mark.parametrize(
@@ -75,7 +80,6 @@ def test_it_does_not_matter_how_the_output_is_cut(size):
         ("", LATE.format("delay")),
         (LATE.format("delay"), ""),
         ("delay = failed", LATE.format("edge") + "Undefined parameter [edge]"),
-        ("", LATE.format("delay") + NO_NODE.format("other")),
     ],
 )
 def test_a_number_that_was_sought_and_not_found_is_nan(output, errors):
@@ -96,15 +100,19 @@ def test_the_last_line_can_say_no_or_skip():
         ("dealy = 1", "", 0, "no line 'Delay = NUMBER'.*Did you mean 'dealy'"),
         ("", LATE.format("dealy"), 0, "no line 'Delay"),
         ("0", "", 0, "no line 'Delay"),
+        ("delay = 1", NO_NODE.format("other"), 0, "no such vector"),
         ("", NO_NODE.format("delay"), 0, "no such vector"),
-        ("delay = failed", "Undefined parameter [egde]", 0, "egde: undefined"),
+        ("delay = failed", "Undefined parameter [egde]", 0, "undefined parameter 'egde'"),
         (
             "delay = failed",
             NO_NODE.format("edge") + "Undefined parameter [edge]",
             0,
-            "edge: no such",
+            "edge.*no such",
         ),
-        *((f"delay = {text}", "", 0, "plain number") for text in ("5 ns", "5n", "0,5", "1 2", "")),
+        *(
+            (f"delay = {text}", "", 0, "plain number")
+            for text in ("5 ns", "5n", "1.5-3", "0,5", "1 2", "")
+        ),
         ("delay = 0\ndelay = 0." + "1" * 5000 + "e9", "", 0, "plain number"),
         *((f'{{"delay": {x}}}', "", 0, "plain number") for x in ('"1"', "true", "[]", '[1, "a"]')),
         ("{'delay': 1}", "", 0, "not JSON"),
@@ -144,3 +152,33 @@ def test_runs_that_fail_or_give_no_number_are_kept(tmp_path):
     assert {path.read_text() for path in tmp_path.glob("kept/*/std*")} == {
         *("delay = nan", "", "log", "why")
     }
+
+
+P95 = {"delay": r"p95 latency: (\S+) ms"}
+
+
+def test_a_pattern_reads_either_output_and_the_last_match_counts():
+    log = "p50 latency: 9 ms\np95 latency: 60 ms\ndelay = 7\n[12:00] p95 latency: 41.5 ms"
+    assert answer(log, patterns=P95) == answer("", log, patterns=P95) == {"Delay": 41.5}
+
+
+@pytest.mark.parametrize(
+    ("log", "pattern", "cause"),
+    [
+        ("p95 latency: 2 s\ndelay = 2", P95["delay"], "no line that matches"),
+        ("p95 latency: n/a ms", P95["delay"], "plain number"),
+        ("p95: 1.5e-3", r"p95: ([\d.]+)", "only a part"),
+        ("p95: 1,200", r"p95: (\d+)", "only a part"),
+        ("-1.5 ms", r"([\d.]+) ms", "only a part"),
+        ("41.5 ms", r"(\d+) ms", "only a part"),
+    ],
+)
+def test_a_pattern_never_gives_a_wrong_number(log, pattern, cause):
+    with pytest.raises(alframe.OracleError, match=cause):
+        answer(log, patterns={"delay": pattern})
+
+
+@pytest.mark.parametrize("patterns", ["x(.)", {"a": "x"}, {"a": "(x)(y)"}, {"a": "("}, {"a": 1}])
+def test_a_bad_pattern_is_refused(patterns):
+    with pytest.raises(alframe.ArgumentError, match="pattern"):
+        Command(["true"], patterns=patterns)

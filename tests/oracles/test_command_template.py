@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -22,7 +23,7 @@ def study_folder(tmp_path, monkeypatch):
 
 
 def write(name, text):
-    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_text(text)
 
 
@@ -92,3 +93,68 @@ def test_a_failed_run_keeps_its_files():
         Command(["sh", "-c", "echo why > log; exit 2"], template="in.cir", keep_failures="k")(POINT)
     files = {path.name: path.read_text() for path in Path().glob("k/*/files/*")}
     assert files == {"in.cir": "0.5", "log": "why\n"}
+
+
+def test_a_run_sees_the_files_beside_its_template_and_changes_none():
+    write("lab/in.txt", "${x0}")
+    write("shared/far.txt", "far")
+    mine = {"lab/.rc": "rc", "lab/out.txt": "mine", "lab/sub/deep.txt": "deep", "lab/gone": ""}
+    for name, text in mine.items():
+        write(name, text)
+    write(
+        "lab/run.sh",
+        '#!/bin/sh -e\ncd "$(dirname "$0")"\n'
+        'test "$(cat .rc sub/deep.txt ../shared/far.txt in.txt)" = rcdeepfar$2\n'
+        'echo $2 | tee "$1" sub/deep.txt ../shared/far.txt; rm gone; sleep 0.05\n'
+        "test $(cat sub/deep.txt) = $2; echo yes",
+    )
+    Path("lab/run.sh").chmod(0o755)
+    oracle = Command(["./run.sh", "out.txt", "{x0}"], template="in.txt", folder="lab")
+    with ThreadPoolExecutor(4) as workers:
+        assert all(workers.map(oracle, np.arange(8.0)[:, None]))
+    assert {name: Path(name).read_text() for name in mine} == mine
+    assert (Path("lab/in.txt").read_text(), Path("shared/far.txt").read_text()) == ("${x0}", "far")
+
+
+def test_a_large_file_is_copied_if_it_is_named_and_else_its_absence_is_explained(monkeypatch):
+    monkeypatch.setattr("alframe_oracles.command.workspace.MAX_BYTES", 50)
+    write("in.txt", "${x0}")
+    write("mesh", "y" * 99)
+    arguments = ["sh", "-c", "test -s mesh && echo yes"]
+    with pytest.raises(alframe.OracleError, match=r"no room for mesh.*inputs"):
+        Command(arguments, template="in.txt")(POINT)
+    assert Command(arguments, template="in.txt", inputs=["mesh"])(POINT)
+    assert Command([*arguments, "mesh"], template="in.txt")(POINT)
+
+
+def test_the_fingerprint_follows_what_can_change_an_answer(tmp_path):
+    files = {
+        "sim.py": "import helper\nopen('calls.txt', 'a')",
+        "helper.py": "",
+        "in.cir": "${x0}\n.include models/${corner}.inc\n.lib ${here}/all.lib tt\nwrdata old.out",
+        "models/slow.inc": ".include deeper",
+        "models/deeper": "",
+        "all.lib": "",
+        "table.dat": "",
+        "mesh": "",
+    }
+    others = ["calls.txt", "old.out", "run.txt", "r.json", "notes.md"]
+    for name in [*files, *others]:
+        write(name, files.get(name, ""))
+
+    def fingerprint(*more, **options):
+        arguments = ["python3", "sim.py", "--table=table.dat", "-o", "run.txt", "r.json", *more]
+        options = {"template": "in.cir", "inputs": ["mesh"], "result_file": "r.json"} | options
+        return Command(arguments, **options).fingerprint()
+
+    seen = [fingerprint()]
+    for name in others:
+        write(name, "written by a run")
+    assert fingerprint(timeout=5, skip_failures=True, keep_failures="failed") == seen[0]
+    moved = shutil.copytree(tmp_path, tmp_path / "Other Place")
+    assert fingerprint(folder=moved) == seen[0]
+    for name, text in files.items():
+        write(name, text + "\n* edited")
+        seen.append(fingerprint())
+    seen += [fingerprint("--fast"), fingerprint(patterns={"a": "(.)"})]
+    assert len(set(seen)) == len(seen)

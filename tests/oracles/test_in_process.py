@@ -140,3 +140,44 @@ def test_simulated_flips_at_its_rate_and_is_reusable():
     first, second = (alframe.learn(SPACE, oracle, error=0.01, noise=0.2, seed=0) for _ in range(2))
     assert np.array_equal(first.history.labels, second.history.labels)
     assert np.mean(first.history.labels != (first.history.points[:, 0] >= 0)) > 0.08
+
+
+def test_a_models_fingerprint_is_that_of_its_fit():
+    from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+    from sklearn.model_selection import GridSearchCV
+    from sklearn.neighbors import KNeighborsClassifier
+
+    rows = np.random.default_rng(0).normal(size=(60, 2))
+    for make in (
+        lambda: RandomForestClassifier(3, random_state=0),
+        lambda: HistGradientBoostingClassifier(max_iter=2, random_state=0),
+        lambda: GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [3]}, cv=2),
+    ):
+        first, again, other = (
+            alframe.oracle("estimator", estimator=make().fit(rows, rows[:, k] > 0))
+            for k in (0, 0, 1)
+        )
+        first(rows[0])
+        assert first.fingerprint() == again.fingerprint() != other.fingerprint()
+
+
+@pytest.mark.parametrize("with_text", [False, True])
+def test_arrows_encoded_integers_reach_a_model_as_integers(with_text):
+    import pyarrow
+    from sklearn.compose import make_column_transformer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder
+    from sklearn.tree import DecisionTreeClassifier
+
+    codes = np.arange(30) % 3 + 7
+    columns = {"code": pyarrow.array(codes).dictionary_encode(), "x": np.arange(30.0)}
+    table = pyarrow.table(columns | ({"word": ["a", "b"] * 15} if with_text else {}))
+    encode = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["code"]))
+    model = make_pipeline(encode, DecisionTreeClassifier()).fit(table.to_pandas(), codes == 8)
+    pool, oracle = (
+        alframe.manifold("pool", rows=table),
+        alframe.oracle("estimator", estimator=model),
+    )
+    assert pool.user_rows(pool.rows).equals(table)
+    answers = [oracle.answer(alframe.Query(0, point, pool)) for point in pool.rows]
+    assert answers == (codes == 8).tolist()

@@ -239,3 +239,24 @@ def test_thousands_of_examples_are_all_used():
 def test_bad_options_are_named(options, message):
     with pytest.raises(alframe.ArgumentError, match=message):
         alframe.version_space("model", **options)
+
+
+@pytest.mark.parametrize("count", [3, 4])
+def test_the_pairs_of_an_svc_in_a_pipeline_are_not_taken_for_classes(count):
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+    from sklearn.svm import SVC
+
+    rows, runs = np.random.default_rng(0).random((200, 2)), []
+    for svc in (SVC(decision_function_shape="ovo"),) * 2:
+        estimator = make_pipeline(StandardScaler(with_mean=False, with_std=False), svc)
+        result = alframe.learn(
+            alframe.manifold("pool", rows=rows),
+            lambda x: int(x[0] * count),
+            version_space=alframe.version_space("model", estimator=estimator if runs else svc),
+            classes=list(range(count)),
+            max_labels=20,
+            seed=0,
+        )
+        runs.append(result.classifier.decision_function(rows))
+    np.testing.assert_array_equal(*runs)

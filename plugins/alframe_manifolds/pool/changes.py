@@ -8,9 +8,9 @@ import numpy as np
 
 from alframe import ArgumentError
 from alframe.geometry import Array
+from alframe.tables.table import Names, numbered
 from alframe_manifolds.pool.lookup import Lookup
 from alframe_manifolds.pool.mixed import keys_of_columns
-from alframe_manifolds.pool.tables import Names, numbered
 
 
 def adopt(

@@ -3,6 +3,9 @@
 import contextlib
 import functools
 import math
+import re
+import warnings
+from collections.abc import Callable
 from typing import Any
 
 import attrs
@@ -10,7 +13,9 @@ import numpy as np
 
 from alframe import ArgumentError
 from alframe.geometry import Array
+from alframe.tables import cells
 
+OTHER_DATE = re.compile(r"\d\d?([./-])\d\d?\1\d{4}\b|\d\d?/\d\d?/\d\d\b")
 MOST_DENSE = 256  # columns
 TEXT_WEIGHT = 3  # two texts differ little in TF-IDF, so at equal length any number would drown them
 
@@ -23,7 +28,26 @@ class Encoder:
     columns: dict[str, Array]
 
     def _names(self, kind: str) -> list[str]:
-        return sorted(name for name in self.kinds if self.kinds[name] == kind)
+        kinds = self.kinds | dict.fromkeys(self._dates, "numbers")
+        return sorted(name for name in kinds if kinds[name] == kind)
+
+    @functools.cached_property
+    def _dates(self) -> list[str]:
+        """Columns of dates as text. As categories they would have no order."""
+        worded = [name for name, kind in self.kinds.items() if kind != "numbers"]
+        for name in worded:
+            if _all(self.columns[name], OTHER_DATE.match):
+                warnings.warn(
+                    f"the dates in {name!r} count as names without an order, since day and month "
+                    "could be either way round. Write them as 2024-05-31, or use a workbook",
+                    stacklevel=2,
+                )
+        return [n for n in worded if _all(self.columns[n], lambda w: cells.time_in(w) is not w)]
+
+    def _side_by_side(self, columns: dict[str, Array], names: list[str]) -> Array:
+        parts = [_seconds(columns[n]) if n in self._dates else columns[n] for n in names]
+        table = np.column_stack(parts)
+        return table if table.dtype == object else table.astype(float)
 
     @functools.cached_property
     def _steps(self) -> list[tuple[Any, list[str], float]]:
@@ -43,13 +67,15 @@ class Encoder:
             filled = SimpleImputer(strategy="median", keep_empty_features=True)
             scaled = make_pipeline(filled, StandardScaler(), FunctionTransformer(np.arcsinh))
             both = make_union(scaled, MissingIndicator(error_on_new=False))
-            steps.append((both.fit(_side_by_side(self.columns, numbers)), numbers, 1.0))
+            steps.append((both.fit(self._side_by_side(self.columns, numbers)), numbers, 1.0))
         if categories := self._names("categories"):
             one_hot = OneHotEncoder(handle_unknown="ignore", min_frequency=least)
-            steps.append((one_hot.fit(_side_by_side(self.columns, categories)), categories, 1.0))
+            steps.append(
+                (one_hot.fit(self._side_by_side(self.columns, categories)), categories, 1.0)
+            )
         weight = TEXT_WEIGHT * math.sqrt(len(numbers + categories)) or 1.0
         for name in self._names("text"):
-            texts = _side_by_side(self.columns, [name])
+            texts = self._side_by_side(self.columns, [name])
             terms = TfidfVectorizer(sublinear_tf=True, min_df=least)
             if np.mean([" " in text for text in self.columns[name] if text] or 0) < 0.25:
                 terms.set_params(analyzer="char", ngram_range=(1, 3))  # no spaces mark its words
@@ -63,7 +89,7 @@ class Encoder:
         from scipy import sparse
 
         parts = [
-            sparse.csr_matrix(weight * step.transform(_side_by_side(columns, names)))
+            sparse.csr_matrix(weight * step.transform(self._side_by_side(columns, names)))
             for step, names, weight in self._steps
         ]
         parts = parts or [sparse.csr_matrix((_count(columns), 1))]
@@ -75,6 +101,11 @@ def _count(columns: dict[str, Array]) -> int:
     return len(next(iter(columns.values())))
 
 
-def _side_by_side(columns: dict[str, Array], names: list[str]) -> Array:
-    table = np.column_stack([columns[name] for name in names])
-    return table if table.dtype == object else table.astype(float)
+def _all(words: Array, holds: Callable[[str], object]) -> bool:
+    return any(words) and all(map(holds, filter(None, words)))
+
+
+def _seconds(words: Array) -> Array:
+    """NaN for what is no date."""
+    times = map(cells.time_in, words)
+    return np.array([None if isinstance(t, str) else cells.number(t) for t in times], dtype=float)

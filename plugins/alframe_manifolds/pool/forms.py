@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from alframe.geometry import Array
-from alframe_manifolds.pool.tables import Names, Table
+from alframe.tables.table import Names, Table
 
 
 @attrs.frozen(eq=False)
@@ -33,7 +33,7 @@ class Form:
             table.kind,
             tuple(labels[name] for name in names),
             tuple(_with_nan(column, float).dtype for column in columns),
-            {labels[name]: _pandas_type(table.raw(name)) for name in declared},
+            {labels[name]: _own_type(table.raw(name)) for name in declared},
             library,
         )
 
@@ -57,8 +57,13 @@ class Form:
 
         lists = {label: c.tolist() if c.dtype == object else c for label, c in data.items()}
         frame = nw.from_dict(lists, backend=importlib.import_module(self.library))
-        casts = (nw.col(label).cast(nw.String).cast(nw.Categorical) for label in self.declared)
-        return frame.with_columns(casts).to_native() if self.declared else frame.to_native()
+        if self.library == "polars":
+            return frame.to_native().cast(self.declared)
+        table = frame.to_native()
+        for label, dtype in self.declared.items():  # Arrow's categories need not be text
+            encoded = table[label].cast(dtype.value_type).dictionary_encode().cast(dtype)
+            table = table.set_column(self.labels.index(label), label, encoded)
+        return table
 
 
 def _is_str(column: Any) -> bool:
@@ -66,9 +71,9 @@ def _is_str(column: Any) -> bool:
     return hasattr(column, "iloc") and column.dtype.name == "str"
 
 
-def _pandas_type(column: Any) -> Any:
+def _own_type(column: Any) -> Any:
     """It lists all categories, so that each keeps its code in any few rows."""
-    return column.dtype if hasattr(column, "iloc") else "category"
+    return column.dtype if hasattr(column, "dtype") else column.type
 
 
 def _with_nan(column: Array, dtype: Any) -> Array:

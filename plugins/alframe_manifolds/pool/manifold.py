@@ -9,14 +9,15 @@ import numpy as np
 
 import alframe
 from alframe.geometry import EPS, Array, unit
+from alframe.tables import cells
+from alframe.tables.table import numbered
 from alframe_manifolds.columns import per_column
-from alframe_manifolds.pool import cells, changes
+from alframe_manifolds.pool import changes
 from alframe_manifolds.pool.forms import Form
 from alframe_manifolds.pool.keyed import Keyed, as_keys
 from alframe_manifolds.pool.lookup import Lookup
 from alframe_manifolds.pool.planes import Planes, choose_units
 from alframe_manifolds.pool.reading import read
-from alframe_manifolds.pool.tables import numbered
 from alframe_manifolds.rules import linear_rule
 
 
@@ -31,9 +32,51 @@ class Pool(alframe.Manifold):
     With categories, text, times, gaps or sparse rows, a point is a key that stands for its row,
     and there are no planes. Either way the attribute `rows` holds the points.
 
-    `columns` names an array's columns, or picks a DataFrame's. `text` and `categories` name
-    columns whose kind is not to be guessed. `show` is what a person sees in place of the
-    features: a list of a DataFrame's columns, or a mapping of names to columns.
+    Parameters
+    ----------
+    rows : table
+        A DataFrame of pandas, polars or Arrow, a dict of columns, an array, a sparse matrix, a list
+        of rows, dicts or texts, or the path of a CSV, .xlsx, Parquet or .npy file. It is copied
+        once, and float32 stays float32. It may have 4,096 columns, or 16,777,216 sparse ones.
+    bias : bool, default True
+        For plain numbers. False keeps the plane through the origin; an all-zero row is then never
+        asked, and is predicted yes.
+    columns : list of str, optional
+        The columns that are features, or names for an array's columns. By default they are all
+        but shown text and a `label` with words or gaps, and in a file all but the shown ones and
+        `label`.
+    show : list of str or dict, optional
+        What an oracle sees in place of the features: a list of columns, a dict of one value for
+        each row by name, or ``{"file": "texts.csv", "columns": ["body"]}``.
+    center, scale : float or array, optional
+        For plain numbers: one number, or one for each column.
+    text, categories : list of str, optional
+        Columns whose kind is not to be guessed, such as postcodes, which look like numbers.
+
+    Raises
+    ------
+    ArgumentError
+        For a word among numbers, a row of totals, or an option that does not fit the table.
+
+    Notes
+    -----
+    Numbers, booleans and dates are standardised. A gap among numbers takes the median, and a column
+    marks it. Categories are one-hot, with a gap as one more, and an unseen one sets no column. Many
+    different phrases become TF-IDF of words, or of characters where the text has no spaces. Sparse
+    rows stay sparse, and are not scaled. Equal rows share one question and its answer.
+
+    Among plain numbers, a constant column, or one that earlier columns determine exactly, is left
+    out unless `scale` is given. A new point that breaks the pattern is predicted, but is never
+    proven and cannot be an example. Such columns are sought in tables of up to 256 columns with
+    more than twice as many rows; where they remain, `polytope` may prove few rows or none. A pool
+    of plain numbers predicts no row with a gap, and no pool can be a factor of a product.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> pool = alframe.manifold("pool", rows={"kilos": [4, 30], "home": ["flat", "farm"]})
+    >>> pool.row_of(pool.rows[1])
+    {'kilos': 30, 'home': 'farm'}
     """
 
     rows: Any

@@ -1,5 +1,6 @@
 """A table with categories, text, times or gaps."""
 
+import collections
 import functools
 import hashlib
 import struct
@@ -11,12 +12,13 @@ import numpy as np
 
 from alframe import ArgumentError
 from alframe.geometry import Array
-from alframe_manifolds.pool import cells, tables
+from alframe.tables import cells, is_table, memory, read_table
+from alframe.tables.table import Names, Table
 from alframe_manifolds.pool.encoder import Encoder
 from alframe_manifolds.pool.forms import Form
 from alframe_manifolds.pool.keyed import Keyed, keys_of
-from alframe_manifolds.pool.tables import Names, Table
 
+MOST_CATEGORIES = 100  # a column of more phrases than this is text, however often they repeat
 GAP = b"no value"  # eight bytes, as every cell has in a key
 
 
@@ -28,10 +30,21 @@ def kind_of(table: Table, name: str, column: Array) -> str:
         return "categories"
     if column.dtype != object or all(cells.number(cell) is not None for cell in column):
         return "numbers"
-    if cells.mostly_numbers(column):
+    words = list(map(cells.word, column))
+    if cells.mostly_numbers(
+        collections.Counter(words), lambda word: cells.number(word) is not None
+    ):
         advice = f"Correct it, leave it empty, or if these are codes, give categories=[{name!r}]"
         read_numbers(table, name, column, advice)
-    return "text" if cells.reads_as_text(list(map(cells.word, column))) else "categories"
+    return "text" if _reads_as_text(words) else "categories"
+
+
+def _reads_as_text(words: list[str]) -> bool:
+    """Whether these are many different phrases, and not names that repeat."""
+    distinct = set(words) - {""}
+    many = len(distinct) > min(MOST_CATEGORIES, sum(map(bool, words)) / 2)
+    phrases = sum(" " in cell or not cell.isascii() for cell in distinct)  # Chinese has no spaces
+    return many and phrases > len(distinct) / 4
 
 
 def read_numbers(table: Table, name: str, column: Array, advice: str = "Correct it") -> Array:
@@ -103,14 +116,15 @@ class MixedRows(Keyed):
 
     def like(self, data: Any) -> Self:
         names = tuple(self.kinds)
-        table = tables.read_table(_as_rows(data, names))
+        table = read_table(_as_rows(data, names), names)
         if not (self.by_name and table.named):
             if len(table.labels) != len(names):
                 raise ArgumentError(f"a row has {len(names)} columns, not {len(table.labels)}")
             table = table.renamed(names)
-        if missing := sorted(set(names) - set(table.names)):
-            raise ArgumentError(f"missing column: {', '.join(map(repr, missing))}")
-        columns = [table.column(name) for name in names]
+        if missing := [name for name in names if not table.has(name)]:
+            listed = ArgumentError(f"missing column: {', '.join(map(repr, missing))}")
+            raise table.lacks(missing[0]) if table.kind == "file" else listed
+        columns = [table.column(name, kind) for name, kind in self.kinds.items()]
         return attrs.evolve(self, cells=columns, read=_read(table, self.kinds, columns))
 
     @property
@@ -159,16 +173,14 @@ def _as_rows(data: Any, names: Names) -> Any:
         data = list(data)
     if isinstance(data, Mapping):
         wanted = {label: values for label, values in data.items() if str(label) in names} or data
-        return wanted if any(map(tables.is_column, wanted.values())) else [wanted]
-    if isinstance(data, np.void):
-        return np.array([data])
-    if hasattr(data, "columns") or getattr(getattr(data, "dtype", None), "names", None):
+        return wanted if any(map(memory.is_column, wanted.values())) else [wanted]
+    if is_table(data) and not (isinstance(data, str) and len(names) == 1):  # a text is a row
         return data
-    if tables.is_record(data) and set(names) & set(map(str, tables.as_record(data))):
+    if memory.is_record(data) and set(names) & set(map(str, memory.as_record(data))):
         return [data]
-    if isinstance(data, list | tuple) and data and tables.is_record(data[0]):
+    if isinstance(data, list | tuple) and data and memory.is_record(data[0]):
         return data
-    array = tables.as_array([data] if isinstance(data, str) else data)
+    array = memory.as_array([data] if isinstance(data, str) else data)
     if array.ndim == 1:
         return array.reshape((-1, len(names)) if len(names) == 1 or not array.size else (1, -1))
     return array

@@ -7,8 +7,8 @@ import numpy as np
 
 from alframe import ArgumentError
 from alframe.geometry import EPS, Array, unit
+from alframe.tables.table import Names
 from alframe_manifolds.pool.lookup import Lookup
-from alframe_manifolds.pool.tables import Names
 from alframe_manifolds.pool.units import Units, blocks, measure
 
 SHORTLIST = 256  # rows at the least angle to the boundary, whose doubt is then measured

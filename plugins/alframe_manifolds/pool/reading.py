@@ -1,6 +1,6 @@
 """Decides what a pool's table is: plain numbers, mixed columns or sparse rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,21 +8,15 @@ import numpy as np
 from alframe import ArgumentError
 from alframe.geometry import Array
 from alframe.options import unknown
-from alframe_manifolds.pool import cells
+from alframe.tables import Table, cells, is_file_name, read_table
+from alframe.tables.features import read_features
+from alframe.tables.memory import as_array, is_record
+from alframe.tables.table import Names, names_in, require_shape
+from alframe.tables.totals import refuse_totals
 from alframe_manifolds.pool.forms import Form
 from alframe_manifolds.pool.keyed import Keyed
 from alframe_manifolds.pool.mixed import MixedRows, kind_of, read_numbers
 from alframe_manifolds.pool.sparse import SparseRows
-from alframe_manifolds.pool.tables import (
-    Names,
-    Table,
-    as_array,
-    is_record,
-    names_in,
-    read_shown,
-    read_table,
-    require_shape,
-)
 
 
 class Content(NamedTuple):
@@ -34,6 +28,10 @@ class Content(NamedTuple):
 
 
 def read(data: Any, columns: Any, show: Any, text: Any, categories: Any) -> Content:
+    if is_file_name(data):
+        options = {"columns": columns, "show": show, "text": text, "categories": categories}
+        data, found, show = read_features(data, options)
+        columns = found or columns
     names = None if columns is None else names_in("columns", columns)
     told = dict.fromkeys(names_in("text", () if text is None else text), "text")
     for name in names_in("categories", () if categories is None else categories):
@@ -44,28 +42,33 @@ def read(data: Any, columns: Any, show: Any, text: Any, categories: Any) -> Cont
             raise ArgumentError("sparse rows are numbers, and take neither text nor categories")
         sparse = SparseRows.of(data, names)
         keys = sparse.keys()
-        return Content(keys, names, read_shown(None, show, len(keys)), keyed=sparse)
+        return Content(keys, names, _read_shown(None, show, len(keys)), keyed=sparse)
     data = _as_numbers(list(data) if isinstance(data, Iterator) else data, names)
     table = read_table(data)
     if names is not None and table.kind in ("array", "texts"):
         table = table.renamed(names)
-    shown = read_shown(table, show, table.count)
+    shown = _read_shown(table, show, table.count)
     features = _features(table, told, shown) if names is None else names
     require_shape((table.count, len(features)))
     if extra := [name for name in told if name not in features]:
         raise unknown("feature column", extra[0], features)
     names = features if table.named or names or len(features) < len(table.labels) else None
     if not told and (points := _copy_of_numbers(data)) is not None:
+        refuse_totals(points, shown.values(), table.where)
         return Content(points, names, shown)
     values = [table.column(name) for name in features]
     form = Form.of(table, features, values)
     if not told and (points := _matrix(table, features, values)) is not None:
+        refuse_totals(points, shown.values(), table.where)
         return Content(points, names, shown, form)
     kinds = {
         name: told.get(name) or kind_of(table, name, column)
         for name, column in zip(features, values, strict=True)
     }
     mixed = MixedRows.of(table, kinds, values, form, by_name=names is not None)
+    numeric = [column for column in mixed.read.values() if column.dtype != object]
+    if numeric:
+        refuse_totals(np.column_stack(numeric), [*shown.values(), *values], table.where)
     return Content(mixed.keys(), names, shown, form, mixed)
 
 
@@ -125,3 +128,20 @@ def _complete(rows: Array) -> Array | None:
         return None
     rows += 0.0  # turns -0.0 into 0.0, so that equal rows have equal bytes
     return rows
+
+
+def _read_shown(table: Table | None, show: Any, count: int) -> dict[str, Array]:
+    """The columns that a person sees, by name."""
+    if show is None:
+        return {}
+    if not isinstance(show, Mapping):
+        if table is None or table.kind == "array":
+            raise ArgumentError("unless rows is a DataFrame, show must map names to their values")
+        show = {name: table.column(name) for name in names_in("show", show)}
+    shown = {}
+    for name, values in show.items():
+        is_many = isinstance(values, Iterable) and not isinstance(values, str | Mapping)
+        shown[str(name)] = np.fromiter(values if is_many else (), dtype=object)
+        if len(shown[str(name)]) != count:
+            raise ArgumentError(f"show[{name!r}] must hold one value for each of {count:,} rows")
+    return shown

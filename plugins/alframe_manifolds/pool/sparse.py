@@ -8,8 +8,8 @@ import numpy as np
 
 from alframe import ArgumentError
 from alframe.geometry import Array
+from alframe.tables.table import Names, require_shape
 from alframe_manifolds.pool.keyed import Keyed, keys_of
-from alframe_manifolds.pool.tables import Names, require_shape
 
 MAX_COLUMNS = 2**24
 

@@ -11,7 +11,7 @@ import numpy as np
 
 import alframe
 from alframe.geometry import EPS, Array, length, unit
-from alframe.options import named_columns
+from alframe.tables import named_columns
 from alframe_manifolds.columns import shifted_rounding
 from alframe_manifolds.ranges import bound as plane_bound
 from alframe_manifolds.ranges import changes

@@ -1,108 +1,69 @@
-"""The numbers in a program's output.
+"""The numbers that a program reports: in lines, in JSON or in a table.
 
 A limited number that is absent is a no only where the program says that it looked and found none.
-Otherwise a misspelt name or a broken netlist would be a no everywhere.
+Otherwise a misspelt name or a broken input file would be a no everywhere.
 """
 
-import codecs
+import contextlib
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import alframe
 from alframe.options import unknown
+from alframe.tables import FileTable, read_file
+from alframe.tables.numbers import is_number
 from alframe_oracles.command.process import NoAnswer
 
-MAX_LINE = 4096  # characters
 MAX_NAMES = 10_000  # beyond these, only limited names are kept
 
-NUMBER = r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf(?:inity)?)"
-# ngspice follows a value with where it was taken: "5.1e-10 targ= 6.3e-10 trig= 1.2e-10".
-VALUE = re.compile(rf"(?i)({NUMBER})(?:\s++\w++\s*+=\s*+\S++)*+")
-FAILED_MEASURE = re.compile(r"Error: measure\s++(\S++)[^:]*+:\s*+(.*)")
-UNDEFINED = re.compile(r"Undefined parameter \[(.*)\]")
-NOT_REACHED = "out of interval"
+# Fortran writes D or Q for E, and leaves the letter out before an exponent of three digits.
+NUMBER = re.compile(
+    r"(?ai)([-+]?(?:\d++\.?\d*+|\.\d++))(?:[edq]([-+]?\d++))?"
+    r"|([-+]?\d*+\.\d++)([-+]\d{3})|([-+]?(?:nan|inf(?:inity)?))"
+)
+# A value may be followed by where it was taken: "5.1e-10 targ= 6.3e-10 trig= 1.2e-10".
+VALUE = re.compile(r"(\S+?)\s*+[,;]?(?:\s*+(?<=\s)\w++\s*+=\s*+\S++)*+")
+BEFORE_NUMBER = re.compile(r"(?:[-−.\d]|\d,|\d[eEdD]\+?)\Z")
+AFTER_NUMBER = re.compile(r"[.,]?\d|[eEdD][-+]?\d|[-+]\d{3}")
 
 
-class Lines:
-    """Cuts a stream into lines. One that is too long comes with its start and an ellipsis."""
-
-    def __init__(self, take: Callable[[str], None]) -> None:
-        self._take, self._open = take, ""
-        self._decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
-
-    def feed(self, chunk: bytes) -> None:
-        text = self._open + self._decoder.decode(chunk)
-        *lines, rest = text.replace("\r", "\n").split("\n")
-        self._open = rest[: MAX_LINE + 1]
-        for line in lines:
-            self._take(line.strip() if len(line) <= MAX_LINE else line[:MAX_LINE] + "…")
+def number_in(text: str) -> float | str:
+    """The number that a text spells, or else the text."""
+    if not (match := NUMBER.fullmatch(text.strip().replace("−", "-"))):
+        return text[:80]
+    return float("e".join(filter(None, match.groups())))
 
 
 class Measurements:
-    """Collects `name = value` lines, and what ngspice says of a `.measure` that failed."""
+    """Collects numbers by name. Of several with one name, the last counts."""
 
-    def __init__(self, spec: Iterable[alframe.Limit]) -> None:
+    def __init__(
+        self, spec: Iterable[alframe.Limit], patterns: Mapping[str, str] | None = None
+    ) -> None:
         self._limited = list(dict.fromkeys(limit.name for limit in spec))
         self._wanted = {name.casefold() for name in self._limited}
-        self._values: dict[str, float | str] = {}  # text where it is no number
-        self._reasons: dict[str, str] = {}
-        self.output, self.errors = Lines(self._take_output), Lines(self._take_error)
+        self._patterns = {name: re.compile(text) for name, text in (patterns or {}).items()}
+        self._values: dict[str, Any] = {}  # text where it is no number
+        self._matched: dict[str, float | str] = {}
+        self._matched_in_errors: dict[str, float | str] = {}
 
-    def read(self, last_line: str) -> dict[str, Any] | Literal[False]:
-        """The numbers by name, or False for a run that gave none."""
-        if last_line.lower() == "skip":
-            raise alframe.Skip
-        if last_line.lower() in ("no", "false"):
-            return False
-        if last_line.startswith("{"):
-            return self._by_spec(_json_values(last_line))
-        self.output.feed(b"\n")
-        self.errors.feed(b"\n")
-        values = dict(self._values)
-        failed = {name.casefold() for name, value in values.items() if value == "failed"}
-        faults = {
-            name: reason
-            for name, reason in self._reasons.items()
-            if reason != NOT_REACHED and not (reason == "undefined" and name in failed)
-        }
-        # ngspice prints "name = failed" for a formula that lacks one of its terms.
-        for name in self._limited:
-            if (key := name.casefold()) in faults or (key in failed and faults):
-                cause = key if key in faults else next(iter(faults))
-                raise NoAnswer(f"could not measure {name!r} ({cause}: {faults[cause]})")
-        none = failed | {name for name, reason in self._reasons.items() if reason == NOT_REACHED}
-        spelling = {name.casefold(): name for name in values}
-        return self._by_spec(values | {spelling.get(key, key): math.nan for key in sorted(none)})
+    @property
+    def failed(self) -> set[str]:
+        return {name.casefold() for name, value in self._values.items() if _is_failed(value)}
 
-    def _by_spec(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """All numbers, the limited ones spelt as in the spec."""
-        others = {name: value for name, value in values.items() if name not in self._limited}
-        spelling = {name.casefold(): name for name in others}
-        limited = {}
-        for name in self._limited:
-            printed = name if name in values else spelling.get(name.casefold())
-            if printed is None:
-                names = [name for name, value in values.items() if not isinstance(value, str)]
-                raise NoAnswer(
-                    f"printed no line '{name} = NUMBER', and no JSON object with it on the last "
-                    f"line: {unknown('measurement', name, names)!s:.400}"
-                )
-            if isinstance(values[printed], str):
-                raise NoAnswer(
-                    f"gave {name!r} as {values[printed]!r}; expected a plain number, without a "
-                    "unit, or in JSON an array of them"
-                )
-            limited[name] = values[printed]
-            others.pop(printed, None)
-        return limited | {name: v for name, v in others.items() if not isinstance(v, str)}
+    def put(self, name: str, value: float, replace: bool) -> None:
+        spelt = next((n for n in self._values if n.casefold() == name), name)
+        if replace or spelt not in self._values:
+            self._values[spelt] = value
 
-    def _take_output(self, line: str) -> None:
-        self._take_error(line)  # a script may have joined the two streams
+    def take_line(self, line: str) -> None:
+        self._matched |= self._matches(line)
         name, equals, text = line.partition("=")
         if not equals:
             return
@@ -111,24 +72,127 @@ class Measurements:
         if is_plain or name in self._values or name.casefold() in self._wanted:
             self._values.pop(name, None)  # the last line counts, whatever its letter case
             match = VALUE.fullmatch(text)
-            word = "failed" if text.lower() == "failed" else text[:80]
-            self._values[name] = float(match[1]) if match else word
+            self._values[name] = number_in(match[1] if match else text)
 
-    def _take_error(self, line: str) -> None:
-        if not line.startswith(("Error: measure", "Undefined")) or len(self._reasons) >= MAX_NAMES:
-            return
-        if match := FAILED_MEASURE.match(line):
-            self._reasons[match[1][:200].casefold()] = match[2][:200]
-        elif match := UNDEFINED.match(line):
-            self._reasons.setdefault(match[1][:200].casefold(), "undefined")
+    def take_error_line(self, line: str) -> None:
+        """Logs often go to the error output, so patterns are sought there too."""
+        self._matched_in_errors |= self._matches(line)
+
+    def _matches(self, line: str) -> Iterator[tuple[str, float | str]]:
+        for name, pattern in self._patterns.items():
+            for match in pattern.finditer(line):
+                start, end = match.span(1)
+                is_cut = (end == match.end() and AFTER_NUMBER.match(line, end)) or (
+                    start == match.start() and BEFORE_NUMBER.search(line, max(start - 3, 0), start)
+                )
+                part = f"{match[1]}, which is only a part of the number in: {line:.80}"
+                yield name, part if is_cut else number_in(match[1] or "")
+
+    def take_json(self, text: str) -> None:
+        """In place of any lines. A nested number is `outer.inner`, or `inner` if that is clear."""
+        try:
+            data = json.loads(text, parse_int=float)
+            values = dict(_flattened(data[0] if _is_lone_record(data) else data))
+        except (ValueError, RecursionError) as error:
+            raise NoAnswer(f"gave {text[:80]!r}, which is not JSON: {error}") from None
+        for name in self._wanted - set(map(str.casefold, values)):
+            paths = [path for path in values if path.casefold().endswith(f".{name}")]
+            if len(paths) > 1:
+                raise NoAnswer(f"gave {name!r} more than once. Limit one of {paths!s:.300}")
+            if paths:
+                values[name] = values.pop(paths[0])
+        self._values = values
+
+    def take_table(self, path: Path) -> None:
+        """A column for each measurement, or a row for each with its name in front."""
+        try:
+            table = read_file(path, self._limited)
+            if any(map(is_number, table.labels)) or not any(map(table.has, self._limited)):
+                mark = "," if table.delimiter == ";" else None
+                self._values = self._rows_of(read_file(path, decimal=mark))
+                if self._values:
+                    return
+            for name in filter(None, map(str.strip, table.labels)):
+                is_wanted = name.casefold() in self._wanted
+                with contextlib.nullcontext() if is_wanted else contextlib.suppress(ValueError):
+                    self._values[name] = _series(table, name)
+        except alframe.ArgumentError as error:
+            raise NoAnswer(f"wrote a table that cannot be read: {error}") from None
+
+    def _rows_of(self, table: FileTable) -> dict[str, Any]:
+        """Empty unless a limited name starts a row. Such a table may lack a header."""
+        rows = [table.labels, *zip(*table.passed_on(typed=False), strict=True)]
+        mark = "," if table.delimiter in (";", "\t") else "."
+        values: dict[str, Any] = {}
+        for name, *cells in rows:
+            numbers = [number_in(str(cell).replace(mark, ".")) for cell in cells]
+            found = [number for number in numbers if not isinstance(number, str)]
+            if found:
+                values[str(name).strip()] = "more than one number" if found[1:] else found[0]
+        return values if self._wanted & set(map(str.casefold, values)) else {}
+
+    def read(self) -> dict[str, Any]:
+        """All numbers, the limited ones spelt as in the spec."""
+        found = self._matched_in_errors | self._matched
+        sought = {name.casefold(): name for name in self._patterns}
+        values = {n: v for n, v in self._values.items() if n.casefold() not in sought} | found
+        values = {name: math.nan if _is_failed(v) else v for name, v in values.items()}
+        others = {name: value for name, value in values.items() if name not in self._limited}
+        spelling = {name.casefold(): name for name in others}
+        limited = {}
+        for name in self._limited:
+            given = name if name in values else spelling.get(name.casefold())
+            if given is None and name.casefold() in sought:
+                pattern = self._patterns[sought[name.casefold()]].pattern
+                raise NoAnswer(f"gave no line that matches the pattern for {name!r}, {pattern}")
+            if given is None:
+                names = [name for name, value in values.items() if not isinstance(value, str)]
+                raise NoAnswer(
+                    f"gave no line '{name} = NUMBER', and no JSON or table with it: "
+                    f"{unknown('measurement', name, names)!s:.400}. For another form of output, "
+                    "set patterns or result_file"
+                )
+            if isinstance(values[given], str):
+                raise NoAnswer(
+                    f"gave {name!r} as {values[given]!r}; expected a plain number, without a "
+                    "unit, or in JSON an array of them"
+                )
+            limited[name] = values[given]
+            others.pop(given, None)
+        return limited | {name: v for name, v in others.items() if not isinstance(v, str)}
 
 
-def _json_values(line: str) -> dict[str, Any]:
-    try:
-        entries = json.loads(line, parse_int=float)
-    except (ValueError, RecursionError) as error:
-        raise NoAnswer(f"ended its output with {line[:80]!r}, which is not JSON: {error}") from None
-    return {name: _json_numbers(value) for name, value in entries.items()}
+def _series(table: FileTable, name: str) -> Any:
+    """A column's numbers, or the first cell that is none. It may end before the others."""
+    cells = ["" if cell is None else str(cell) for cell in table.raw(name)]
+    while cells and not cells[-1].strip():
+        cells.pop()
+    if cells and all(map(is_number, cells)):  # the table's decimal mark decides
+        numbers = table.take(range(len(cells))).numbers(name).tolist()
+    else:
+        numbers = list(map(number_in, cells)) or [""]
+    stray = next((number for number in numbers if isinstance(number, str)), None)
+    return stray if stray is not None else np.array(numbers) if numbers[1:] else numbers[0]
+
+
+def _is_failed(value: Any) -> bool:
+    return isinstance(value, str) and value.lower() == "failed"
+
+
+def _is_lone_record(data: Any) -> bool:
+    return isinstance(data, list) and len(data) == 1 and isinstance(data[0], dict)
+
+
+def _flattened(data: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(data, list) and data and all(isinstance(item, dict) for item in data):
+        # Records, such as a solver's steps, are a series for each key. A gap is not a null.
+        keys = dict.fromkeys(key for item in data for key in item)
+        data = {key: [item.get(key, "") for item in data] for key in keys}
+    if isinstance(data, dict):
+        for key, value in data.items():
+            yield from _flattened(value, f"{path}.{key}" if path else key)
+    else:
+        yield path, _json_numbers(data)
 
 
 def _json_numbers(value: Any) -> Any:

@@ -28,6 +28,10 @@ except OSError as error:
 os.write(int(sys.argv[1]), str(report)[:500].encode(errors="replace"))
 """
 
+# A child that is being started holds this process's open files, and a program that is open for
+# writing cannot be run. So programs are copied, and children started, one at a time.
+STARTING = threading.Lock()
+
 Sink: TypeAlias = Sequence[Callable[[bytes], None]]
 
 
@@ -123,7 +127,7 @@ class Process:
     def _call(
         self, arguments: list[str], folder: Path | None, sinks: tuple[Sink, Sink], *passed: int
     ) -> int | None:
-        with self._lock:
+        with STARTING, self._lock:
             if self._stopped:
                 return None
             child = self._child = subprocess.Popen(

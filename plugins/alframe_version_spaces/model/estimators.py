@@ -127,8 +127,7 @@ class EstimatorRule(ScoringRule):
     def table(self, sample: Sample) -> Array:
         if self.has_probabilities:
             return np.asarray(np.log(self._by_class("predict_proba", sample) + LEAST_CHANCE))
-        by_pairs = getattr(self.fitted, "decision_function_shape", None) == "ovo"
-        if hasattr(self.fitted, "decision_function") and not by_pairs:
+        if hasattr(self.fitted, "decision_function") and not _scores_pairs(self.fitted):
             return self._by_class("decision_function", sample)
         return np.asarray(self._predicted(sample)[:, None] == self.seen, dtype=float)
 
@@ -230,3 +229,12 @@ class Estimator:
                     scores = rule.table(Sample(context.manifold, points[out]))
                     table[out] = rule._widened(scores, scores.min())[:, seen]
         return table
+
+
+def _scores_pairs(estimator: Any) -> bool:
+    """Whether an SVC in it, however deep, gives a score for each pair of classes."""
+    # A search may choose the shape itself.
+    settings = vars(estimator).get("best_estimator_", estimator).get_params()
+    steps = [value for value in settings.values() if hasattr(value, "best_estimator_")]
+    shapes = [value for name, value in settings.items() if name.endswith("decision_function_shape")]
+    return "ovo" in shapes or any(map(_scores_pairs, steps))

@@ -1,9 +1,10 @@
 """What a table's cells mean. Equal cells mean the same, whichever library they come from."""
 
-import collections
+import contextlib
 import datetime
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from alframe.geometry import Array
 TRUTHS = {"true": 1.0, "false": 0.0}
 EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 TIMES = (datetime.date, datetime.timedelta)
-MOST_CATEGORIES = 100  # a column of more phrases than this is text, however often they repeat
+FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d.*)?")
 
 
 def column(values: Any) -> Array:
@@ -22,7 +24,9 @@ def column(values: Any) -> Array:
         values = values.tolist()
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         return np.asarray(values)
-    cells = np.fromiter(map(_cell, values), dtype=object)
+    values = list(values)
+    is_plain = set(map(type, values)) <= {str, int, bool, type(None)}
+    cells = np.fromiter(values if is_plain else map(_cell, values), dtype=object)
     kinds = set(map(type, cells))
     return np.array(cells.tolist()) if len(kinds) == 1 and kinds <= {bool, int, float} else cells
 
@@ -31,8 +35,22 @@ def _cell(value: Any) -> Any:
     if isinstance(value, np.datetime64 | np.timedelta64):
         value = value.astype(f"{value.dtype.kind}8[us]")  # finer times would become whole numbers
     value = value.item() if isinstance(value, np.generic) else value
-    is_nan = isinstance(value, float) and math.isnan(value)
-    return None if is_nan or type(value).__name__ in ("NAType", "NaTType") else value
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return None if (isinstance(value, float) and math.isnan(value)) or is_na(value) else value
+
+
+def is_na(value: Any) -> bool:
+    """Whether it is one of pandas' marks for a gap."""
+    return type(value).__name__ in ("NAType", "NaTType")
+
+
+def time_in(value: Any) -> Any:
+    """The time that a text such as "2024-05-31 12:00" spells. Anything else stays as it is."""
+    if isinstance(value, str) and ISO_DATE.fullmatch(value.strip()):
+        with contextlib.suppress(ValueError):
+            return datetime.datetime.fromisoformat(value.strip())
+    return value
 
 
 def is_nested(value: Any) -> bool:
@@ -63,22 +81,18 @@ def word(value: Any) -> str:
     return "" if value is None else str(value).strip()
 
 
-def reads_as_text(words: list[str]) -> bool:
-    """Whether these are many different phrases, and not names that repeat."""
-    distinct = set(words) - {""}
-    many = len(distinct) > min(MOST_CATEGORIES, sum(map(bool, words)) / 2)
-    phrases = sum(" " in cell or not cell.isascii() for cell in distinct)  # Chinese has no spaces
-    return many and phrases > len(distinct) / 4
+def unguarded(cell: str) -> str:
+    """A cell's text, without the apostrophe that keeps it from running as a formula."""
+    text = cell.strip()
+    return text[1:].strip() if text.startswith("'") and FORMULA.match(text, 1) else text
 
 
-def mostly_numbers(values: Array) -> bool:
+def mostly_numbers(counts: Mapping[Any, int], is_number: Callable[[str], bool]) -> bool:
     """Whether most cells, or most different ones, are numbers. Any other is then a stray."""
-    numeric, counts = [], []
-    for name, count in collections.Counter(map(word, values.tolist())).items():
-        if name and name.lower() not in TRUTHS:
-            numeric.append(number(name) is not None)
-            counts.append(count)
-    return bool(counts) and bool(max(np.mean(numeric), np.average(numeric, weights=counts)) > 0.5)
+    words = [(word(cell), count) for cell, count in counts.items()]
+    found = [(is_number(w), count) for w, count in words if w and w.lower() not in TRUTHS]
+    numeric, weights = np.array(found).reshape(-1, 2).T
+    return bool(found) and bool(max(numeric.mean(), np.average(numeric, weights=weights)) > 0.5)
 
 
 def plain(value: Any) -> Any:

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alframe import ArgumentError
-from alframe.cli.tables import Table, read_npy
-from alframe.cli.writing import Style, beside, unguarded, write_rows, write_table
+from alframe.tables import read_file, read_npy
+from alframe.tables.cells import unguarded
+from alframe.tables.writing import Style, beside, table_bytes, write_csv
 
 NAMES = ["volts", "mhz"]
 
@@ -18,12 +19,20 @@ def table(tmp_path):
     def written(text, expected=NAMES, decimal=None):
         path = tmp_path / "table.csv"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return Table(path, expected, decimal)
+        return read_file(path, expected, decimal)
 
     return written
 
 
+def numbers(table, names=NAMES):
+    table.require(names)
+    return np.column_stack([table.numbers(name) for name in names]).tolist()
+
+
 SPELLINGS = [
+    "volts\tmhz\r\n0,9\t1200\r\n-1,125\t300\r\n".encode("utf-16"),
+    "Prüfstand, 25 °C\r\nvolts;mhz\r\n0,9;1200\r\n-1,125;300\r\n".encode("cp1252"),
+    'volts, mhz\n"0.9", "1200"\n-1.125, 300\n',
     "volts,mhz\n0.9,1200\n-1.125,300\n",
     "\ufeffvolts,mhz\r\n0.9,1200\r\n-1.125,300",
     "volts;mhz\n0,9;1200\n-1,125;300\n",
@@ -42,16 +51,16 @@ SPELLINGS = [
 @pytest.mark.parametrize("expected", [NAMES, []])
 def test_a_spreadsheets_spellings_give_the_same_numbers(table, text, expected):
     read = table(text, expected)
-    assert read.numbers(expected or read.names()).tolist() == [[0.9, 1200], [-1.125, 300]]
+    assert numbers(read, expected or read.all_names()) == [[0.9, 1200], [-1.125, 300]]
 
 
 def test_columns_are_matched_by_name(table):
     read = table('note,mhz,volts\n"a,\nb;c",1200,0.9\n')
-    assert read.numbers(NAMES).tolist() == [[0.9, 1200]]
-    assert read.texts(["note"]) == {"note": ["a,\nb;c"]}
-    assert table("t,T\n1,2\n", ["T", "t"]).numbers(["T", "t"]).tolist() == [[2, 1]]
+    assert numbers(read) == [[0.9, 1200]]
+    assert read.texts("note") == ["a,\nb;c"]
+    assert numbers(table("t,T\n1,2\n", ["T", "t"]), ["T", "t"]) == [[2, 1]]
     with pytest.raises(ArgumentError, match="no column 't'"):
-        table("T,x\n1,2\n", ["T", "t"]).numbers(["T", "t"])
+        numbers(table("T,x\n1,2\n", ["T", "t"]), ["T", "t"])
 
 
 @pytest.mark.parametrize(
@@ -72,19 +81,22 @@ def test_columns_are_matched_by_name(table):
         ('volts,mhz,note\n0.9,1,"open\n1.0,2,x\n', "line 2: a quote"),
         ("volts,clock\n0.9,1\n", "no column 'mhz'.*'clock'"),
         ("volts,mhz,mhz\n0.9,1,2\n", "2 columns named 'mhz'"),
-        ("volts,mhz\n0.9,1\n".encode("utf-16"), "not UTF-8"),
+        ("volts,mhz\n0.9,1\n".encode("utf-16-le"), "UTF-16 without a byte-order mark"),
+        ("volts,mhz,note\n1,1,Привет\n".encode("cp1251"), "as Windows-1252 its line 2"),
+        ("volts,mhz,note\n1,1,é\n".encode() + b"1,1,\xe9", "as Windows-1252 its line 2"),
+        ('note,volts,mhz\n"a\nb",1,1\n\n,1,x\n', "line 5, column 'mhz'"),
         ("volts,mhz\n1,2\n3,4\nTotal,6\n", "line 4, column 'volts': 'Total' is not a number"),
         ("\n\n", "empty"),
     ],
 )
 def test_what_cannot_be_read_for_sure_is_refused_with_its_cause(table, text, cause):
     with pytest.raises(ArgumentError, match=cause):
-        table(text).numbers(NAMES)
+        numbers(table(text))
 
 
 def test_the_decimal_setting_settles_a_doubt(table):
-    assert table("volts;mhz\n1,125;3\n", decimal=",").numbers(NAMES).tolist() == [[1.125, 3]]
-    assert table("volts\n1,125\n", decimal=",").numbers(["volts"]).tolist() == [[1.125]]
+    assert numbers(table("volts;mhz\n1,125;3\n", decimal=",")) == [[1.125, 3]]
+    assert table("volts\n1,125\n", decimal=",").numbers("volts").tolist() == [1.125]
 
 
 @pytest.mark.parametrize(
@@ -92,7 +104,7 @@ def test_the_decimal_setting_settles_a_doubt(table):
 )
 def test_no_row_is_taken_for_a_header_and_no_unnamed_column_for_data(table, text, cause):
     with pytest.raises(ArgumentError, match=cause):
-        table(text, []).names()
+        table(text, []).all_names()
 
 
 @given(
@@ -101,14 +113,14 @@ def test_no_row_is_taken_for_a_header_and_no_unnamed_column_for_data(table, text
 )
 def test_written_numbers_are_read_back_exactly(tmp_path_factory, values, style):
     path = tmp_path_factory.mktemp("written") / "table.csv"
-    write_table(path, ["-x", "y"], [[value, 1] for value in values], Style(*style))
-    assert Table(path, ["-x"], style[1]).numbers(["-x"])[:, 0].tolist() == values
+    path.write_bytes(table_bytes(path, ["-x", "y"], [[x, 1] for x in values], Style(*style)))
+    assert read_file(path, ["-x"], style[1]).numbers("-x").tolist() == values
 
 
 def test_text_cannot_run_as_a_formula_and_numbers_stay_numbers():
     formulas = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\tx", "\r=1"]
     file = io.StringIO(newline="")
-    write_rows(file, [formulas, [-1.5, -2, "-3,5", "-1e-9", "a=b"]], Style())
+    write_csv(file, [formulas, [-1.5, -2, "-3,5", "-1e-9", "a=b"]], Style())
     header, row = csv.reader(io.StringIO(file.getvalue(), newline=""))
     assert header == [f"'{text}" for text in formulas]
     assert list(map(unguarded, header)) == [text.strip() for text in formulas]
@@ -138,9 +150,21 @@ def test_a_line_or_a_row_past_the_limits_is_refused(table, tmp_path):
     with (endless := tmp_path / "endless.csv").open("wb") as file:
         file.truncate(10**9)  # it takes no room on disk
     with pytest.raises(ArgumentError, match="line 1 is above the limit of 10,000,000 characters"):
-        Table(endless)
+        read_file(endless)
 
 
 def test_a_semicolon_in_a_lone_column_of_text_does_not_split_it(table):
     read = table('text\nfine\n"well, yes"\ngood; not great\nbad\n', [])
-    assert read.texts(read.names()) == {"text": ["fine", "well, yes", "good; not great", "bad"]}
+    assert read.texts(*read.all_names()) == ["fine", "well, yes", "good; not great", "bad"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_text_is_the_same_in_each_of_excels_encodings(table, encoding):
+    notes = ["Größe 5 µm", "  “café” – 3 €", "ação"]
+    assert table("\r\n".join(["größe", *notes]).encode(encoding), []).texts("größe") == notes
+
+
+def test_lines_are_counted_across_batches(table):
+    rows = ['1,"a\nb"' if n % 1000 == 0 else "1,a" for n in range(30_000)]
+    with pytest.raises(ArgumentError, match="line 30032, column 'volts'"):
+        table("\n".join(["volts,note", *rows, "x,a"])).numbers("volts")

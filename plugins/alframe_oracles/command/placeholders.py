@@ -1,6 +1,5 @@
 """Handing a question to a program: in its arguments, and in a file filled from a template."""
 
-import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
@@ -12,8 +11,6 @@ from alframe.options import unknown
 
 IN_ARGUMENT = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
 IN_TEMPLATE = re.compile(r"\$\$\{|\$\{([^{}\r\n]{0,200})(\}?)")
-INCLUDE = re.compile(r"""(?im)^([ \t]*\.(?:include|inc|lib)[ \t]+)("[^"\n]+"|'[^'\n]+'|\S+)""")
-OPTION = re.compile(r"(?s)(-[\w-]+=|)(.*)")
 SAFE_IN_BATCH = re.compile(r"[\w .+-]*")
 MAX_TEMPLATE_BYTES = 2**28
 
@@ -39,6 +36,15 @@ def filled_arguments(arguments: Sequence[str], values: Mapping[str, Any]) -> lis
     return filled
 
 
+def starred(arguments: Sequence[str], values: Mapping[str, Any]) -> list[str]:
+    """With a star for each placeholder that has no value."""
+    return filled_arguments(arguments, dict.fromkeys(names_in(arguments), "*") | dict(values))
+
+
+def names_in(arguments: Sequence[str]) -> set[str]:
+    return {name for argument in arguments for name in IN_ARGUMENT.findall(argument)}
+
+
 def _value(name: str, values: Mapping[str, Any], place: str, hint: str) -> str:
     if name not in values:
         raise alframe.OracleError(f"{place}{unknown('placeholder', name, values)!s:.600}. {hint}")
@@ -56,9 +62,9 @@ class Template:
             raise alframe.ArgumentError(
                 f"the template {name} is over {MAX_TEMPLATE_BYTES >> 20} MiB"
             )
-        self._text = self.path.read_bytes().decode("utf-8", "surrogateescape")
+        self.text = self.path.read_bytes().decode("utf-8", "surrogateescape")
         self.names = set()
-        for match in IN_TEMPLATE.finditer(self._text):
+        for match in IN_TEMPLATE.finditer(self.text):
             if match[2] == "":
                 raise alframe.ArgumentError(
                     f"{self._place(match)}{match[0]!r:.40} has no closing }}"
@@ -71,43 +77,18 @@ class Template:
                 "volts belongs, and save it as UTF-8"
             )
 
-    def write(self, folder: Path, values: Mapping[str, Any]) -> None:
+    def filled(self, values: Mapping[str, Any]) -> str:
         def replacement(match: re.Match[str]) -> str:
             if match[1] is None:
                 return "${"
             place = "" if match[1] in values else self._place(match)
             return _value(match[1], values, place, "For a literal ${, write $${")
 
-        text = INCLUDE.sub(self._included, IN_TEMPLATE.sub(replacement, self._text))
-        (folder / self.path.name).write_bytes(text.encode("utf-8", "surrogateescape"))
+        return IN_TEMPLATE.sub(replacement, self.text)
 
-    def seen_from(self, folder: Path, given: Sequence[str], filled: Sequence[str]) -> list[str]:
-        """The arguments, with paths that lead to the same files from the question's folder."""
-        arguments = []
-        for position, (pattern, argument) in enumerate(zip(given, filled, strict=True)):
-            option, name = OPTION.findall(argument)[0]
-            # A bare word is a file only if the user wrote it, and as the program it is on PATH.
-            if "/" in name or os.sep in name or (position and pattern == argument):
-                name = self._found(name, folder)
-            arguments.append(option + name)
-        return arguments
-
-    def _found(self, name: str, folder: Path) -> str:
-        # os.path, because Path raises on text that is too long for a name.
-        if os.path.realpath(name) == os.path.realpath(self.path):
-            return str(folder / self.path.name)
-        is_folder = "/" in name.replace(os.sep, "/") and os.path.isdir(name)  # noqa: PTH112
-        if name != self.path.name and (is_folder or os.path.isfile(name)):  # noqa: PTH113
-            return os.path.join(Path.cwd(), name)  # noqa: PTH118
-        return name
-
-    def _included(self, match: re.Match[str]) -> str:
-        """A netlist's include, found where SPICE would look from the current folder."""
-        for folder in (Path.cwd(), self.path.parent):
-            if os.path.isfile(path := folder / match[2].strip("\"'")):  # noqa: PTH113
-                return f'{match[1]}"{path}"'
-        return match[0]
+    def starred(self, values: Mapping[str, Any]) -> str:
+        return self.filled(dict.fromkeys(self.names, "*") | dict(values))
 
     def _place(self, match: re.Match[str]) -> str:
-        line = self._text.count("\n", 0, match.start()) + 1
+        line = self.text.count("\n", 0, match.start()) + 1
         return f"{self.path.name}, line {line}: "
