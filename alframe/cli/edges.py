@@ -33,7 +33,13 @@ def edges(
     force: Force = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Say where the label changes along one parameter, and what is proven on either side."""
+    """Say where the label changes along one parameter, and what is proven on either side.
+
+    Every other parameter needs a value, from --at or from the file. A table has a row for each
+    crossing. `estimate` is where the predicted label changes, and `below` and `above` are the
+    labels on its two sides. `yes` and `no` are the nearest proven values, whose proof rounding may
+    undo. `note` says why a row has no result.
+    """
     study = Study(path)
     if not study.manifold.box_axes:
         raise ArgumentError("edges needs a space whose parameters each have a range")

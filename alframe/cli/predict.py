@@ -26,7 +26,13 @@ def predict(
     force: Force = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Give each row its label, and say whether that is answered, proven or only predicted."""
+    """Give each row its label, and say whether that is answered, proven or only predicted.
+
+    The table keeps its columns, and gains these. `verdict` is the label where it is proven, and
+    otherwise "undecided". `predicted` is the row's own answer, or else the classifier's label, and
+    `source` says which. `probability` is the classifier's, of yes or of each class, if it has one.
+    `nearest_limit` is the limit that the row keeps least well, where measurements are learned.
+    """
     study = Study(path)
     outputs = table_outputs(study, "predict", output, force, rows)
     result = study.result()

@@ -34,7 +34,13 @@ def report(
     force: Force = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Sum the study up, and write its history, its classifier and plots."""
+    """Sum the study up, and write its history, its classifier and plots.
+
+    history.csv has each answer with its point, `label`, `role`, the `bound` and `estimate` read by
+    then, the question's `id` and all measurements. It can be another study's examples. In a refuted
+    run, its bounds are those that were withdrawn. The plots need the extra `plot`, and --at says
+    where to slice the region.
+    """
     study = Study(path)
     held = study.points.named(arguments.given(study.points, at))
     result = study.result()

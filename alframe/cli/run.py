@@ -40,7 +40,10 @@ def run(
     quiet: Annotated[bool, typer.Option("--quiet", help="Show no progress.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Run a study with its oracle, or resume it."""
+    """Run a study with its oracle, or resume it.
+
+    With --workers, questions go out in batches, so that a seed gives one run.
+    """
     study = Study(path)
     oracle, journal = study.oracle(), Journal(study.journal.absolute(), wait=WAIT)
     kept = f"The answers so far are in {study.journal}, and the same command resumes."

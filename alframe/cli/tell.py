@@ -31,7 +31,12 @@ def tell(
     wait: Wait = WAIT,
     as_json: JsonFlag = False,
 ) -> None:
-    """Record the answer to an open question."""
+    """Record the answer to an open question.
+
+    Yes is also y, true, pass or 1, and no is n, false, fail or 0. `rails=1,2` could be a decimal
+    comma, so write "rails=[1,2]". With decimal = "," in the study, put spaces or semicolons between
+    numbers. --at needs a version space that takes any point, as all on `ranges` do.
+    """
     study = Study(path)
     told, changes = arguments.told(study.answers, answer), arguments.given(study.points, at)
     with study.learner(wait) as learner:

@@ -84,8 +84,8 @@ def _as_utf8(path: Path) -> bytes:
     text, encoding = decoded(content)
     if "\0" in text:
         raise ArgumentError(
-            f"{path} is not text, or is UTF-16 without a byte-order mark. Name a workbook .xlsx "
-            'and Parquet .parquet, or save it as "CSV UTF-8"'
+            f"{path} has a NUL character, so it is not text, or is UTF-16 without a byte-order "
+            'mark. Name a workbook .xlsx and Parquet .parquet, or save it as "CSV UTF-8"'
         )
     if "utf" not in encoding and (odd := GARBLED.search(text)):
         line = text.count("\n", 0, odd.start()) + 1

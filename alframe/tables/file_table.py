@@ -213,8 +213,11 @@ def _hashable(cell: Any) -> Any:
 
 def _each(values: list[Any], convert: Callable[[Any], Any]) -> list[Any]:
     """Converts equal texts once."""
-    if set(map(type, values)) <= {str, type(None)}:
-        convert = {cell: convert(cell) for cell in set(values)}.__getitem__
+    with contextlib.suppress(TypeError):  # a nested cell
+        if set(map(type, distinct := set(values))) <= {str, type(None)}:
+            known = {cell: convert(cell) for cell in distinct}
+            is_same = all(cell is converted for cell, converted in known.items())
+            return values if is_same else list(map(known.__getitem__, values))
     return list(map(convert, values))
 
 

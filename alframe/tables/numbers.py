@@ -17,6 +17,7 @@ from alframe.geometry import Array
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:([.,])[0-9]*)?|([.,])[0-9]+)(?:[eE][+-]?[0-9]+)?")
 MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 GROUPED = re.compile(r"[+-]?[0-9]{1,3}(?:[.,'’\s][0-9]{2,3})+(?:[.,][0-9]+)?")
+DOTTED_DATE = re.compile(r"\d\d?\.\d\d\.\d{4}")
 NOT_FINITE = re.compile(r"[+-]?(?:nan|inf|infinity)", re.IGNORECASE | re.ASCII)
 TRIMMINGS = re.compile(r"[$€£¥%()−]")  # these leave a number recognisable, though not readable
 TOTAL = re.compile(r"(?i)\W*(?:grand |sub-? ?)?(?:totals?|totale|totaal|sum|summe|somme|gesamt)\W*")
@@ -30,7 +31,7 @@ def is_number(cell: str) -> bool:
 
 def looks_numeric(cell: str) -> bool:
     bare = TRIMMINGS.sub("", cell).strip()
-    return is_number(bare) or bool(GROUPED.fullmatch(bare))
+    return is_number(bare) or bool(GROUPED.fullmatch(bare) and not DOTTED_DATE.fullmatch(bare))
 
 
 class NumberReader:

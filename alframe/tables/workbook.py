@@ -14,12 +14,12 @@ import numpy as np
 
 from alframe.errors import ArgumentError
 from alframe.tables import cells
-from alframe.tables.file_table import HEADER_WITHIN, FileTable, find_header, fit
-from alframe.tables.numbers import NumberReader
+from alframe.tables.file_table import HEADER_WITHIN, FileTable, Record, find_header, fit
+from alframe.tables.numbers import NumberReader, is_number
 
 MAX_UNPACKED = 2**29  # bytes
 MAX_CELLS = 50_000_000  # in the rectangle from A1 to a sheet's last value
-NOTES = 20  # rows; a sheet this short, beside one five times as long, is not the table
+NOTES = 20  # rows that a sheet of notes may have
 
 FAR_COLUMN = re.compile(rb'c r="([A-Z]{2,3})\d+"[^>/]*>')
 FILLED_CELL = re.compile(rb'(?s).*c r="[A-Z]+(\d+)"[^>/]*>')
@@ -56,8 +56,10 @@ def read_workbook(
     headers = {each: find_header(start, expected) for each, start in starts.items()}
     best = max(fit(header, expected) for _, header in headers.values())
     fitting = [each for each in headers if fit(headers[each][1], expected) == best]
-    *others, found = sorted(fitting, key=lambda each: each.height)
-    if others and (best or others[-1].height > min(NOTES, found.height / 5)):
+    if not best:
+        fitting = [each for each in fitting if not _holds_notes(each, starts)] or fitting
+    found, *others = fitting
+    if others:
         raise ArgumentError(
             f"{path} has more than one sheet that could be meant: "
             f"{', '.join(each.name for each in fitting):.300}. Name it, as in {path}#{found.name}"
@@ -82,11 +84,24 @@ def read_workbook(
     )
 
 
+def _holds_notes(sheet: Any, starts: dict[Any, list[Record]]) -> bool:
+    """Whether it is short beside a far longer one, or a narrow text beside one with numbers."""
+
+    def has_numbers(each: Any) -> bool:
+        return any(is_number(cell) for _, row in starts[each] for cell in row)
+
+    return sheet.height <= NOTES and any(
+        other.height >= 5 * sheet.height
+        or (other.width > sheet.width and has_numbers(other) and not has_numbers(sheet))
+        for other in starts
+    )
+
+
 def _column(rows: list[list[Any]], position: int) -> list[Any]:
     return list(map(operator.itemgetter(position), rows))
 
 
-def _start(sheet: Any) -> list[tuple[int, list[str]]]:
+def _start(sheet: Any) -> list[Record]:
     rows = enumerate(sheet.to_python(nrows=1000), sheet.start[0] + 1) if sheet.start else ()
     words = ((line, list(map(cells.word, row))) for line, row in rows)
     return list(itertools.islice((record for record in words if any(record[1])), HEADER_WITHIN))

@@ -1,4 +1,4 @@
-"""docs/real-example.md, against the real gzip."""
+"""docs/how-to/after-a-refutation.md, against the real gzip."""
 
 import csv
 import os

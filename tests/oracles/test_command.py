@@ -348,3 +348,11 @@ def test_a_parameter_that_reaches_no_argument_is_pointed_out(caplog):
     space = alframe.manifold("ranges", parameters={"amps": (0, 1), "ohms": (0, 1)})
     shell("echo yes", "{amps}", "{{ohms}}").answer(alframe.Query(0, np.zeros(2), space))
     assert caplog.messages == ["no argument has {ohms}, so ohms has no effect"]
+
+
+def test_a_rows_text_never_becomes_part_of_a_script():
+    pool = alframe.manifold("pool", rows=[[1.0], [2.0]], show={"text": ["a", "a; echo no"]})
+    oracle = shell("echo yes; true {text}")
+    assert oracle.answer(alframe.Query(0, np.array([1.0]), pool))
+    with pytest.raises(alframe.OracleError, match="could run as code"):
+        oracle.answer(alframe.Query(0, np.array([2.0]), pool))

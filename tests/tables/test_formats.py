@@ -94,6 +94,11 @@ def test_the_table_is_found_below_a_title_among_other_sheets():
         assert (table.words("code")[7], table.where(0)) == ("007", "book.xlsx#Runs, line 6")
 
 
+def test_a_short_table_is_told_from_a_sheet_of_notes():
+    name = workbook(About=[["Read me"], ["Made by the lab"]], Runs=[["a", "b"], [1, 2]])
+    assert read_file(name).names == ("a", "b")
+
+
 def test_sheets_that_could_both_be_meant_must_be_told_apart():
     name = workbook(Old=[["a"], [1]], New=[["a"], [2]])
     with pytest.raises(alframe.ArgumentError, match=r"Old, New.*book.xlsx#"):
@@ -199,3 +204,13 @@ def test_ordinary_rows_are_not_taken_for_totals():
         tables += [rng.normal(size=shape), rng.poisson(0.7, shape), rng.lognormal(0, 3, shape)]
     for table in tables:
         refuse_totals(table, [], str)
+
+
+@pytest.mark.parametrize("form", ["%d.%m.%Y", "%m/%d/%Y %H:%M", "%d/%m/%y", "%d %b %Y"])
+def test_dates_in_a_local_form_keep_their_order_unless_they_are_ambiguous(form):
+    days = pandas.date_range("2023-12-01", periods=30, freq="5D").strftime(form)
+    pool = alframe.manifold("pool", rows=FILES["csv"]({"day": days}))
+    assert (np.diff(pool.model_coordinates(pool.rows)[:, 0]) > 0).all()
+    pool = alframe.manifold("pool", rows={"day": ["01/02/2024", "02/01/2024"]})
+    with pytest.warns(UserWarning, match="either way round"):
+        pool.model_coordinates(pool.rows)

@@ -3,9 +3,6 @@
 import contextlib
 import functools
 import math
-import re
-import warnings
-from collections.abc import Callable
 from typing import Any
 
 import attrs
@@ -13,9 +10,8 @@ import numpy as np
 
 from alframe import ArgumentError
 from alframe.geometry import Array
-from alframe.tables import cells
+from alframe_manifolds.pool import dates
 
-OTHER_DATE = re.compile(r"\d\d?([./-])\d\d?\1\d{4}\b|\d\d?/\d\d?/\d\d\b")
 MOST_DENSE = 256  # columns
 TEXT_WEIGHT = 3  # two texts differ little in TF-IDF, so at equal length any number would drown them
 
@@ -32,20 +28,16 @@ class Encoder:
         return sorted(name for name in kinds if kinds[name] == kind)
 
     @functools.cached_property
-    def _dates(self) -> list[str]:
-        """Columns of dates as text. As categories they would have no order."""
-        worded = [name for name, kind in self.kinds.items() if kind != "numbers"]
-        for name in worded:
-            if _all(self.columns[name], OTHER_DATE.match):
-                warnings.warn(
-                    f"the dates in {name!r} count as names without an order, since day and month "
-                    "could be either way round. Write them as 2024-05-31, or use a workbook",
-                    stacklevel=2,
-                )
-        return [n for n in worded if _all(self.columns[n], lambda w: cells.time_in(w) is not w)]
+    def _dates(self) -> dict[str, str]:
+        worded = (name for name, kind in self.kinds.items() if kind != "numbers")
+        forms = {name: dates.form_of(name, self.columns[name]) for name in worded}
+        return {name: form for name, form in forms.items() if form is not None}
 
     def _side_by_side(self, columns: dict[str, Array], names: list[str]) -> Array:
-        parts = [_seconds(columns[n]) if n in self._dates else columns[n] for n in names]
+        parts = [
+            dates.seconds(columns[n], self._dates[n]) if n in self._dates else columns[n]
+            for n in names
+        ]
         table = np.column_stack(parts)
         return table if table.dtype == object else table.astype(float)
 
@@ -99,13 +91,3 @@ class Encoder:
 
 def _count(columns: dict[str, Array]) -> int:
     return len(next(iter(columns.values())))
-
-
-def _all(words: Array, holds: Callable[[str], object]) -> bool:
-    return any(words) and all(map(holds, filter(None, words)))
-
-
-def _seconds(words: Array) -> Array:
-    """NaN for what is no date."""
-    times = map(cells.time_in, words)
-    return np.array([None if isinstance(t, str) else cells.number(t) for t in times], dtype=float)

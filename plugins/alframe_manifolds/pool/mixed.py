@@ -65,6 +65,8 @@ def read_numbers(table: Table, name: str, column: Array, advice: str = "Correct 
 
 def _read_words(table: Table, name: str, column: Array) -> Array:
     values = column.tolist()
+    if set(map(type, values)) <= {str, type(None)}:
+        return np.fromiter([value.strip() if value else "" for value in values], dtype=object)
     for row in (row for row, cell in enumerate(values) if cells.is_nested(cell)):
         raise ArgumentError(
             f"{table.place(row, name)} holds {values[row]!r:.40}, which is not a number, a name or "

@@ -156,6 +156,8 @@ class Command(alframe.Oracle):
             if self.patterns and not query.spec:
                 raise alframe.OracleError("patterns read numbers, so give their limits as spec")
             index, values = query.index, query.values
+            if index is not None:
+                placeholders.refuse_text_as_code(self.arguments, values)
             return self._ask(
                 process, values if index is None else {"index": index, **values}, query
             )
@@ -178,7 +180,8 @@ class Command(alframe.Oracle):
             for file in self._named(arguments, text, wildcards=True)
             if file.is_read and not (file.path.name in outputs or OUTPUT.fullmatch(file.path.name))
         }
-        paths |= {Path(program).resolve() for program in [shutil.which(arguments[0])] if program}
+        if Path(arguments[0]).name == arguments[0] and (program := shutil.which(arguments[0])):
+            paths.add(Path(program).resolve())
         paths -= {self._template.path.resolve()} if self._template else set()
         # A study that is moved with its files stays the same study.
         spelt = [argument.replace(f"{self._home}{os.sep}", "") for argument in self.arguments]

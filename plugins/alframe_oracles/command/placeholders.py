@@ -11,7 +11,9 @@ from alframe.options import unknown
 
 IN_ARGUMENT = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
 IN_TEMPLATE = re.compile(r"\$\$\{|\$\{([^{}\r\n]{0,200})(\}?)")
-SAFE_IN_BATCH = re.compile(r"[\w .+-]*")
+PLAIN_TEXT = re.compile(r"[\w .+-]*")
+SCRIPT_OPTION = re.compile(r"-[a-z]*[ce]")
+INTERPRETER = re.compile(r"(?:ba|da|z|k)?sh|python\d*|perl|ruby|node|Rscript")
 MAX_TEMPLATE_BYTES = 2**28
 
 
@@ -28,12 +30,28 @@ def filled_arguments(arguments: Sequence[str], values: Mapping[str, Any]) -> lis
     filled = [IN_ARGUMENT.sub(replacement, argument) for argument in arguments]
     if sys.platform == "win32" and filled[0].rstrip(". ").lower().endswith((".bat", ".cmd")):
         for text in used:
-            if not SAFE_IN_BATCH.fullmatch(text):
+            if not PLAIN_TEXT.fullmatch(text):
                 raise alframe.OracleError(
                     f"Windows runs {filled[0]!r} through a shell, which could take the value "
                     f"{text!r:.80} for a command. Start the program itself, or use a template"
                 )
     return filled
+
+
+def refuse_text_as_code(arguments: Sequence[str], cells: Mapping[str, Any]) -> None:
+    """A table's text must not become part of a script, as after `sh -c`."""
+    scripts = [
+        script
+        for position, script in enumerate(arguments[2:], 2)
+        if SCRIPT_OPTION.fullmatch(arguments[position - 1])
+        and INTERPRETER.fullmatch(Path(arguments[position - 2]).stem)
+    ]
+    for name in names_in(scripts) & cells.keys():
+        if not PLAIN_TEXT.fullmatch(text := str(cells[name])):
+            raise alframe.OracleError(
+                f"{{{name}}} is inside a script, where the text {text!r:.80} could run as code. "
+                "Pass it as a further argument, and read it there as $0 or sys.argv[1]"
+            )
 
 
 def starred(arguments: Sequence[str], values: Mapping[str, Any]) -> list[str]:
