@@ -176,3 +176,13 @@ def test_files_are_found_in_a_folder_with_a_space_and_capitals(start, monkeypatc
         circuit = f"rc\n{source}.lib {start}Parts/All.lib tt\nc1 b 0 1u\n"
     netlist = control("tran 10u 5m uic\n" + HALF, circuit)
     assert run(netlist) == pytest.approx(HALF_TIME, rel=0.02)
+
+
+def test_a_plot_that_cannot_be_shown_is_no_failure():
+    assert run(control(LONG + "plot v(b)\n" + HALF)) == pytest.approx(HALF_TIME, rel=1e-3)
+
+
+def test_a_command_may_fail_for_lack_of_a_measurement_only_where_the_run_is_a_no():
+    assert np.isnan(run(control(SHORT + HALF + 'let u = 2 * t\nprint t\necho "$&t"\n')))
+    with pytest.raises(alframe.OracleError, match="RHS"):
+        run(control(SHORT + "let t = 0\nmeas tran u when v(b)=0.5\nlet t = 2 * u\nprint t\n"))

@@ -47,7 +47,7 @@ class Measurements:
         self, spec: Iterable[alframe.Limit], patterns: Mapping[str, str] | None = None
     ) -> None:
         self._limited = list(dict.fromkeys(limit.name for limit in spec))
-        self._wanted = {name.casefold() for name in self._limited}
+        self.wanted = {name.casefold() for name in self._limited}
         self._patterns = {name: re.compile(text) for name, text in (patterns or {}).items()}
         self._values: dict[str, Any] = {}  # text where it is no number
         self._matched: dict[str, float | str] = {}
@@ -57,10 +57,11 @@ class Measurements:
     def failed(self) -> set[str]:
         return {name.casefold() for name, value in self._values.items() if _is_failed(value)}
 
-    def put(self, name: str, value: float, replace: bool) -> None:
-        spelt = next((n for n in self._values if n.casefold() == name), name)
-        if replace or spelt not in self._values:
-            self._values[spelt] = value
+    def spelling(self, key: str) -> str | None:
+        return next((name for name in self._values if name.casefold() == key), None)
+
+    def put(self, key: str, value: float) -> None:
+        self._values[self.spelling(key) or key] = value
 
     def take_line(self, line: str) -> None:
         self._matched |= self._matches(line)
@@ -69,7 +70,7 @@ class Measurements:
             return
         name, text = name.strip(), text.strip()
         is_plain = len(self._values) < MAX_NAMES and len(name) <= 200 and len(name.split()) == 1
-        if is_plain or name in self._values or name.casefold() in self._wanted:
+        if is_plain or name in self._values or name.casefold() in self.wanted:
             self._values.pop(name, None)  # the last line counts, whatever its letter case
             match = VALUE.fullmatch(text)
             self._values[name] = number_in(match[1] if match else text)
@@ -95,7 +96,7 @@ class Measurements:
             values = dict(_flattened(data[0] if _is_lone_record(data) else data))
         except (ValueError, RecursionError) as error:
             raise NoAnswer(f"gave {text[:80]!r}, which is not JSON: {error}") from None
-        for name in self._wanted - set(map(str.casefold, values)):
+        for name in self.wanted - set(map(str.casefold, values)):
             paths = [path for path in values if path.casefold().endswith(f".{name}")]
             if len(paths) > 1:
                 raise NoAnswer(f"gave {name!r} more than once. Limit one of {paths!s:.300}")
@@ -113,7 +114,7 @@ class Measurements:
                 if self._values:
                     return
             for name in filter(None, map(str.strip, table.labels)):
-                is_wanted = name.casefold() in self._wanted
+                is_wanted = name.casefold() in self.wanted
                 with contextlib.nullcontext() if is_wanted else contextlib.suppress(ValueError):
                     self._values[name] = _series(table, name)
         except alframe.ArgumentError as error:
@@ -129,7 +130,7 @@ class Measurements:
             found = [number for number in numbers if not isinstance(number, str)]
             if found:
                 values[str(name).strip()] = "more than one number" if found[1:] else found[0]
-        return values if self._wanted & set(map(str.casefold, values)) else {}
+        return values if self.wanted & set(map(str.casefold, values)) else {}
 
     def read(self) -> dict[str, Any]:
         """All numbers, the limited ones spelt as in the spec."""

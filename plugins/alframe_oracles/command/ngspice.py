@@ -29,6 +29,8 @@ ERROR = re.compile(
     r"|Misplaced operator|Expression err|Syntax err|Closing \S+ not found"
 )
 STDERR_ERROR = re.compile(r"(?i)(?:error|fatal)\b")
+NO_PICTURE = re.compile(r"for display type|no graphics interface|Can't open viewport")
+LACKS_VALUE = re.compile(r'Error: (?:RHS "(.*)" invalid|&(\w+): no such variable)')
 NOT_REACHED = re.compile(r"Error: measure\s++(\S++)[^:]*+:\s*+out of interval")
 FAILED_COMMAND = re.compile(r"meas\s++\w++\s++(\S++).* failed!")
 UNDEFINED = re.compile(r"Undefined parameter \[(.*)\]")
@@ -72,6 +74,7 @@ class Messages:
         self._numbers, self._is_ngspice = numbers, is_ngspice
         self._error: str | None = None
         self._undefined: list[str] = []
+        self._lacking: list[re.Match[str]] = []
         self._formula_failed = self._lacks_quit = False
         self._not_reached: set[str] = set()
         # Each analysis prints its `.measure`s under a heading, and leaves out those that fail.
@@ -98,7 +101,7 @@ class Messages:
 
     def _take(self, line: str, is_error: object) -> None:
         self._is_ngspice = self._is_ngspice or bool(SIGNATURE.match(line))
-        if len(self._not_reached) + len(self._undefined) >= MAX_NAMES:
+        if len(self._not_reached) + len(self._undefined) + len(self._lacking) >= MAX_NAMES:
             self._error = self._error or f"over {MAX_NAMES:,} measurements failed"
         elif match := NOT_REACHED.match(line):
             self._not_reached.add(match[1].casefold())
@@ -108,7 +111,9 @@ class Messages:
             self._formula_failed = True
         elif line.startswith(NO_QUIT):
             self._lacks_quit = True
-        elif is_error:
+        elif match := LACKS_VALUE.match(line):
+            self._lacking.append(match)
+        elif is_error and not NO_PICTURE.search(line):
             self._error = self._error or line
 
     def exit_code(self, code: int, is_answer: bool) -> int:
@@ -120,6 +125,12 @@ class Messages:
         faults = [
             f"undefined parameter {name!r}" for name in self._undefined if name not in excused
         ]
+        # So may a command. That can leave an old value, so the run must be a no in any case.
+        is_no = any(map(self._is_unmeasured, self._numbers.wanted))
+        for match in self._lacking:
+            terms = set(re.findall(r"\w+", (match[1] or match[2] or "").casefold()))
+            if not (is_no and terms & self._not_reached):
+                faults.append(match.string)
         if self._formula_failed and not self._undefined:
             faults.append("a formula cannot be computed")
         if fault := self._error or next(iter(faults), None):
@@ -130,8 +141,12 @@ class Messages:
 
     def complete_numbers(self) -> None:
         """A measurement whose latest attempt was out of interval is NaN."""
-        for name in sorted(self._not_reached):
-            self._numbers.put(name, math.nan, replace=name in self._outdated)
+        for name in filter(self._is_unmeasured, sorted(self._not_reached)):
+            self._numbers.put(name, math.nan)
+
+    def _is_unmeasured(self, name: str) -> bool:
+        is_current = self._numbers.spelling(name) and name not in self._outdated
+        return name in self._not_reached and not is_current
 
     def without_farewell(self, output: str) -> str:
         return FAREWELL.sub("", output) if self._is_ngspice else output
