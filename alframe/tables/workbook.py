@@ -21,8 +21,8 @@ MAX_UNPACKED = 2**29  # bytes
 MAX_CELLS = 50_000_000  # in the rectangle from A1 to a sheet's last value
 NOTES = 20  # rows that a sheet of notes may have
 
-FAR_COLUMN = re.compile(rb'c r="([A-Z]{2,3})\d+"[^>/]*>')
-FILLED_CELL = re.compile(rb'(?s).*c r="[A-Z]+(\d+)"[^>/]*>')
+FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d+"[^>/]*>')
+FILLED_CELL = re.compile(rb'(?s).* r="[A-Z]+(\d+)"[^>/]*>')
 NO_VALUE = re.compile(
     rb'c r="([A-Z]+\d+)"(?![^>]*t="str")[^>/]*><f[^>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>'
 )
