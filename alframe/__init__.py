@@ -16,6 +16,7 @@ from alframe.errors import (
 from alframe.files.journal import Journal
 from alframe.hookspecs import hookimpl
 from alframe.interfaces import (
+    SCORE_SPAN,
     Answer,
     Axis,
     Context,
@@ -23,6 +24,7 @@ from alframe.interfaces import (
     Hypotheses,
     Limit,
     Manifold,
+    NormalScores,
     Oracle,
     Proof,
     Query,
@@ -32,6 +34,8 @@ from alframe.interfaces import (
     Rule,
     Turn,
     Vote,
+    in_scores,
+    random_columns,
 )
 from alframe.loop.driver import learn
 from alframe.loop.learner import Learner
@@ -43,6 +47,7 @@ from alframe.results.result import Result, Status
 from alframe.simulation import simulate
 
 __all__ = [
+    "SCORE_SPAN",
     "AlframeError",
     "Answer",
     "ArgumentError",
@@ -60,6 +65,7 @@ __all__ = [
     "Learner",
     "Limit",
     "Manifold",
+    "NormalScores",
     "Oracle",
     "OracleError",
     "OutsideError",
@@ -81,10 +87,12 @@ __all__ = [
     "Vote",
     "density",
     "hookimpl",
+    "in_scores",
     "learn",
     "manifold",
     "oracle",
     "plugins",
+    "random_columns",
     "register",
     "simulate",
     "version_space",

@@ -9,9 +9,11 @@ from alframe.interfaces.manifold import Manifold
 from alframe.interfaces.oracle import Oracle, Query
 from alframe.interfaces.question import Answer, Question, Role, Vote
 from alframe.interfaces.rule import Proof, Rule
+from alframe.interfaces.scores import SCORE_SPAN, NormalScores, in_scores, random_columns
 from alframe.interfaces.spec import Limit
 
 __all__ = [
+    "SCORE_SPAN",
     "Answer",
     "Axis",
     "Context",
@@ -19,6 +21,7 @@ __all__ = [
     "Hypotheses",
     "Limit",
     "Manifold",
+    "NormalScores",
     "Oracle",
     "Proof",
     "Query",
@@ -29,4 +32,6 @@ __all__ = [
     "Strategy",
     "Turn",
     "Vote",
+    "in_scores",
+    "random_columns",
 ]

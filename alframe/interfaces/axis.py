@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from alframe.geometry import Array
 
@@ -22,6 +22,10 @@ class Axis(Protocol):
     def choices(self) -> tuple[str, ...]:
         """The names that the numbers 0, 1, ... stand for, if so. They have no order."""
 
+    @property
+    def unit(self) -> str | None:
+        """What its values are measured in, such as "mm". Optional, so read it by `unit_of`."""
+
     def position(self, values: Any) -> Any:
         """Where numbers lie. Beyond the limits, that is beyond -1 and 1."""
 
@@ -30,3 +34,12 @@ class Axis(Protocol):
 
     def value_at(self, steps: Array) -> Array:
         """With a `count`, the numbers that can be asked by rank, from 0 to `count - 1`."""
+
+
+@runtime_checkable
+class _WithUnit(Protocol):
+    unit: str | None
+
+
+def unit_of(axis: object) -> str | None:
+    return axis.unit if isinstance(axis, _WithUnit) else None

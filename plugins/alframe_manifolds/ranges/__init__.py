@@ -18,16 +18,18 @@ from alframe_manifolds.ranges import changes
 from alframe_manifolds.ranges import offer as plane_offer
 from alframe_manifolds.ranges.axis import Axis
 from alframe_manifolds.ranges.box import Box, crosses, lifted
+from alframe_manifolds.ranges.copula import Copula, Correlation, read_correlations
+from alframe_manifolds.ranges.distribution import Distribution
+from alframe_manifolds.ranges.joint import joint
 from alframe_manifolds.ranges.parameters import Fixed, Parameter, read_constraints, read_parameters
-from alframe_manifolds.ranges.remainder import constrained
 from alframe_manifolds.rules import linear_rule
 
 ALFRAME_API = 1
 
 
 @attrs.frozen(eq=False, slots=False)
-class Ranges(alframe.Manifold):
-    """Named parameters: ranges, listed values, choices and fixed values, under linear constraints.
+class Ranges(alframe.NormalScores):
+    """Named parameters: ranges, distributions, listed values, choices and fixed values.
 
     A point holds those that are not fixed, and maps to the direction of (z, 1), with each z from
     -1 to 1. Planes are linear in the parameters, or in their natural logarithms on a log scale.
@@ -35,18 +37,29 @@ class Ranges(alframe.Manifold):
 
     _parameters: dict[str, Parameter] = attrs.field(converter=read_parameters)
     _constraints: list[dict[str, Any]] = attrs.field(default=None, converter=read_constraints)
+    _correlations: list[Correlation] = attrs.field(default=None, converter=read_correlations)
+    _copula: Copula = attrs.field(init=False, repr=False)
     _box: Box = attrs.field(init=False, repr=False)
+
+    @_copula.default
+    def _correlated(self) -> Copula:
+        return Copula.of(self._parameters, self._correlations)
 
     @_box.default
     def _constrained(self) -> Box:
-        return constrained(self._parameters, self._constraints)
+        return joint(self._parameters, self._constraints, self._copula)
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """Each parameter's `low`, `high`, `log` and `step`, `values`, `choices` or fixed value."""
+        """Each parameter as a dict from which it can be made again, or its fixed value."""
         return {
-            name: p.options if isinstance(p, Axis) else p for name, p in self._parameters.items()
+            name: p.options | ({"unit": p.unit} if p.unit else {}) if isinstance(p, Axis) else p
+            for name, p in self._parameters.items()
         }
+
+    @property
+    def correlations(self) -> list[Correlation]:
+        return list(self._correlations)
 
     @property
     def constraints(self) -> list[dict[str, Any]]:
@@ -104,6 +117,21 @@ class Ranges(alframe.Manifold):
         """A density along parameters without steps, and a probability along the others."""
         return self._box.pdf(points)
 
+    @functools.cached_property
+    def random_columns(self) -> tuple[int, ...]:
+        return tuple(k for k, axis in enumerate(self._box.axes) if isinstance(axis, Distribution))
+
+    @property
+    def measure(self) -> str | None:
+        is_stated = self.random_columns or self._correlations
+        return "the parameters' own distributions" if is_stated else None
+
+    def from_scores(self, scores: Array, held: Mapping[int, float] | None = None) -> Array:
+        return self._copula.from_scores(scores, held or {})
+
+    def to_scores(self, points: Array) -> Array:
+        return self._copula.to_scores(points)
+
     def listed_points(self) -> tuple[Array, Array] | None:
         return self._box.listed
 
@@ -129,6 +157,8 @@ class Ranges(alframe.Manifold):
         lines = list(changes.changes(old, self._parameters))
         if read_constraints(earlier.get("constraints")) != self._constraints:
             lines.append("the constraints have changed")
+        if read_correlations(earlier.get("correlations")) != self._correlations:
+            lines.append("the correlations have changed")
         return points, lines
 
     @property
@@ -136,7 +166,9 @@ class Ranges(alframe.Manifold):
         for name, axis in zip(self.names, self._box.axes, strict=True):
             if len(axis.choices) > 2:
                 return f"the {axis.count} choices of {name!r} have no order"
-        return None
+            if isinstance(axis, Distribution):
+                return f"{name!r} has a distribution, and planes are proven only on even ranges"
+        return "planes are proven only on independent ranges" if self._correlations else None
 
     @property
     def boundary_name(self) -> str:

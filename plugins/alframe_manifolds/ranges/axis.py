@@ -4,12 +4,18 @@ from __future__ import annotations
 
 import functools
 import math
+import numbers
+import reprlib
 from typing import Any
 
 import attrs
 import numpy as np
 
+from alframe import ArgumentError
 from alframe.geometry import Array
+
+LARGEST = 1e150
+FARTHEST = 37  # the greatest normal score whose tail float64 can hold
 
 
 @attrs.frozen(slots=False)
@@ -22,6 +28,7 @@ class Axis:
     low: float
     high: float
     log: bool = False
+    unit: str | None = attrs.field(default=None, kw_only=True, eq=False)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -52,6 +59,11 @@ class Axis:
     def shown(self, value: float) -> Any:
         """The value as the oracle gets it."""
         return value
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether its own scale is that of its values."""
+        return not self.log
 
     def scaled(self, values: Any) -> Any:
         # Zero and below have no logarithm, and count as the least positive number.
@@ -91,6 +103,22 @@ class Axis:
     def quantile(self, shares: Array) -> Array:
         return self.nearest(2 * shares - 1)
 
+    def from_scores(self, scores: Array) -> Array:
+        """The values that have these standard normal scores under the own measure."""
+        from scipy.special import ndtr
+
+        return self.quantile(ndtr(scores))
+
+    def to_scores(self, values: Array) -> Array:
+        from scipy.special import ndtri
+
+        if self.count:
+            values = self.value_at(self.rank(values))
+            shares = self.mass(np.array(self.low), values) - self.mass(values, values) / 2
+        else:
+            shares = (self.position(values) + 1) / 2
+        return np.asarray(ndtri(np.clip(shares, 2.0**-53, 1 - 2.0**-53)))
+
     def mass(self, first: Array, last: Array) -> Array:
         """The own measure from `first` to `last`, both included. Both can be asked."""
         return self._mass_from(first, last - first, self.high - self.low)
@@ -111,7 +139,7 @@ class Axis:
         return 0.5, self.gap / 2
 
     @property
-    def lean(self) -> float:
+    def mean_position(self) -> float:
         """A bound on the size of the mean position."""
         return min(self.gap, 1) * self.log
 
@@ -182,7 +210,7 @@ class Listed(Axis):
         return 1 / (self.count * closest), 1 / self.count
 
     @property
-    def lean(self) -> float:
+    def mean_position(self) -> float:
         return abs(float(self._positions.mean()))
 
 
@@ -202,3 +230,12 @@ class Choices(Listed):
 
     def shown(self, value: float) -> Any:
         return self.choices[int(value)] if self.can_ask(value) else value
+
+
+def read_number(name: str, value: Any) -> float:
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise ArgumentError(f"{name} must be a number, not {reprlib.repr(value)}")
+    if not -LARGEST <= value <= LARGEST:  # type: ignore[operator]
+        raise ArgumentError(f"{name} must be finite and at most {LARGEST:g} in size")
+    return float(value)

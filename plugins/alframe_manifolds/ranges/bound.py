@@ -61,7 +61,7 @@ def sweep_bound(axes: Sequence[Axis], normal: Array, radius: float) -> float:
         return 1.0
     turn, slopes = math.tan(radius), np.abs(normal[:-1])
     rates, atoms = np.transpose([axis.crowding for axis in axes])
-    mean = length(np.array([axis.lean for axis in axes]))
+    mean = length(np.array([axis.mean_position for axis in axes]))
     usable = slopes > turn  # so that both normals rise the same way along the axis
     swept = math.sqrt(2) * (1 + mean) * turn / slopes[usable]
     return float(np.min(rates[usable] * swept + atoms[usable], initial=1.0))

@@ -8,8 +8,7 @@ import attrs
 import numpy as np
 
 from alframe.geometry import Array
-from alframe_manifolds.ranges.axis import Axis
-from alframe_manifolds.ranges.parameters import LARGEST
+from alframe_manifolds.ranges.axis import LARGEST, Axis
 
 MOST_LISTED = 2**20
 LATTICE = 2**14  # the most points that are offered, or that a bound tries to prove
@@ -38,7 +37,7 @@ class Box:
     def positions(self, points: Array, units: Array | None = None) -> Array:
         scaled = np.array(points, dtype=float)
         for column, axis in enumerate(self.axes):
-            if axis.log:
+            if not axis.is_linear:
                 scaled[:, column] = axis.scaled(scaled[:, column])
         middle, half = self.units if units is None else units
         with np.errstate(over="ignore"):

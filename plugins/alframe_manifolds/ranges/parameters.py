@@ -7,14 +7,15 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
+import attrs
 import numpy as np
 
 from alframe import ArgumentError
 from alframe.options import MAX_DIM, unknown
-from alframe_manifolds.ranges.axis import Axis, Choices, Listed
+from alframe_manifolds.ranges.axis import LARGEST, Axis, Choices, Listed, read_number
+from alframe_manifolds.ranges.distribution import is_from_scipy, read_distribution
 from alframe_manifolds.ranges.steps import Steps
 
-LARGEST = 1e150
 FINEST = 1e-12  # of the limits' size: float64 must tell neighbouring values well apart
 MAX_VALUES = 100_000
 MAX_CHOICES = 1000
@@ -48,19 +49,36 @@ def _parameter(given: Any) -> Parameter:
     if isinstance(given, Axis | str):
         return given
     if isinstance(given, numbers.Real) and not isinstance(given, bool):
-        number = _number("a fixed value", given)
+        number = read_number("a fixed value", given)
         return int(given) if isinstance(given, numbers.Integral) else number
     if isinstance(given, tuple | list) and len(given) == 2:
         given = {"low": given[0], "high": given[1]}
+    if is_from_scipy(given):
+        given = {"distribution": given}
     if not isinstance(given, Mapping):
         raise ArgumentError(
-            "give (low, high), a dict with low and high, values or choices, or a number or text "
-            f"that stays fixed, not {reprlib.repr(given)}"
+            "give (low, high), a dict with low and high, values, choices or a distribution, or a "
+            f"number or text that stays fixed, not {reprlib.repr(given)}"
         )
-    _require_keys(given, ("low", "high", "log", "step", "values", "choices"))
+    if not isinstance(unit := given.get("unit"), str | None):
+        raise ArgumentError(f"unit must be text, not {reprlib.repr(unit)}")
+    parameter = _from_dict({key: value for key, value in given.items() if key != "unit"})
+    return attrs.evolve(parameter, unit=unit or None) if isinstance(parameter, Axis) else parameter
+
+
+def _from_dict(given: Mapping[str, Any]) -> Parameter:
+    if "distribution" in given:
+        return read_distribution(given)
+    if given.keys() & {"mean", "sd"}:
+        raise ArgumentError("mean and sd need a distribution, such as 'normal'")
+    _require_keys(
+        given, ("low", "high", "log", "step", "values", "choices", "distribution", "unit")
+    )
     if "choices" in given:
         return _choices(given)
-    if "low" in given and _number("low", given["low"]) == _number("high", given.get("high")):
+    if "low" in given and read_number("low", given["low"]) == read_number(
+        "high", given.get("high")
+    ):
         return _parameter(given["low"])
     log = given.get("log", False)
     if not isinstance(log, bool | np.bool_):
@@ -72,13 +90,13 @@ def _parameter(given: Any) -> Parameter:
 
 
 def _range(given: Mapping[str, Any], log: bool) -> Axis:
-    low, high = _number("low", given.get("low")), _number("high", given.get("high"))
+    low, high = read_number("low", given.get("low")), read_number("high", given.get("high"))
     if low >= high:
         raise ArgumentError(f"low ({low:g}) must be below high ({high:g})")
     finest = _require_apart(low, high)
     if given.get("step") is None:
         return Axis(low, high, log)
-    if (step := _number("step", given["step"])) < finest:
+    if (step := read_number("step", given["step"])) < finest:
         raise ArgumentError(f"step must be at least {finest:g}, not {step:g}")
     axis = Steps(low, high, log, step=step)
     if axis.count == 1:
@@ -88,7 +106,7 @@ def _range(given: Mapping[str, Any], log: bool) -> Axis:
 
 def _listed(given: Mapping[str, Any], log: bool) -> Listed:
     entries = _entries(given, "values", MAX_VALUES, beside={"log"})
-    values = sorted(_number("each of values", entry) for entry in entries)
+    values = sorted(read_number("each of values", entry) for entry in entries)
     _require_distinct("values", values)
     for first, second in itertools.pairwise(values):
         _require_apart(first, second)
@@ -145,10 +163,12 @@ def _constraint(given: Any) -> dict[str, Any]:
     _require_keys(given, ("terms", "min", "max"))
     if not (isinstance(terms := given.get("terms"), Mapping) and terms):
         raise ArgumentError("terms must map parameters to their factors, such as {'a': 1, 'b': 2}")
-    ends = {key: _number(key, given[key]) for key in ("min", "max") if given.get(key) is not None}
+    ends = {
+        key: read_number(key, given[key]) for key in ("min", "max") if given.get(key) is not None
+    }
     if not ends:
         raise ArgumentError("give min, max or both")
-    factors = {name: _number(f"the factor of {name!r}", value) for name, value in terms.items()}
+    factors = {name: read_number(f"the factor of {name!r}", value) for name, value in terms.items()}
     return {"terms": factors, **ends}
 
 
@@ -169,12 +189,3 @@ def _require_apart(low: float, high: float) -> float:
     if high - low < finest:
         raise ArgumentError(f"{low!r} and {high!r} are too close for float64; subtract an offset")
     return finest
-
-
-def _number(name: str, value: Any) -> float:
-    value = value.item() if isinstance(value, np.generic) else value
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise ArgumentError(f"{name} must be a number, not {reprlib.repr(value)}")
-    if not -LARGEST <= value <= LARGEST:  # type: ignore[operator]
-        raise ArgumentError(f"{name} must be finite and at most {LARGEST:g} in size")
-    return float(value)

@@ -1,0 +1,65 @@
+"""Random inputs as independent standard normal scores."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from alframe.geometry import Array, by_blocks
+from alframe.interfaces.manifold import Manifold
+
+SCORE_SPAN = 6.0
+"""The normal score at the position 1 of a parameter that has a distribution."""
+
+
+class NormalScores(Manifold):
+    """A manifold whose own measure is the image of independent standard normal scores.
+
+    There is one score for each of a point's numbers. Where constraints cut the space, the own
+    measure is that image given that the manifold `contains` the point. Rare events can be sampled
+    on such a manifold, however small their probability.
+    """
+
+    @property
+    @abstractmethod
+    def random_columns(self) -> tuple[int, ...]:
+        """The columns for which the user stated a distribution.
+
+        The position on such a column's `Axis` is its own normal score over `SCORE_SPAN`. Unlike
+        a range it does not end at -1 and 1, and `nearest` serves scores up to 37 in size.
+        """
+
+    @abstractmethod
+    def from_scores(self, scores: Array, held: Mapping[int, float] | None = None) -> Array:
+        """The point for each row of scores.
+
+        The columns in `held` take those values whatever their scores are, and the others follow
+        their distribution given these.
+        """
+
+    @abstractmethod
+    def to_scores(self, points: Array) -> Array:
+        """The inverse of `from_scores`. A step or a choice gives the middle of its mass."""
+
+
+def in_scores(
+    manifold: NormalScores,
+    function: Callable[[Array], Array],
+    held: Mapping[int, float] | None = None,
+) -> Callable[[Array], Array]:
+    """A function of points as one of their scores, which is NaN outside the constraints."""
+
+    def of_block(scores: Array) -> Array:
+        points, values = manifold.from_scores(scores, held), np.full(len(scores), np.nan)
+        if (inside := manifold.contains(points)).any():
+            values[inside] = function(points[inside])
+        return values
+
+    return lambda scores: by_blocks(of_block, scores)
+
+
+def random_columns(manifold: Manifold) -> tuple[int, ...]:
+    """The columns of any manifold for which the user stated a distribution."""
+    return manifold.random_columns if isinstance(manifold, NormalScores) else ()

@@ -1,0 +1,161 @@
+"""Correlated parameters, whose normal scores are jointly normal (the Nataf transformation)."""
+
+from __future__ import annotations
+
+import numbers
+import reprlib
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import attrs
+import numpy as np
+
+from alframe import ArgumentError
+from alframe.geometry import Array
+from alframe.options import unknown
+from alframe_manifolds.ranges.axis import Axis
+from alframe_manifolds.ranges.distribution import Distribution
+
+Correlation: TypeAlias = tuple[str, str, float]
+
+NODES = 48  # of the Gauss-Hermite sum
+MOST_CORRELATED = 128
+EXAMPLE = "such as [('load', 'depth', 0.3)]"
+
+
+def read_correlations(given: Any) -> list[Correlation]:
+    given = () if given is None else given
+    if not isinstance(given, list | tuple):
+        raise ArgumentError(f"correlations must be a list, {EXAMPLE}, not {reprlib.repr(given)}")
+    pairs: dict[frozenset[str], Correlation] = {}
+    for entry in given:
+        match entry:
+            case [str() as first, str() as second, numbers.Real() as value]:
+                pair, value = frozenset((first, second)), float(value)  # type: ignore[assignment]
+            case _:
+                raise ArgumentError(
+                    f"each correlation is two names and a number, {EXAMPLE}, not "
+                    f"{reprlib.repr(entry)}"
+                )
+        if len(pair) == 1 or pair in pairs:
+            fault = "is given twice" if pair in pairs else "needs two different parameters"
+            raise ArgumentError(f"the correlation of {first!r} and {second!r} {fault}")
+        if not abs(float(value)) < 1:
+            raise ArgumentError(
+                f"the correlation of {first!r} and {second!r} must be above -1 and below 1, not "
+                f"{value}. If one decides the other, let the oracle work it out"
+            )
+        pairs[pair] = first, second, float(value)
+    return list(pairs.values())
+
+
+@attrs.frozen(eq=False)
+class Copula:
+    """The axes' own measures, tied by a correlation of the normal scores of some `columns`."""
+
+    axes: tuple[Axis, ...]
+    columns: list[int]
+    matrix: Array
+
+    @classmethod
+    def of(cls, parameters: Mapping[str, Any], correlations: Sequence[Correlation]) -> Copula:
+        axes = {name: axis for name, axis in parameters.items() if isinstance(axis, Axis)}
+        named = dict.fromkeys(name for *pair, _ in correlations for name in map(str, pair))
+        for name in named:
+            _require_continuous(name, parameters)
+        if len(named) > MOST_CORRELATED:
+            raise ArgumentError(f"at most {MOST_CORRELATED} parameters can be correlated")
+        names = [name for name in axes if name in named]
+        matrix = np.eye(len(names))
+        for first, second, wanted in correlations:
+            try:
+                value = score_correlation(axes[first], axes[second], wanted)
+            except ArgumentError as error:
+                raise ArgumentError(
+                    f"the correlation of {first!r} and {second!r} {error}"
+                ) from None
+            row, column = names.index(first), names.index(second)
+            matrix[row, column] = matrix[column, row] = value
+        if names and (spectrum := np.linalg.eigh(matrix))[0][0] < 1e-9:
+            worst = [name for name, x in zip(names, spectrum[1].T[0], strict=True) if abs(x) > 0.05]
+            raise ArgumentError(
+                f"the correlations among {', '.join(map(repr, worst))} cannot all hold at once: "
+                "their matrix is not positive definite. Pairs that are not listed count as 0"
+            )
+        return cls(tuple(axes.values()), [list(axes).index(name) for name in names], matrix)
+
+    def from_scores(self, scores: Array, held: Mapping[int, float]) -> Array:
+        own = np.array(scores, dtype=float)
+        if self.columns:
+            # With the held ones first, the factor gives the others their law given those.
+            order = np.argsort([column not in held for column in self.columns], kind="stable")
+            columns = [self.columns[place] for place in order]
+            factor = np.linalg.cholesky(self.matrix[np.ix_(order, order)])
+            known = [self.axes[c].to_scores(np.array([held[c]]))[0] for c in columns if c in held]
+            count = len(known)
+            own[:, columns[:count]] = np.linalg.solve(factor[:count, :count], known)
+            own[:, columns] = own[:, columns] @ factor.T
+        for column, axis in enumerate(self.axes):
+            own[:, column] = held[column] if column in held else axis.from_scores(own[:, column])
+        return own
+
+    def to_scores(self, points: Array) -> Array:
+        scores = self._own_scores(points)
+        factor = np.linalg.cholesky(self.matrix)
+        scores[:, self.columns] = np.linalg.solve(factor, scores[:, self.columns].T).T
+        return scores
+
+    def ratio(self, points: Array) -> Array:
+        """The density, over that which the axes would have if they were independent."""
+        own = self._own_scores(points)[:, self.columns]
+        excess = np.linalg.inv(self.matrix) - np.eye(len(self.matrix))
+        squares = np.einsum("ij,ij->i", own @ excess, own)
+        return np.asarray(
+            np.exp(np.minimum(-(squares + np.linalg.slogdet(self.matrix)[1]) / 2, 700))
+        )
+
+    def _own_scores(self, points: Array) -> Array:
+        return np.column_stack([a.to_scores(x) for a, x in zip(self.axes, points.T, strict=True)])
+
+
+def _require_continuous(name: str, parameters: Mapping[str, Any]) -> None:
+    if name not in parameters:
+        raise unknown("parameter in correlations:", name, parameters)
+    axis = parameters[name]
+    if not isinstance(axis, Axis) or axis.count:
+        raise ArgumentError(
+            f"{name!r} cannot be correlated: only a distribution or a range without steps can"
+        )
+    if isinstance(axis, Distribution) and not axis.map.has_variance:
+        raise ArgumentError(
+            f"{name!r} has no finite variance, so give it low and high to correlate"
+        )
+
+
+def score_correlation(first: Axis, second: Axis, wanted: float) -> float:
+    """The correlation of two parameters' scores under which their values have the `wanted` one."""
+    from scipy.optimize import brentq
+
+    nodes, weights = np.polynomial.hermite_e.hermegauss(NODES)
+    weights /= weights.sum()
+
+    def standardised(axis: Axis, scores: Array) -> Array:
+        values = axis.from_scores(nodes)
+        mean = values @ weights
+        return np.asarray(
+            (axis.from_scores(scores) - mean) / np.sqrt((values - mean) ** 2 @ weights)
+        )
+
+    def of_values(value: float) -> float:
+        partners = value * nodes[:, None] + np.sqrt(1 - value**2) * nodes
+        return float(
+            weights * standardised(first, nodes) @ standardised(second, partners) @ weights
+        )
+
+    least, most = of_values(-1), of_values(1)
+    if not least < wanted < most:
+        raise ArgumentError(
+            f"cannot be {wanted:g}: with their distributions it lies between {least:.3f} and "
+            f"{most:.3f}"
+        )
+    return float(brentq(lambda value: of_values(value) - wanted, -1, 1, xtol=1e-10))

@@ -1,0 +1,161 @@
+"""A parameter that has a distribution, and how a user may give one."""
+
+from __future__ import annotations
+
+import difflib
+import inspect
+import math
+import reprlib
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from alframe import SCORE_SPAN, ArgumentError
+from alframe.geometry import Array
+from alframe_manifolds.ranges.axis import FARTHEST, LARGEST, Axis, read_number
+from alframe_manifolds.ranges.families import FAMILIES, Law
+from alframe_manifolds.ranges.score_map import ScoreMap, score_map
+
+
+@attrs.frozen(slots=False)
+class Distribution(Axis):
+    """Its own scale is its normal score, and its limits are those of its support."""
+
+    law: tuple[str, tuple[tuple[str, float], ...], float, float] = attrs.field(kw_only=True)
+    """The arguments of `score_map`. Plain data, since each query takes it to a worker."""
+    given: dict[str, Any] = attrs.field(kw_only=True, eq=False)
+
+    @property
+    def map(self) -> ScoreMap:
+        return score_map(*self.law)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return dict(self.given)
+
+    def __str__(self) -> str:
+        (_, name), *numbers = self.given.items()
+        return f"{name} with {', '.join(f'{key} {value:.15g}' for key, value in numbers)}"
+
+    @property
+    def is_linear(self) -> bool:
+        return False
+
+    def scaled(self, values: Any) -> Any:
+        return self.map.scores(values)
+
+    def units(self, top: float) -> tuple[float, float]:
+        return 0.0, SCORE_SPAN
+
+    def nearest(self, positions: Array) -> Array:
+        return self.from_scores(SCORE_SPAN * np.clip(positions, -FARTHEST, FARTHEST))
+
+    def from_scores(self, scores: Array) -> Array:
+        return np.asarray(self.map.values(np.clip(scores, -FARTHEST, FARTHEST)))
+
+    def to_scores(self, values: Array) -> Array:
+        return np.asarray(self.map.scores(values))
+
+    def quantile(self, shares: Array) -> Array:
+        from scipy.special import ndtri
+
+        return self.from_scores(ndtri(shares))
+
+    def pdf(self, values: Array) -> Array:
+        return self.map.pdf(values)
+
+
+def is_from_scipy(given: Any) -> bool:
+    return any(kind.__module__.startswith("scipy.stats") for kind in type(given).__mro__)
+
+
+def read_distribution(given: Mapping[str, Any]) -> Distribution:
+    """From a dict whose `distribution` is a name, or a frozen distribution of SciPy's."""
+    numbers = {key: value for key, value in given.items() if value is not None}
+    if not isinstance(name := numbers.pop("distribution", None), str):
+        name, arguments = _unfrozen(name)
+        if extra := numbers.keys() - {"low", "high"}:
+            raise ArgumentError(f"{extra.pop()} does not go with a distribution of SciPy's")
+        numbers = arguments | numbers
+    name = name.lower()
+    # SciPy's truncated laws take infinite shapes, and an infinite limit cuts nothing off.
+    numbers = {
+        key: value
+        if value in (math.inf, -math.inf) and key in ("a", "b")
+        else read_number(key, value)
+        for key, value in numbers.items()
+        if not (np.ndim(value) == 0 and (key, value) in (("low", -math.inf), ("high", math.inf)))
+    }
+    low, high = numbers.get("low", -math.inf), numbers.get("high", math.inf)
+    if low >= high:
+        raise ArgumentError(f"low ({low:g}) must be below high ({high:g})")
+    for key in ("sd", "scale"):
+        if numbers.get(key, 1) <= 0:
+            raise ArgumentError(f"{key} must be positive, not {numbers[key]:g}")
+    is_named = name in FAMILIES and not (
+        name in _scipy() and numbers.keys() & {"a", "loc", "scale"}
+    )
+    family, arguments = _by_moments(name, numbers) if is_named else _by_arguments(name, numbers)
+    law = family, tuple(sorted(arguments.items())), low, high
+    support = np.clip([score_map(*law).low, score_map(*law).high], -LARGEST, LARGEST).tolist()
+    return Distribution(*support, law=law, given={"distribution": name, **numbers})
+
+
+def _scipy() -> dict[str, Any]:
+    from scipy import stats
+
+    return {name: law for name, law in vars(stats).items() if isinstance(law, stats.rv_continuous)}
+
+
+def _shapes(law: Any) -> list[str]:
+    return str(law.shapes or "").replace(",", " ").split()
+
+
+def _unfrozen(frozen: Any) -> tuple[str, dict[str, float]]:
+    from scipy import stats
+
+    law = frozen.dist if isinstance(frozen, stats.distributions.rv_frozen) else None
+    if isinstance(law, stats.rv_discrete):
+        raise ArgumentError("a distribution must be continuous. For whole numbers, give values")
+    if law is None or type(law) is not type(_scipy().get(law.name)):
+        raise ArgumentError(
+            "a distribution is a name, or a continuous one of scipy.stats called with its "
+            f"arguments, such as scipy.stats.norm(0, 1), not {reprlib.repr(frozen)}. One of your "
+            "own making could not be saved; for measured rows, use the 'empirical' density"
+        )
+    arguments = dict(zip([*_shapes(law), "loc", "scale"], frozen.args, strict=False))
+    return law.name, {"loc": 0.0, "scale": 1.0} | arguments | frozen.kwds
+
+
+def _by_moments(name: str, numbers: Mapping[str, float]) -> Law:
+    taken = inspect.signature(FAMILIES[name]).parameters
+    needed = [key for key, parameter in taken.items() if parameter.default is parameter.empty]
+    _require_arguments(name, numbers, needed, [*taken, "low", "high"])
+    try:
+        return FAMILIES[name](**{key: numbers[key] for key in taken if key in numbers})
+    except ArithmeticError:
+        raise ArgumentError("the mean and sd are too far apart in size for float64") from None
+
+
+def _by_arguments(name: str, numbers: Mapping[str, float]) -> Law:
+    if name not in (laws := _scipy()):
+        nearest = difflib.get_close_matches(name, [*FAMILIES, *laws], 1)
+        raise ArgumentError(
+            f"unknown distribution {name!r}.{''.join(f' Did you mean {n!r}?' for n in nearest)} "
+            f"Valid: {', '.join(FAMILIES)}, and the continuous ones of scipy.stats"
+        )
+    shapes = _shapes(laws[name])
+    _require_arguments(name, numbers, shapes, [*shapes, "loc", "scale", "low", "high"])
+    return name, {key: value for key, value in numbers.items() if key not in ("low", "high")}
+
+
+def _require_arguments(
+    name: str, numbers: Mapping[str, float], needed: list[str], valid: list[str]
+) -> None:
+    takes = f"{name!r} takes {', '.join(dict.fromkeys(valid))}"
+    if extra := [key for key in numbers if key not in valid]:
+        raise ArgumentError(f"{takes}, but not {extra[0]!r}")
+    if missing := [key for key in needed if key not in numbers]:
+        raise ArgumentError(f"{takes}, and needs {' and '.join(missing)}")
