@@ -43,6 +43,7 @@ from alframe.planes.cell import Ball, Cell, Request
 from alframe.planes.certificate import Certificate
 from alframe.planes.version_space import VersionSpace
 from alframe.registry import density, manifold, oracle, plugins, register, version_space
+from alframe.results.failure import FailureProbability
 from alframe.results.result import Result, Status
 from alframe.simulation import simulate
 
@@ -59,6 +60,7 @@ __all__ = [
     "Context",
     "Density",
     "Failure",
+    "FailureProbability",
     "Hypotheses",
     "Journal",
     "JournalError",

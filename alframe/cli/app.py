@@ -83,6 +83,7 @@ def result_data(result: Result) -> dict[str, Any]:
         "error_bound": result.error_bound,
         "confidence": result.confidence,
         "estimated_error": result.estimated_error,
+        "failure_probability": failure.data() if (failure := result._stated_failure) else None,
         "assumptions": result.assumptions,
         "rule": result.classifier.rule,
         "conflict": [_answer_data(result, point, label) for point, label in result.conflict],

@@ -11,6 +11,7 @@ import numpy as np
 
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, by_blocks
+from alframe.interfaces import random_columns
 from alframe.options import printable
 from alframe.plotting.slices import Slice
 from alframe.plotting.style import EXCLUDED, LIMITS, NO, UNDECIDED, YES
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 NEAR = 0.1  # of each held parameter's range, within which an answer is shown on a slice
 SHADE = 0.14
 HUGE = 1e100
+INPUTS = 2000
 
 
 class Panel:
@@ -44,6 +46,7 @@ class Panel:
         if self._findings.informed:
             (self._draw_classes if len(self._words) > 2 else self._draw_sides)()
         self._draw_excluded()
+        self._draw_inputs()
         self._draw_answers()
         self._draw_conflict()
         self._state_the_held()
@@ -101,6 +104,16 @@ class Panel:
             field = np.resize(excluded, [len(values) for values in self._grid[::-1]])
             self._ax.contourf(*self._grid, field, levels=[0.5, 2], colors=[EXCLUDED], zorder=0)
             (self._entries["outside the constraints"],) = self._ax.fill([], [], color=EXCLUDED)
+
+    def _draw_inputs(self) -> None:
+        """A sample of the density, where both of the slice's parameters have distributions."""
+        manifold, columns = self._findings.manifold, self._cut.columns
+        if len(columns) == 2 and set(columns) <= set(random_columns(manifold)):
+            points = self._result.density.sample(manifold, INPUTS, np.random.default_rng(0))
+            style: dict[str, Any] = {"color": "0.3", "markersize": 2, "markeredgewidth": 0}
+            (self._entries[f"{INPUTS:,} random inputs"],) = self._ax.plot(
+                *points[:, columns].T, ".", alpha=0.5, zorder=1, scalex=False, scaley=False, **style
+            )
 
     def _name_the_boundary(self) -> None:
         name = "boundary" if self._findings.proof else "estimate, not proven"

@@ -11,7 +11,8 @@ import numpy as np
 
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.interfaces import Axis, Reach
+from alframe.interfaces import Axis, Reach, random_columns
+from alframe.interfaces.axis import unit_of
 from alframe.options import printable
 from alframe.results.line import names_of
 from alframe.results.result import Result
@@ -35,6 +36,10 @@ class Window:
     @property
     def choices(self) -> tuple[str, ...]:
         return self.axis.choices if self.axis else ()
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({unit})" if (unit := unit_of(self.axis)) else self.name
 
     def at(self, shares: Array) -> Array:
         """The values that far from `low` to `high`, on its scale."""
@@ -61,7 +66,7 @@ class Window:
 
     def frame(self, ax: Axes, side: str, count: int) -> Array:
         """Label one side of the axes, set it unless the caller has, and give values across it."""
-        getattr(ax, f"set_{side}label")(printable(self.name), parse_math=False)
+        getattr(ax, f"set_{side}label")(printable(self.label), parse_math=False)
         if getattr(ax, f"get_autoscale{side}_on")():
             self._set(ax, side)
         is_log = getattr(ax, f"get_{side}scale")() == "log"
@@ -94,7 +99,8 @@ def windows(result: Result, marked: Array) -> list[Window]:
     manifold, rng = result.classifier.manifold, np.random.default_rng(0)
     names = names_of(manifold)
     if axes := manifold.box_axes:
-        return [_whole(name, axis) for name, axis in zip(names, axes, strict=True)]
+        random = random_columns(manifold)
+        return [_whole(names[k], axis, k in random) for k, axis in enumerate(axes)]
     own = manifold.sample(SAMPLE, rng)
     shown = np.vstack([own, result.history.points])
     if manifold.reach is Reach.ANYWHERE:
@@ -111,8 +117,13 @@ def windows(result: Result, marked: Array) -> list[Window]:
     return found
 
 
-def _whole(name: str, axis: Axis) -> Window:
+def _whole(name: str, axis: Axis, is_random: bool) -> Window:
     low, high = axis.nearest(np.array([-1.0, 1.0])).tolist()
+    if is_random:  # a long tail would squeeze the usual values into a corner
+        median = float(axis.nearest(np.zeros(1))[0])
+        return Window(
+            name, low, high, low > 0 and high > 30 * median > 30 * low > median / 1e4, axis
+        )
     # Listed values such as 8, 16, 64 and 256 would crowd at one end.
     crowded = 0 < axis.count <= MOST_TICKS and _is_logarithmic(axis.value_at(np.arange(axis.count)))
     return Window(name, low, high, axis.log or crowded, axis)

@@ -10,7 +10,7 @@ import numpy as np
 
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.interfaces import Axis, Manifold
+from alframe.interfaces import Axis, Manifold, random_columns
 from alframe.options import unknown
 
 MOST_SCANNED = 4096  # steps that are all tried
@@ -50,14 +50,22 @@ def point_at(manifold: Manifold, at: Any, free: Collection[str]) -> Array:
     values |= given
     (point,) = manifold.points(values if manifold.names else [[values[name] for name in names]])
     for name, axis, value in zip(names, manifold.box_axes or (), point, strict=False):
-        low, high = axis.nearest(np.array([-1.0, 1.0]))
+        low, high = axis.nearest(np.array([-1e3, 1e3]))  # a distribution goes on beyond -1 and 1
         # The stated limit of a parameter with steps may lie beyond the last of them.
-        beyond = axis.count and manifold.contains(point[None])[0]
+        beyond = (axis.count or random_columns(manifold)) and manifold.contains(point[None])[0]
         if not (low <= value <= high or beyond):
             raise ArgumentError(
                 f"{name!r} runs from {low:.9g} to {high:.9g}, so nothing is known at {value:.9g}"
             )
     return np.asarray(point, dtype=float)
+
+
+def held_at(manifold: Manifold, at: Any) -> dict[int, float]:
+    """The values `at`, by column."""
+    if at is None:
+        return {}
+    point = point_at(manifold, at, names := names_of(manifold))
+    return {column: float(point[column]) for column, name in enumerate(names) if name in at}
 
 
 def _any_point(manifold: Manifold) -> Array:

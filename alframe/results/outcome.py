@@ -12,7 +12,8 @@ import attrs
 from alframe.classifier import Classifier
 from alframe.files.classifiers import Parts
 from alframe.geometry import Array
-from alframe.interfaces import Density, Limit, Proof
+from alframe.interfaces import Density, Limit, Proof, random_columns
+from alframe.results.failure import FailureProbability, failure_of
 from alframe.results.findings import Findings
 from alframe.results.history import History
 from alframe.results.safest import Safest, find_safest
@@ -83,6 +84,17 @@ class Outcome:
     @functools.cached_property
     def _shares(self) -> Shares:
         return Shares.under(self.density, self._findings)
+
+    @functools.cached_property
+    def _failure(self) -> FailureProbability:
+        return failure_of(self)
+
+    @property
+    def _stated_failure(self) -> FailureProbability | None:
+        """What summaries show unasked: the failure probability, where inputs have distributions."""
+        findings = self._findings
+        is_known = findings.informed and not self.conflict and len(findings.classes) <= 2
+        return self._failure if is_known and random_columns(findings.manifold) else None
 
     @functools.cached_property
     def safest(self) -> Safest | None:

@@ -36,7 +36,7 @@ def lines(result: Outcome) -> Iterator[Line]:
 
 
 def _predicted(result: Outcome) -> Iterator[Line]:
-    if not result._findings.proof:
+    if not (result._findings.proof or result._stated_failure):  # which says it more finely
         shares = result._shares
         amounts = tally(result._findings.classes, [percent(x) for x in shares.predicted])
         yield "shares", f"{amounts}, as predicted{in_sample(shares.sampled)}. No point is proven"
@@ -44,7 +44,9 @@ def _predicted(result: Outcome) -> Iterator[Line]:
 
 def _limits(result: Outcome) -> Iterator[Line]:
     if result._findings.spec:
-        ranked = sorted(result._shares.failing.items(), key=lambda item: -item[1])
+        failure = result._stated_failure
+        failing = (failure and failure.limits) or result._shares.failing
+        ranked = sorted(failing.items(), key=lambda item: -item[1])
         fails = [
             f"{shortened(limit, 200)} is predicted to fail on {percent(share)} of the points"
             for limit, share in ranked

@@ -13,6 +13,7 @@ from alframe.interfaces import Oracle
 from alframe.interfaces.rule import UNDECIDED
 from alframe.results import report, summary
 from alframe.results.edges import Edge, find_edges
+from alframe.results.failure import FailureProbability, failure_of
 from alframe.results.findings import Prediction
 from alframe.results.outcome import Outcome, Status, Suspect
 from alframe.results.sample_check import SampleCheck, check_sample
@@ -58,7 +59,45 @@ class Result(Outcome):
     @property
     def limits(self) -> dict[str, float]:
         """With a spec, about how much of the density is predicted to fail on each limit."""
-        return dict(self._shares.failing)
+        failure = self._stated_failure
+        return dict((failure and failure.limits) or self._shares.failing)
+
+    def failure_probability(
+        self, at: Mapping[str, Any] | None = None, limit: str | None = None
+    ) -> FailureProbability:
+        """The probability that a point from the density fails. It costs no run.
+
+        Parameters
+        ----------
+        at
+            Values at which to hold some parameters. Correlated ones follow their distribution
+            given these. Under a density other than the manifold's own, the rest stay as drawn.
+        limit
+            Count only the failures on a measurement's limits, by its name, or on one limit, as
+            `limits` writes it.
+
+        Returns
+        -------
+        FailureProbability
+            The model's `estimate` and `likely` range, the `reliability_index`, the estimate for
+            each of the `limits`, and any bound as `low`, `high` and `confidence`.
+
+        Raises
+        ------
+        ArgumentError
+            Before the first answer, with more than two classes, or for an unknown name.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> load = {"distribution": "normal", "mean": 10, "sd": 1}
+        >>> space = alframe.manifold("ranges", parameters={"load": load})
+        >>> spec = {"stress": {"max": 28}}
+        >>> result = alframe.learn(space, lambda x: {"stress": 2 * x[0]}, spec=spec, max_labels=12)
+        >>> round(result.failure_probability().reliability_index, 1)
+        4.0
+        """
+        return self._failure if at is None and limit is None else failure_of(self, at, limit)
 
     def nearest_limit(self, X: Any) -> Array:
         """With a spec, the limit that each row is predicted to keep least well, as text."""

@@ -41,6 +41,8 @@ def lines(result: Outcome) -> Iterator[Line]:
         yield "bound", "none, and nothing is proven"
         yield from _conflict(result)
         return
+    if failure := result._stated_failure:
+        yield "failure", f"probability {failure}"
     if result.error_bound is None:
         offer = _cost(result, "The goal") or f"For one, set error or use check(); {ONE_PERCENT}"
         yield "bound", f"none: the classifier is an estimate. {offer}"

@@ -68,8 +68,15 @@ def shortened(text: str, width: int) -> str:
 def percent(share: float) -> str:
     """Never 0% or 100% by rounding."""
     if 0 < share < 0.001 or 0.999 < share < 1:
-        return "under 0.1%" if share < 0.5 else "over 99.9%"
+        return probability(share) if share < 0.5 else "over 99.9%"
     return f"{share:.1%}".replace(".0%", "%")
+
+
+def probability(value: float) -> str:
+    """Two digits, as 0.034 or 3.4e-6, and never 1 by rounding."""
+    if 0 < value < 0.001:
+        return f"{value:.1e}".replace("e-0", "e-")
+    return f"1 - {probability(1 - value)}" if 0.995 <= value < 1 else f"{value:.2g}"
 
 
 def rounded_up(bound: float) -> str:

@@ -81,7 +81,8 @@ def subset_simulation(
             step = min(step * math.exp(1.5 * (moved.mean() - ACCEPTED)), 1.0)
         scores, margins = map(np.concatenate, zip(*states, strict=True))
     levels.append((scores, margins, mass / len(scores)))
-    variance += np.mean(margins >= 0) / max(np.sum(margins < 0), 1) * (1 + 3 * (len(levels) > 1))
+    last = float(np.mean(margins >= 0)) / max(int(np.sum(margins < 0)), 1)
+    variance += last * (CORRELATION if len(levels) > 1 else 1)
     return Population(
         np.vstack([level[0] for level in levels]),
         np.concatenate([level[1] for level in levels]),
@@ -166,7 +167,7 @@ def rare_event(
 def _importance_sampling(
     margin: Margin, mixture: _Mixture, rng: np.random.Generator, goal: float, inside: float
 ) -> RareEvent:
-    batches, probability, error = [], 0.0, math.inf
+    batches, probability, error = list[tuple[Array, Array]](), 0.0, math.inf
     while error > goal and len(batches) < MOST_BATCHES:
         scores = mixture.sample(BATCH, rng)
         scores = scores[margin(scores) < 0]

@@ -152,4 +152,4 @@ def test_a_refuted_study_goes_on_with_the_line_that_it_names(tmp_path, monkeypat
 def test_rounding_never_flatters():
     assert [rounded_up(x) for x in (0.01234, 0.05, 0.99951)] == ["0.0124", "0.05", "1"]
     shown = [percent(x) for x in (0, 1e-5, 0.25, 0.99999, 1)]
-    assert shown == ["0%", "under 0.1%", "25%", "over 99.9%", "100%"]
+    assert shown == ["0%", "1.0e-5", "25%", "over 99.9%", "100%"]

@@ -1,8 +1,9 @@
 """Real black boxes to measure against. `TASKS["grid3"].passes` is an oracle; see task.py."""
 
-from . import chain, formulas, grid, ignition, pid, shapes
+from . import chain, challenge, formulas, grid, ignition, pid, shapes
 
 TASKS = {
     task.name: task for module in (grid, chain, pid, ignition, formulas) for task in module.TASKS
 }
 AWKWARD = {task.name: task for task in shapes.TASKS}
+RISKS = {task.name: task for task in challenge.TASKS}

@@ -59,6 +59,8 @@ class Ranges(alframe.NormalScores):
 
     @property
     def correlations(self) -> list[Correlation]:
+        if not self._correlations:  # or the description of every earlier space would change
+            raise AttributeError("this space has no correlations")
         return list(self._correlations)
 
     @property

@@ -16,13 +16,14 @@ from alframe_manifolds.ranges.axis import FARTHEST, LARGEST
 
 BODY, FINE, COARSE = 8, 512, 32  # up to which score the table has so many entries in one unit
 ROUND_TRIP = 1e-3  # in scores; where SciPy's functions differ by more, its tail is not trusted
+KNEE = 100  # spreads, from which on a tail without a limit is tabulated by its logarithm
 REMOTE = 1e6  # spreads; a limit farther from the median does not shape the table
 
 
 class ScoreMap:
     """A table of scores against values, on a scale on which both tails are nearly straight.
 
-    It is right to about 1e-6 in the score, has an exact inverse, and is as quick for one
+    It is right to about 1e-5 in the score, has an exact inverse, and is as quick for one
     distribution as for another. Beyond what SciPy or float64 can resolve, it goes on straight.
     Every value lies strictly within the limits.
     """
@@ -104,7 +105,7 @@ class ScoreMap:
         """The logarithm of the distance to each limit, so that tails toward it stay apart."""
         values = np.clip(values, *self._inner)
         if not (self._has_low or self._has_high):
-            return np.arcsinh((values - self.median) / (1e3 * self.spread))
+            return np.arcsinh((values - self.median) / (KNEE * self.spread))
         above = np.log(values - self.low) if self._has_low else 0
         return above - (np.log(self.high - values) if self._has_high else 0)
 
@@ -118,7 +119,7 @@ class ScoreMap:
         elif self._has_high:
             values = self.high - np.exp(-entries)
         else:
-            values = self.median + 1e3 * self.spread * np.sinh(np.maximum(entries, -345))
+            values = self.median + KNEE * self.spread * np.sinh(np.maximum(entries, -345))
         return np.clip(values, *self._inner)
 
     def values(self, scores: Any) -> Any:

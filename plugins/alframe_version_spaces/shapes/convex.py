@@ -59,7 +59,9 @@ class Body(Shape):
     @property
     def premise(self) -> str:
         each = " for each choice" * any(axis.choices for axis in self.scale.axes)
-        return f"the {self.side} side is convex{each}, in each parameter's own scale"
+        scores = ", which for a distribution is its normal score and not its value"
+        scores *= bool(alframe.random_columns(self.scale.manifold))
+        return f"the {self.side} side is convex{each}, in each parameter's own scale{scores}"
 
     def given(self, points: Array, labels: Array) -> Self:
         return attrs.evolve(self, points=points, labels=labels, hulls=dict(self._hulls))

@@ -78,11 +78,14 @@ class Scale:
     def moved(self, points: Array, positions: Array) -> Array:
         """The values that can be asked nearest to `positions`, and else those of `points`."""
         moved = np.array(np.broadcast_to(points, (len(positions), len(self.axes))))
-        stays = self.positions(moved) == positions  # exactly, where a round trip would round
+        own = self.positions(moved)
+        stays = own == positions  # exactly, where a round trip would round
+        # A distribution goes on beyond -1 and 1, but no move leads farther out than it starts.
+        within = np.clip(positions, np.minimum(own, -1), np.maximum(own, 1))
         for place, column in enumerate(self.ordered):
             axis = self.axes[column]
             kept = stays[:, place] & (np.abs(positions[:, place]) <= 1) & (not axis.count)
-            moved[:, column] = np.where(kept, moved[:, column], axis.nearest(positions[:, place]))
+            moved[:, column] = np.where(kept, moved[:, column], axis.nearest(within[:, place]))
         return moved
 
     def alike(self, points: Array, other: Array) -> Array:

@@ -45,7 +45,7 @@ class Smooth(alframe.VersionSpace):
 
     @classmethod
     def load_rule(cls, manifold: alframe.Manifold, data: Any) -> SmoothRule:
-        return SmoothRule.load(data, _coordinates(manifold).shape[1])
+        return SmoothRule.load(data, _coordinates(manifold).shape[1], manifold.point_size)
 
 
 @alframe.hookimpl

@@ -10,6 +10,9 @@ import alframe
 from alframe.geometry import Array
 
 SWITCH = 0.3  # shrinks a coordinate with two values, so that choices are taken to be alike
+SAMPLE = 512
+WIDER = 2.5  # times the spread of random inputs, since failures lie in their tails
+STRAIGHT = 0.01  # values that are so nearly linear in their scores need no frame of their own
 
 
 class Frame(NamedTuple):
@@ -17,6 +20,8 @@ class Frame(NamedTuple):
 
     center: Array
     scale: Array
+    values: tuple[tuple[int, int], ...] = ()
+    """Pairs of a coordinate, and the column of a point that takes its place as it is."""
 
     @classmethod
     def around(cls, coordinates: Array) -> Frame:
@@ -26,5 +31,32 @@ class Frame(NamedTuple):
         return cls(coordinates.mean(axis=0), radius / weights)
 
     def rows(self, manifold: alframe.Manifold, points: Array) -> Array:
-        coordinates = np.asarray(manifold.model_coordinates(points), dtype=float)
+        coordinates = np.array(manifold.model_coordinates(points), dtype=float)
+        for coordinate, column in self.values:
+            coordinates[:, coordinate] = points[:, column]
         return np.asarray(np.clip((coordinates - self.center) / self.scale, -1e3, 1e3))
+
+
+def frames(manifold: alframe.Manifold, rng: np.random.Generator) -> list[Frame]:
+    """The manifold's own. With skewed inputs also one of their values, in which a sum is linear."""
+    points = manifold.sample(SAMPLE, rng)
+    if not (random := alframe.random_columns(manifold)):
+        return [Frame.around(manifold.model_coordinates(points))]
+    axes = {column: (manifold.box_axes or ())[column] for column in random}
+    for column, axis in axes.items():
+        points[:, column] = axis.nearest(WIDER * axis.position(points[:, column]))
+    coordinates = manifold.model_coordinates(points)
+    own = Frame.around(coordinates)
+    center, scale, values = own.center.copy(), own.scale.copy(), []
+    for column, axis in axes.items():
+        low, near, middle, high = axis.nearest(np.array([-0.5, 0.25, 0, 0.5]))
+        bend = abs(low + high - 2 * middle) + abs(middle + high - 2 * near)
+        is_own = (coordinates == axis.position(points[:, column])[:, None]).all(axis=0)
+        if (
+            bend > STRAIGHT * (high - low) > 1e-25
+            and abs(middle) + high - low < 1e25
+            and is_own.any()
+        ):
+            values.append((place := int(is_own.argmax()), column))
+            center[place], scale[place] = middle, scale[place] * (high - low)
+    return [own, Frame(center, scale, tuple(values))] if values else [own]

@@ -8,7 +8,7 @@ import numpy as np
 
 import alframe
 from alframe.geometry import Array
-from alframe_version_spaces.smooth import coverage, policy, questions
+from alframe_version_spaces.smooth import coverage, policy, questions, tails
 from alframe_version_spaces.smooth.candidates import LISTED, Source, Wanted
 from alframe_version_spaces.smooth.model import Model
 from alframe_version_spaces.smooth.questions import Chooser
@@ -24,12 +24,14 @@ class Regions(alframe.Hypotheses):
         self._answers: list[alframe.Answer] = []
         self._n_asked = 0
         self._model = Model(context)
-        self._rule: SmoothRule | None = None
 
     def observe(self, answer: alframe.Answer) -> None:
         self._answers.append(answer)
         self._n_asked += answer.question.role is alframe.Role.CUT
-        self._rule = None
+
+    @functools.cached_property
+    def _tails(self) -> tails.Tails | None:
+        return tails.Tails(self.context, self._model.fit) if tails.serves(self.context) else None
 
     @functools.cached_property
     def _listed(self) -> Array | None:
@@ -41,15 +43,16 @@ class Regions(alframe.Hypotheses):
 
     @property
     def rule(self) -> SmoothRule:
-        if self._rule is None:
-            self._rule = self._model.fit(self._answers)
-        return self._rule
+        return self._model.fit(self._answers)
 
     @property
     def estimated_error(self) -> float:
         """The mass that the model expects to have wrong. It knows nothing of what is `unseen`."""
         context = self.context
-        error = self.rule.expected_error(context.manifold, context.probes)
+        if self._tails:
+            error = self._tails.expected_error(self._answers, self.rule)
+        else:
+            error = self.rule.expected_error(context.manifold, context.probes)
         if len({int(answer.label) for answer in self._answers}) > 1:
             return error
         return max(error, 1 / (len(self._answers) + 2))  # Laplace's rule of succession
@@ -59,10 +62,12 @@ class Regions(alframe.Hypotheses):
         """The mass of a wrongly predicted part that the answers could, at 95%, have missed."""
         if not self._answers:
             return None
-        context, model = self.context, self._model
-        probes = model.frame.rows(context.manifold, context.probes[:2000])
-        rows = model.rows(self._answers)
-        return coverage.unseen(self.rule.regions, rows, probes, context.stream(1))
+        if self._tails:
+            return self._tails.unseen(self._answers)
+        context, rule = self.context, self.rule
+        probes = rule.frame.rows(context.manifold, context.probes[:2000])
+        rows = rule.frame.rows(context.manifold, np.array([a.point for a in self._answers]))
+        return coverage.unseen(rule.regions, rows, probes, context.stream(1))
 
     def propose(self, turn: alframe.Turn, wanted: Wanted | None = None) -> list[Array]:
         """With `wanted`, which gives a mask for rows of points, only among those that it marks."""
@@ -85,7 +90,9 @@ class Regions(alframe.Hypotheses):
             ),
         )
         count = min(turn.count, MOST_PROPOSED)
-        return policy.next_points(chooser, context, answers, lambda: self.rule.regions, count)
+        if self._tails:
+            return self._tails.next_points(chooser, answers, lambda: self.rule, count)
+        return policy.next_points(chooser, context, answers, lambda: self.rule, count)
 
     def why_stuck(self, turn: alframe.Turn) -> str:
         if self._n_asked >= MOST_ASKED:

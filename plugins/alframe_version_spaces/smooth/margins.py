@@ -35,6 +35,7 @@ class Margins:
         """
         labels, faces = np.asarray((margins >= 0).all(axis=1)), []
         known = searched(own, np.asarray(np.isfinite(margins).any(axis=1)), labels, ~labels)
+        earlier, self._searches = self._searches, {}
         standard, every = _standardised(margins), margins.shape[1] <= FEW_ELEMENTS
         if not len(binding := _binding(standard, labels, every)):
             room = np.median(np.minimum(standard.min(axis=1), 1e3)) if len(rows) else 1.0
@@ -50,7 +51,6 @@ class Margins:
         if not any(numbered) or any((c < 0).any() for c in compress(columns, np.invert(numbered))):
             return self._signs.learn(rows, labels, own), ~labels
         columns = list(compress(columns, numbered))
-        earlier, self._searches = self._searches, {}
         for column in columns:
             key = known.tobytes() + column[known].tobytes()
             search = earlier.get(key) or Regression.search(rows[known], column[known], self._limit)
@@ -64,6 +64,11 @@ class Margins:
             kept = least_certain(known, np.nan_to_num(np.abs(column)), MOST_NUMBERS)
             processes.append(search.fit(rows[kept], column[kept]).process())
         return Region(tuple(processes), measured=True), explained
+
+    @property
+    def score(self) -> float:
+        """How well the latest searches predict each number from the others."""
+        return sum(search.score for search in self._searches.values())
 
     def _mislead(
         self, rows: Array, labels: Array, known: Array, faces: list[tuple[Regression, Array]]

@@ -9,7 +9,7 @@ import numpy as np
 
 import alframe
 from alframe.geometry import Array
-from alframe_version_spaces.smooth.frame import Frame
+from alframe_version_spaces.smooth.frame import Frame, frames
 from alframe_version_spaces.smooth.margins import Margins
 from alframe_version_spaces.smooth.region import Region, least_deviates
 from alframe_version_spaces.smooth.rule import SmoothRule
@@ -23,27 +23,51 @@ class Model:
 
     def __init__(self, context: alframe.Context) -> None:
         self._context = context
+        self._latest: tuple[int, SmoothRule] | None = None
+
+    @functools.cached_property
+    def _framed(self) -> list[_Framed]:
+        context = self._context
+        found = frames(context.manifold, context.stream(0))
+        return [_Framed(context, frame) for frame in (found if context.spec else found[:1])]
+
+    @property
+    def frame(self) -> Frame:
+        """The manifold's own. A rule may have another."""
+        return self._framed[0].frame
+
+    def fit(self, answers: Sequence[alframe.Answer]) -> SmoothRule:
+        """For a run's first answers, in the frame that best predicts their numbers."""
+        if self._latest is None or self._latest[0] != len(answers):
+            own, *others = self._framed
+            rule = own.fit(answers)
+            for other in others if any(region.measured for region in rule.regions) else ():
+                rival = other.fit(answers)
+                rule = rival if other.score > own.score else rule
+            self._latest = len(answers), rule
+        return self._latest[1]
+
+
+class _Framed:
+    """The learners of each class and limit, in one frame."""
+
+    def __init__(self, context: alframe.Context, frame: Frame) -> None:
+        self._context, self.frame = context, frame
         self._signs = [Signs(context.noise) for _ in range(context.n_classes)]
         self._margins = [Margins(limit, context.noise) for limit in context.spec]
 
-    @functools.cached_property
-    def frame(self) -> Frame:
-        manifold = self._context.manifold
-        return Frame.around(
-            manifold.model_coordinates(manifold.sample(512, self._context.stream(0)))
-        )
-
-    def rows(self, answers: Sequence[alframe.Answer]) -> Array:
-        if not answers:
-            return np.zeros((0, len(self.frame.center)))
-        return self.frame.rows(self._context.manifold, np.array([a.point for a in answers]))
+    @property
+    def score(self) -> float:
+        return sum(learner.score for learner in self._margins)
 
     def fit(self, answers: Sequence[alframe.Answer]) -> SmoothRule:
         context = self._context
         return SmoothRule(self.frame, self._regions(answers), context.n_classes, len(context.spec))
 
     def _regions(self, answers: Sequence[alframe.Answer]) -> tuple[Region, ...]:
-        rows = self.rows(answers)
+        rows = np.zeros((0, len(self.frame.center)))
+        if answers:
+            rows = self.frame.rows(self._context.manifold, np.array([a.point for a in answers]))
         labels = np.array([answer.label for answer in answers], dtype=int)
         own = np.array([a.question.role is alframe.Role.CUT for a in answers], dtype=bool)
         if self._context.n_classes > 2:

@@ -10,6 +10,7 @@ import alframe
 from alframe.geometry import Array
 from alframe_version_spaces.smooth.questions import Chooser
 from alframe_version_spaces.smooth.region import Region, least_deviates
+from alframe_version_spaces.smooth.rule import SmoothRule
 
 FIRST = 6  # questions, spread over the space whatever their answers
 EXPLORING = 3  # one question in this many may go to a part that has none
@@ -19,14 +20,14 @@ def next_points(
     chooser: Chooser,
     context: alframe.Context,
     answers: Sequence[alframe.Answer],
-    fitted: Callable[[], Sequence[Region]],
+    fitted: Callable[[], SmoothRule],
     count: int,
 ) -> list[Array]:
     rng, seen = chooser.source.turn.rng, {int(answer.label) for answer in answers}
     asked = len(answers) + len(chooser.pending.rows)
     if len(answers) < FIRST or (len(seen) < 2 and not (context.spec and asked % 2)):
         return chooser.explore(count)
-    regions = fitted()
+    regions, chooser = fitted().regions, chooser.in_frame(fitted().frame)
     if context.n_classes > 2:
         # Each boundary belongs to some class, so the classes take turns, by their uncertainty.
         count = 1 + count // (2 * len(seen))

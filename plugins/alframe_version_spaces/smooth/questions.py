@@ -11,6 +11,7 @@ from alframe.geometry import Array
 from alframe_version_spaces.smooth import coverage
 from alframe_version_spaces.smooth.acquisition import uncertainties_at
 from alframe_version_spaces.smooth.candidates import Points, Source
+from alframe_version_spaces.smooth.frame import Frame
 from alframe_version_spaces.smooth.process import squared_distances
 from alframe_version_spaces.smooth.region import Region, least_deviates
 
@@ -38,10 +39,26 @@ class Chooser:
     pending: Points
     skipped: Points
 
+    @property
+    def asked(self) -> tuple[Points, Points, Points]:
+        return self.answered, self.pending, self.skipped
+
+    def in_frame(self, frame: Frame) -> Chooser:
+        if frame is self.source.frame:
+            return self
+        source = attrs.evolve(self.source, frame=frame)
+        return Chooser(source, *(source.located(p.points) for p in (self.probes, *self.asked)))
+
+    def allowed(self, candidates: Points) -> Array:
+        """From 0 to 1, how far each is wanted and likely to be answered."""
+        return np.asarray(
+            self._answerable(candidates.rows) * self.source.is_wanted(candidates.points)
+        )
+
     def explore(self, count: int) -> list[Array]:
         """By turns the point that is nearest to the most mass, and one far from all others."""
         source = self.source
-        asked = self.answered.joined(self.pending, self.skipped).rows
+        asked = Points.joined(*self.asked).rows
         candidates = source.scattered(128)
         if len(asked) < CORNERS and source.listed is None:
             candidates = candidates.joined(source.stretched(candidates.points[:64], 1e9))
@@ -55,7 +72,7 @@ class Chooser:
                 utilities = gaps[:size]
             else:
                 utilities = np.maximum(gaps[size:] - distances[:, size:], 0).sum(axis=1)
-            if (best := self._best(candidates, utilities * allowed, chosen)) is None:
+            if (best := self.best(candidates, utilities * allowed, chosen)) is None:
                 break
             gaps = np.minimum(gaps, distances[best])
         return chosen
@@ -63,11 +80,11 @@ class Chooser:
     def fill_gap(self, regions: Sequence[Region]) -> list[Array]:
         """A point in a part with much mass and no question, which may hide an island or a side."""
         source, chosen = self.source, list[Array]()
-        asked = self.answered.joined(self.pending, self.skipped).rows
+        asked = Points.joined(*self.asked).rows
         points = source.scattered(64)
         least = max(BALL * asked.shape[1] / len(asked), SMALLEST_BALL)
         masses = coverage.empty_balls(points.rows, asked, self.probes.rows) - least
-        if self._best(points, masses * source.is_wanted(points.points), chosen) is not None:
+        if self.best(points, masses * source.is_wanted(points.points), chosen) is not None:
             return chosen
         points = self.probes.at(source.is_wanted(self.probes.points))
         if source.listed is not None:
@@ -78,7 +95,7 @@ class Chooser:
             side = np.argmax(beyond.sum(axis=0))
             mass = SIDE_IF_MEASURED if any(region.measured for region in regions) else SIDE
             if beyond[:, side].sum() > max(mass / len(asked), SMALLEST_SIDE) * PROBES:
-                self._best(points, beyond[:, side] * (1 + np.abs(depths[:, side])), chosen)
+                self.best(points, beyond[:, side] * (1 + np.abs(depths[:, side])), chosen)
         return chosen
 
     def confirm(self, regions: Sequence[Region], count: int) -> list[Array]:
@@ -87,7 +104,7 @@ class Chooser:
         rows = np.array([row for region in regions for row in region.outliers[-MOST_RECENT:]])
         if source.listed is not None or not len(rows):
             return chosen
-        gaps = squared_distances(rows, self.answered.joined(self.pending, self.skipped).rows)
+        gaps = squared_distances(rows, Points.joined(*self.asked).rows)
         gaps = gaps[(gaps < (1.5 * BESIDE) ** 2).sum(axis=1) < 3, : len(self.answered.rows)]
         if not len(gaps := gaps[:PROBES]):
             return chosen
@@ -97,13 +114,13 @@ class Chooser:
         is_near = np.linalg.norm(near.rows - lonely.rows, axis=1) < 1.5 * BESIDE
         utilities = 1.0 * (is_near & source.is_wanted(near.points))
         for _ in range(count):
-            self._best(near, utilities, chosen)
+            self.best(near, utilities, chosen)
         return chosen
 
     def refine(self, regions: Sequence[Region], count: int) -> list[Array]:
         """The points whose answers would most shrink the uncertainty, summed over the density."""
         candidates, masses = self._candidates(regions)
-        allowed = self._answerable(candidates.rows) * self.source.is_wanted(candidates.points)
+        allowed = self.allowed(candidates)
         rows = np.vstack([candidates.rows, self.pending.rows[-MOST_RECENT:]])
         padding = (0, len(rows) - len(masses))
         uncertainties = uncertainties_at(regions, rows, np.pad(masses * allowed, padding))
@@ -113,7 +130,7 @@ class Chooser:
         chosen: list[Array] = []
         while len(chosen) < count:
             utilities = sum((u.utilities() for u in uncertainties), np.full(len(rows), 1e-200))
-            if (best := self._best(candidates, utilities[: len(masses)] * allowed, chosen)) is None:
+            if (best := self.best(candidates, utilities[: len(masses)] * allowed, chosen)) is None:
                 break
             if len(chosen) < count:
                 for uncertainty in uncertainties:
@@ -151,7 +168,7 @@ class Chooser:
         answer = squared_distances(rows, self.answered.rows).min(axis=1, initial=4.0)
         return np.asarray(1 / (1 + (1.5 * answer / (skip + 1e-12)) ** 3))
 
-    def _best(self, candidates: Points, utilities: Array, chosen: list[Array]) -> int | None:
+    def best(self, candidates: Points, utilities: Array, chosen: list[Array]) -> int | None:
         """Add the best point that can be asked to `chosen`, and give its position."""
         for row in np.argsort(-utilities, kind="stable"):
             point = candidates.points[row]

@@ -24,6 +24,11 @@ class Region(NamedTuple):
     def means(self, rows: Array) -> Array:
         return np.asarray(self.side * np.min([face.means(rows) for face in self.faces], axis=0))
 
+    def lowered(self, rows: Array, deviations: float) -> Array:
+        moments = (face.moments(rows) for face in self.faces)
+        each = [self.side * m - deviations * np.sqrt(variances) for m, variances, _ in moments]
+        return np.asarray(np.min(each, axis=0) if self.side > 0 else np.max(each, axis=0))
+
     def deviates(self, rows: Array) -> Array:
         return np.asarray(self.side * np.min([face.deviates(rows) for face in self.faces], axis=0))
 

@@ -31,6 +31,13 @@ class SmoothRule(alframe.Rule):
             return self._each(Region.deviates, manifold, points)
         return np.asarray(self._each(Region.means, manifold, points).min(axis=1))
 
+    def lowered_scores(self, manifold: alframe.Manifold, points: Array, deviations: float) -> Array:
+        """The scores of two classes, less so many of their standard deviations."""
+        if not deviations:
+            return self.scores(manifold, points)
+        each = self._each(lambda region, rows: region.lowered(rows, deviations), manifold, points)
+        return np.asarray(each.min(axis=1))
+
     def probabilities(self, manifold: alframe.Manifold, points: Array) -> Array:
         from scipy.special import log_ndtr, softmax
 
@@ -79,6 +86,6 @@ class SmoothRule(alframe.Rule):
         return saved.unstructure(self.frame, self.regions, self.n_classes, self.n_limits)
 
     @classmethod
-    def load(cls, data: Any, size: int) -> SmoothRule:
-        """From `data`, for a manifold with `size` coordinates."""
-        return cls(*saved.structure(data, size))
+    def load(cls, data: Any, size: int, width: int) -> SmoothRule:
+        """From `data`, for a manifold with `size` coordinates and points of `width` numbers."""
+        return cls(*saved.structure(data, size, width))

@@ -56,6 +56,7 @@ class SavedRule:
     classes: int
     limits: int
     regions: list[SavedRegion] = attrs.field(validator=min_len(1))
+    values: tuple[tuple[int, int], ...] = ()
 
     def __attrs_post_init__(self) -> None:
         if self.classes not in (2, max(len(self.regions), 2)):
@@ -78,14 +79,17 @@ def unstructure(frame: Frame, regions: Sequence[Region], classes: int, limits: i
     return frame._asdict() | {"classes": classes, "limits": limits, "regions": saved}
 
 
-def structure(data: Any, size: int) -> tuple[Frame, tuple[Region, ...], int, int]:
-    """What `unstructure` was given, for a manifold with `size` coordinates."""
+def structure(data: Any, size: int, width: int) -> tuple[Frame, tuple[Region, ...], int, int]:
+    """What `unstructure` was given, for a manifold with `size` coordinates, and points of
+    `width` numbers."""
     import cattrs
 
     try:
         rule = cattrs.structure(data, SavedRule)
         if not len(rule.center) == len(rule.scale) == size:
             raise ValueError(f"center and scale must have {size} coordinates")
+        if not all(0 <= place < size and 0 <= column < width for place, column in rule.values):
+            raise ValueError("values must pair coordinates with columns")
         regions = tuple(
             Region(tuple(face.process(size) for face in r.faces), r.side, limits=r.breaks)
             for r in rule.regions
@@ -93,7 +97,8 @@ def structure(data: Any, size: int) -> tuple[Frame, tuple[Region, ...], int, int
     except (cattrs.BaseValidationError, ValueError, TypeError) as error:
         fault, *_ = cattrs.transform_error(error, format_exception=_fault)
         raise alframe.ArgumentError(f"the smooth rule is damaged: {fault}") from None
-    return Frame(np.array(rule.center), np.array(rule.scale)), regions, rule.classes, rule.limits
+    frame = Frame(np.array(rule.center), np.array(rule.scale), rule.values)
+    return frame, regions, rule.classes, rule.limits
 
 
 def _fault(error: BaseException, _: type | None) -> str:

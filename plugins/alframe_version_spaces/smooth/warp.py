@@ -88,6 +88,8 @@ class Regression(NamedTuple):
     face: Face
     has_cliff: bool = False
     """Whether censored failures lie where the numbers do not lead to them. It leaves those out."""
+    score: float = 0.0
+    """How well it predicts each number from the others."""
 
     @classmethod
     def search(cls, rows: Array, margins: Array, limit: Limit) -> Regression:
@@ -114,7 +116,7 @@ class Regression(NamedTuple):
             misses = (values - face.means) ** 2 / face.spreads
             densities = np.log(slopes) - np.log(face.spreads) / 2 - 3 * np.log1p(misses / 5)
             trials.append((float(nearness @ densities), cls(warp, face)))
-        best = max(trials, key=lambda trial: trial[0])[1]
+        score, best = max(trials, key=lambda trial: trial[0])
         has_cliff = best._is_contradicted(rows, margins)
         if has_cliff:
             kept = ~censored_failures(margins)
@@ -123,7 +125,7 @@ class Regression(NamedTuple):
         for _ in range(TUNING_STEPS):
             _revise_censored(face, margins)
             face.condition(tune=True)
-        return cls(best.warp, face, has_cliff)
+        return cls(best.warp, face, has_cliff, score)
 
     def _is_contradicted(self, rows: Array, margins: Array) -> bool:
         if not (failed := censored_failures(margins)).any():
