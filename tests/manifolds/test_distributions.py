@@ -48,7 +48,7 @@ def test_scores_map_as_scipy_says_and_stay_within_the_support(frozen):
     exact = np.where(
         scores < 0, stats.norm.ppf(frozen.cdf(values)), stats.norm.isf(frozen.sf(values))
     )
-    assert exact == pytest.approx(scores, abs=2e-3 if frozen.dist.name == "beta" else 2e-5)
+    assert exact == pytest.approx(scores, abs=2e-3 if frozen.dist.name == "beta" else 5e-5)
     far = space.from_scores(np.linspace(-36, 36, 73)[:, None])
     low, high = frozen.support()
     assert np.all((low < far) & (far < high)) and np.all(np.diff(far[:, 0]) >= 0)

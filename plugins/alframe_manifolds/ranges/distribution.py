@@ -117,10 +117,10 @@ def _unfrozen(frozen: Any) -> tuple[str, dict[str, float]]:
     from scipy import stats
 
     is_frozen = isinstance(frozen, stats.distributions.rv_frozen)
-    law: Any = frozen.dist if is_frozen else frozen
+    law = frozen.dist if is_frozen else frozen
     if isinstance(law, stats.rv_discrete):
         raise ArgumentError("a distribution must be continuous. For whole numbers, give values")
-    if not (is_frozen and type(law) is type(_scipy().get(law.name))):
+    if not (is_frozen and type(law) is type(_scipy().get(str(law.name)))):
         raise ArgumentError(
             "a distribution is a name, or a continuous one of scipy.stats called with its "
             f"arguments, such as scipy.stats.norm(0, 1), not {reprlib.repr(frozen)}. One of your "

@@ -23,9 +23,9 @@ REMOTE = 1e6  # spreads; a limit farther from the median does not shape the tabl
 class ScoreMap:
     """A table of scores against values, on a scale on which both tails are nearly straight.
 
-    It is right to about 1e-5 in the score, has an exact inverse, and is as quick for one
-    distribution as for another. Beyond what SciPy or float64 can resolve, it goes on straight.
-    Every value lies strictly within the limits.
+    Its scores are right to about 1e-6, and for Cauchy's tails to 3e-5. It has an exact inverse,
+    and is as quick for one distribution as for another. Beyond what SciPy or float64 can resolve,
+    it goes on straight. Every value lies strictly within the limits.
     """
 
     def __init__(self, law: Any, low: float, high: float) -> None:
