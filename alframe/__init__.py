@@ -17,31 +17,48 @@ from alframe.files.journal import Journal
 from alframe.hookspecs import hookimpl
 from alframe.interfaces import (
     SCORE_SPAN,
+    Adaptable,
     Answer,
     Axis,
     Context,
+    Converging,
     Density,
+    DensityFunction,
+    Directions,
+    FactorOracle,
+    FunctionOracle,
     Hypotheses,
     Limit,
     Manifold,
     NormalScores,
     Oracle,
+    PlaneBound,
     Proof,
+    Proving,
     Query,
     Question,
     Reach,
     Role,
+    Rows,
     Rule,
+    Searching,
     Turn,
+    VersionSpace,
     Vote,
     in_scores,
+    names_of,
     random_columns,
+    read_rows,
+    require_directions,
+    with_planes,
 )
 from alframe.loop.driver import learn
 from alframe.loop.learner import Learner
 from alframe.planes.cell import Ball, Cell, Request
 from alframe.planes.certificate import Certificate
-from alframe.planes.version_space import VersionSpace
+from alframe.planes.noisy_search import GuessingCell
+from alframe.planes.normals import Normals
+from alframe.planes.version_space import PlaneVersionSpace
 from alframe.registry import density, manifold, oracle, plugins, register, version_space
 from alframe.results.failure import FailureProbability
 from alframe.results.result import Result, Status
@@ -49,6 +66,7 @@ from alframe.simulation import simulate
 
 __all__ = [
     "SCORE_SPAN",
+    "Adaptable",
     "AlframeError",
     "Answer",
     "ArgumentError",
@@ -58,9 +76,15 @@ __all__ = [
     "Certificate",
     "Classifier",
     "Context",
+    "Converging",
     "Density",
+    "DensityFunction",
+    "Directions",
+    "FactorOracle",
     "Failure",
     "FailureProbability",
+    "FunctionOracle",
+    "GuessingCell",
     "Hypotheses",
     "Journal",
     "JournalError",
@@ -68,11 +92,15 @@ __all__ = [
     "Limit",
     "Manifold",
     "NormalScores",
+    "Normals",
     "Oracle",
     "OracleError",
     "OutsideError",
+    "PlaneBound",
+    "PlaneVersionSpace",
     "PluginError",
     "Proof",
+    "Proving",
     "Query",
     "Question",
     "Quit",
@@ -80,7 +108,9 @@ __all__ = [
     "Request",
     "Result",
     "Role",
+    "Rows",
     "Rule",
+    "Searching",
     "Skip",
     "Status",
     "Turn",
@@ -92,10 +122,14 @@ __all__ = [
     "in_scores",
     "learn",
     "manifold",
+    "names_of",
     "oracle",
     "plugins",
     "random_columns",
+    "read_rows",
     "register",
+    "require_directions",
     "simulate",
     "version_space",
+    "with_planes",
 ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -13,9 +13,7 @@ from alframe.errors import ArgumentError
 from alframe.files import classifiers
 from alframe.files.classifiers import Parts
 from alframe.geometry import Array, by_blocks
-from alframe.interfaces import Manifold
-from alframe.planes.cell import Cell
-from alframe.planes.normals import Normals
+from alframe.interfaces import Manifold, Rows, Rule, read_rows
 
 
 def class_names(classes: tuple[Any, ...]) -> Array:
@@ -25,47 +23,80 @@ def class_names(classes: tuple[Any, ...]) -> Array:
 
 
 class Classifier:
-    """Predicts the rows of a manifold. To scikit-learn it is a classifier that is fitted already.
+    """Predicts the rows of a space. To scikit-learn it is a classifier that is fitted already.
 
-    The constructor makes planes: yes where every factor's direction is on the side of its normal.
-    `cells`, one per factor, are where their `predict_proba` comes from. A rule adds attributes in
-    the user's terms, such as `coef_` and `intercept_`.
+    A result has one as `classifier`, and `load` reads a saved one. Rows may be a list, an array
+    or a table; where the space has names, columns are matched by name. A rule adds attributes in
+    the user's terms: planes have `normals`, and `coef_` and `intercept_` or, for a ball, `center`,
+    `radius` and `side`.
+
+    Parameters
+    ----------
+    manifold : Manifold
+        The space of its rows.
+    rule : Rule
+        What predicts, such as ``Normals.of(manifold, normals)``.
+    classes : tuple
+        The names of the labels, if they are not False and True.
+    version_space : str
+        The name of the version space that can load the rule once it is saved.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("linear-no-bias", dim=2)
+    >>> classifier = alframe.Classifier(space, alframe.Normals.of(space, [[1, -1]]))
+    >>> classifier.predict([[2, 1], [1, 2]]).tolist()
+    [True, False]
     """
 
     def __init__(
-        self, manifold: Manifold, normals: Iterable[Any], cells: Iterable[Cell] | None = None
+        self, manifold: Manifold, rule: Rule, classes: tuple[Any, ...] = (), version_space: str = ""
     ) -> None:
-        self._parts = Parts(manifold, Normals.checked(manifold, normals, cells or ()))
+        if not isinstance(rule, Rule):
+            raise ArgumentError(
+                "rule must be a Rule. For planes, give Normals.of(manifold, normals)"
+            )
+        self._parts = Parts(manifold, rule, classes, version_space)
         self.manifold = manifold
 
     def _apply(self, function: Callable[[Manifold, Array], Array], X: Any) -> Array:
-        manifold, points = self.manifold.read_rows(X)
+        manifold, points = read_rows(self.manifold, X)
         return by_blocks(functools.partial(function, manifold), points)
 
+    @property
+    def _order(self) -> list[int]:
+        """The labels in the order of their names, which is how scikit-learn expects them."""
+        names = self._parts.classes or (False, True)
+        return sorted(range(len(names)), key=lambda k: (isinstance(names[k], str), names[k]))
+
     def decision_function(self, X: Any) -> Array:
-        """A number a row, positive for yes; with more than two classes, a column for each.
+        """A number a row, positive for ``classes_[1]``; with more classes, a column for each.
 
         For planes it is the sine of the angle to the boundary.
         """
-        return self._apply(self._parts.rule.scores, X)
+        scores, order = self._apply(self._parts.rule.scores, X), self._order
+        return scores[:, order] if scores.ndim > 1 else scores if order[1] else -scores
 
     def predict(self, X: Any) -> Array:
-        """For each row of a list, an array or a table, a bool or the name of a class."""
+        """For each row, a bool or the name of a class."""
         labels = self._apply(self._parts.rule.labels, X)
-        return self.classes_[labels.astype(int)] if self._parts.classes else labels
+        return (
+            class_names(self._parts.classes)[labels.astype(int)] if self._parts.classes else labels
+        )
 
     @property
     def predict_proba(self) -> Callable[[Any], Array]:
-        """`predict_proba(X)` gives each row's probabilities, in the order of `classes_`.
+        """``predict_proba(X)`` is the model's belief in each label, in the order of `classes_`.
 
-        Only a version space that estimates has them. Otherwise the attribute is absent, which is
-        how scikit-learn tells.
+        Only a version space that estimates has it. Otherwise the attribute is absent, which is how
+        scikit-learn tells.
         """
         if not (rule := self._parts.rule).has_probabilities:
             raise AttributeError
 
         def predict_proba(X: Any) -> Array:
-            return self._apply(rule.probabilities, X)
+            return self._apply(rule.probabilities, X)[:, self._order]
 
         return predict_proba
 
@@ -80,11 +111,14 @@ class Classifier:
 
     @property
     def classes_(self) -> Array:
-        return class_names(self._parts.classes)
+        """The labels, sorted."""
+        return class_names(self._parts.classes)[self._order]
 
     @property
     def n_features_in_(self) -> int:
-        return self.manifold.n_columns
+        """How wide a row is."""
+        manifold = self.manifold
+        return manifold.n_columns if isinstance(manifold, Rows) else manifold.point_size
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Does nothing: pipelines call it, but the learning is done."""
@@ -123,21 +157,9 @@ class Classifier:
         return self._parts.rule.text(self.manifold)
 
     @property
-    def _planes(self) -> Normals:
-        if not isinstance(self._parts.rule, Normals):
-            raise AttributeError
-        return self._parts.rule
-
-    @property
-    def normals(self) -> tuple[Array, ...]:
-        """Of planes, one per factor."""
-        return self._planes.normals
-
-    @property
     def factors(self) -> tuple[Classifier, ...]:
         """Of planes, a classifier for each factor."""
-        pairs = enumerate(zip(self.manifold.factors, self.normals, strict=True))
-        return tuple(Classifier(f, [v], self._planes.cells[i : i + 1]) for i, (f, v) in pairs)
+        return tuple(Classifier(*pair) for pair in self.factor_rules)
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_") and "_parts" in vars(self):
@@ -156,11 +178,4 @@ class Classifier:
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Classifier:
         """Read what `save` wrote. The plugins that made it must be installed."""
-        return assemble(classifiers.load(path))
-
-
-def assemble(parts: Parts) -> Classifier:
-    """The classifier of any rule."""
-    classifier = Classifier.__new__(Classifier)
-    classifier._parts, classifier.manifold = parts, parts.manifold
-    return classifier
+        return Classifier(*classifiers.load(path))

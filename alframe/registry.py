@@ -14,9 +14,8 @@ import pluggy
 
 from alframe import hookspecs
 from alframe.errors import ArgumentError, PluginError
-from alframe.interfaces import Density, Manifold, Oracle
+from alframe.interfaces import Density, Manifold, Oracle, VersionSpace
 from alframe.options import unknown
-from alframe.planes.version_space import VersionSpace
 
 KINDS: dict[str, type] = {
     "manifold": Manifold,
@@ -87,7 +86,7 @@ class Registry:
                 for p in self.failures
             )
             raise ArgumentError(f"{unknown(kind, name, classes)}{failed}")
-        check_options(f"the {kind} {name!r}", classes[name], options)
+        require_options(f"the {kind} {name!r}", classes[name], options)
         return classes[name](**options)
 
 
@@ -134,7 +133,7 @@ def option_parameters(factory: Callable[..., Any]) -> Mapping[str, inspect.Param
     return inspect.signature(factory).parameters
 
 
-def check_options(what: str, factory: Callable[..., Any], options: Mapping[str, Any]) -> None:
+def require_options(what: str, factory: Callable[..., Any], options: Mapping[str, Any]) -> None:
     parameters = option_parameters(factory)
     if any(p.kind in (p.VAR_KEYWORD, p.VAR_POSITIONAL) for p in parameters.values()):
         return

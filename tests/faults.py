@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 import alframe
+from tests.planar import prover
 from tests.truth import Counted
 
 
@@ -84,9 +85,12 @@ def rank_of_wrong_answer(space, seed, **settings):
     None if the run was not refuted.
     """
     rng = np.random.default_rng([seed, 5])
-    truth, wrong = alframe.Classifier(space, plane_through(space, rng)), int(rng.integers(40))
+    truth = alframe.Classifier(space, alframe.Normals.of(space, plane_through(space, rng)))
+    wrong = int(rng.integers(40))
     oracle = Counted(lambda x: truth.predict(x)[0], wrong)
-    result = alframe.learn(space, oracle, seed=seed, **{"error": 1e-3, **settings})
+    result = alframe.learn(
+        space, oracle, seed=seed, **{"error": 1e-3, "version_space": prover(space), **settings}
+    )
     if result.status != "refuted":
         return None
     ids = [suspect.id for suspect in result.suspects]

@@ -79,7 +79,7 @@ def scores(space, points):
     if space.why_no_planes:
         return np.array([space.values(x)["a"] - 0.4 for x in points])
     normals = [np.append(np.ones(f.normal_size - 1), 0.2) for f in space.factors]
-    return alframe.Classifier(space, normals).decision_function(points)
+    return alframe.Classifier(space, alframe.Normals.of(space, normals)).decision_function(points)
 
 
 def test_the_table_is_complete():

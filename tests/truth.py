@@ -5,6 +5,9 @@ from fractions import Fraction
 
 import numpy as np
 
+import alframe
+from alframe.loop.asking import as_oracle
+
 
 def unit_vector(size, seed):
     vector = np.random.default_rng([seed, 7]).standard_normal(size)
@@ -54,7 +57,7 @@ def flipping(oracle, rate, seed):
     return lambda x: oracle(x) != (rng.random() < rate)
 
 
-class Counted:
+class Counted(alframe.Oracle):
     """Counts calls, and can get the call at position `wrong` wrong, or raise at `fail`."""
 
     def __init__(self, oracle, wrong=None, fail=None, error=RuntimeError):
@@ -67,6 +70,9 @@ class Counted:
             raise self.error("the bench is on fire")
         self.points.append(x)
         return self.oracle(x) != (position == self.wrong)
+
+    def fingerprint(self):
+        return as_oracle(self.oracle).fingerprint()
 
 
 def answer(learner, oracle, count=math.inf):

@@ -10,7 +10,6 @@ from typing import Annotated, Any
 
 import typer
 
-from alframe.geometry import Array
 from alframe.options import printable
 from alframe.results.result import Result, Status
 
@@ -21,6 +20,7 @@ class Exit(enum.IntEnum):
     MISTAKE = 2  # a bad argument or file
     UNFINISHED = 3  # the run ended short of its goal
     REFUTED = 4
+    EXCEEDED = 5  # the probability of failure is above its goal
     INTERRUPTED = 130
 
 
@@ -28,7 +28,8 @@ app = typer.Typer(
     name="alframe",
     help="Find a yes/no boundary with few questions, and prove how wrong the answer can be.",
     epilog="Exit codes: 0 success, 1 something failed, 2 a bad argument or file, "
-    "3 the run ended short of its goal, 4 the run was refuted, 130 interrupted.",
+    "3 the run ended short of its goal, 4 the run was refuted, 5 the probability of failure is "
+    "above its goal, 130 interrupted.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -73,33 +74,12 @@ def summary_text(summary: str) -> str:
     return summary + hint * ("check()" in summary)
 
 
-def result_data(result: Result) -> dict[str, Any]:
-    return {
-        "status": str(result.status),
-        "reason": result.reason,
-        "n_labels": result.n_labels,
-        "n_audited": result.n_audited,
-        "n_failed": result.n_failed,
-        "error_bound": result.error_bound,
-        "confidence": result.confidence,
-        "estimated_error": result.estimated_error,
-        "failure_probability": failure.data() if (failure := result._stated_failure) else None,
-        "assumptions": result.assumptions,
-        "rule": result.classifier.rule,
-        "conflict": [_answer_data(result, point, label) for point, label in result.conflict],
-        "notes": list(result.notes),
-    }
-
-
-def _answer_data(result: Result, point: Array, label: Any) -> dict[str, Any]:
-    values = result.classifier.manifold.values(point)
-    return {"point": point.tolist(), "values": values, "label": label}
-
-
 def exit_code(result: Result, has_goal: bool = True) -> Exit:
     """Spending `max_labels` is a success where it was the only stop."""
     if result.status is Status.REFUTED:
         return Exit.REFUTED
+    if result.status is Status.EXCEEDED:
+        return Exit.EXCEEDED
     if result.n_failed and not result.n_labels:
         return Exit.FAILED
     finished = result.status is Status.CERTIFIED or not (

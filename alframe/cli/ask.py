@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from alframe.cli.app import JsonFlag, StudyFile, app, emit, exit_code, result_data, summary_text
+from alframe.cli.app import JsonFlag, StudyFile, app, emit, exit_code, summary_text
 from alframe.cli.questions import Wait, query_text
 from alframe.cli.study import WAIT, Study
 from alframe.interfaces import Query
@@ -32,7 +32,7 @@ def ask(
         emit(as_json, data, text or "There is no new question until an open one is answered.")
         return
     result = learner.result()
-    data = {"done": True, "queries": [], **result_data(result)}
+    data = {"done": True, "queries": [], **result.as_dict()}
     emit(as_json, data, f"There is nothing more to ask.\n{summary_text(str(result))}")
     raise typer.Exit(exit_code(result, study.has_goal))
 

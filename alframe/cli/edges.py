@@ -70,7 +70,7 @@ def _crossings(study: Study, result: Result, name: str, at: Mapping[str, float])
     if found := result.edges(name, at=study.points.named(at)):
         named = (edge._replace(below=word(edge.below), above=word(edge.above)) for edge in found)
         return [{column: getattr(edge, column) for column in COLUMNS} for edge in named]
-    _, pieces = stretches(result._findings, name, study.points.named(at))
+    _, pieces = stretches(result.findings, name, study.points.named(at))
     only = next(label for label, _ in pieces if label != OUTSIDE)
     label = word(result.classifier.classes_.tolist()[only])
     return [dict.fromkeys(COLUMNS) | {"below": label, "above": label}]

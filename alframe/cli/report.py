@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from alframe.cli import arguments
-from alframe.cli.app import At, JsonFlag, StudyFile, app, emit, result_data, summary_text
+from alframe.cli.app import At, JsonFlag, StudyFile, app, emit, summary_text
 from alframe.cli.outputs import Force, Outputs
 from alframe.cli.study import Study
 from alframe.errors import ArgumentError
@@ -57,7 +57,7 @@ def report(
     outputs.write(contents)
     outputs.remove(*set(optional) - set(contents))  # an old one must not pass for this result's
     written = list(map(str, contents))
-    data = result_data(result) | {
+    data = result.as_dict() | {
         "mistakes": dict(result.mistakes),
         **_views(result),
         "suspects": _suspects(study, result),

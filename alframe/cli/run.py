@@ -16,7 +16,6 @@ from alframe.cli.app import (
     emit,
     exit_code,
     remark,
-    result_data,
     summary_text,
 )
 from alframe.cli.questions import standing
@@ -35,6 +34,14 @@ def run(
         bool,
         typer.Option(
             "--keep-busy", help="No worker waits for a slower one. A seed no longer gives one run."
+        ),
+    ] = False,
+    restart: Annotated[
+        bool,
+        typer.Option(
+            "--restart",
+            help="If the oracle has changed and answers otherwise, begin anew. The old answers "
+            "stay in the journal.",
         ),
     ] = False,
     quiet: Annotated[bool, typer.Option("--quiet", help="Show no progress.")] = False,
@@ -62,6 +69,7 @@ def run(
                 study.manifold,
                 oracle,
                 journal=journal,
+                restart=restart,
                 workers=workers,
                 keep_busy=keep_busy,
                 progress=not quiet and oracle.parallel,
@@ -69,11 +77,12 @@ def run(
                 **study.settings,
             )
     except OracleError as error:
-        raise OracleError(f"{error}\n{kept} `alframe skip` passes over an open question.") from None
+        skipping = " `alframe skip` passes over an open question." * bool(error.learner.pending)
+        raise OracleError(f"{error}\n{kept}{skipping}") from None
     except KeyboardInterrupt:
         remark(f"\nInterrupted. {kept}")
         raise typer.Exit(Exit.INTERRUPTED) from None
-    emit(as_json, result_data(result), summary_text(str(result)))
+    emit(as_json, result.as_dict(), summary_text(str(result)))
     if 0 < calls <= result.n_failed:
         remark("error: the oracle failed at every question of this run. The next asks them again")
         raise typer.Exit(Exit.FAILED)

@@ -88,6 +88,7 @@ class Study:
             settings["version_space"] = self._build("version-space", sections.version_space)
         if isinstance(source := settings.get("examples"), str):
             settings["examples"] = FileExamples(source, *self.logbook.read(self._file(source)))
+        settings.setdefault("examples", FileExamples("", []))
         # No output may replace these, even where the oracle is not built.
         for option in _file_options("oracle", oracle):
             if isinstance(oracle.get(option), str):
@@ -115,11 +116,17 @@ class Study:
             self._opened(read_only=True).ask_batch(1, new=True)
         return self._opened(wait=wait)
 
-    def result(self) -> Result:
-        """Where the study stands. It can be read while another process runs it."""
+    def require_journal(self) -> None:
         if not self.journal.exists():
             raise ArgumentError(f"there is no journal {self.journal} yet. Start with run or ask")
-        return self._opened(read_only=True).result()
+
+    def result(self) -> Result:
+        """Where the study stands. It can be read while another process runs it."""
+        self.require_journal()
+        oracle = None
+        with contextlib.suppress(ArgumentError):  # it has none, or none that can be built here
+            oracle = self.oracle()
+        return self._opened(read_only=True).result(oracle)
 
     def _opened(self, **how: Any) -> Learner:
         return Learner(self.manifold, journal=Journal(self.journal, **how), **self.settings)

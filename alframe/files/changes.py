@@ -12,7 +12,7 @@ from alframe.files.events import Event
 from alframe.files.identity import Identity, carry_over, fixed_settings, spec_of
 from alframe.files.journal import Journal, Stored
 from alframe.geometry import Array
-from alframe.interfaces import Limit, Manifold, Question, Role, Strategy
+from alframe.interfaces import Limit, Manifold, Question, Role, VersionSpace
 from alframe.interfaces.spec import passes
 
 ADVICE = (
@@ -94,8 +94,10 @@ class Translation:
         return JournalError(f"the journal {self._path} {cause}. {ADVICE}")
 
 
-def require_fixed(journal: Journal, first: Identity, today: Identity, strategy: Strategy) -> None:
-    for key in fixed_settings(strategy):
+def require_fixed(
+    journal: Journal, first: Identity, today: Identity, version_space: VersionSpace
+) -> None:
+    for key in fixed_settings(version_space):
         if first[key] != today[key]:
             raise JournalError(
                 f"the journal {journal.path} was made with {key}={first[key]!r}, not "

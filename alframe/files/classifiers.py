@@ -12,10 +12,11 @@ from alframe.errors import ArgumentError
 from alframe.files.atomic import write_atomically
 from alframe.files.description import describe, rebuild
 from alframe.interfaces import Manifold, Rule
+from alframe.interfaces.manifold import portable
 from alframe.options import unknown
 from alframe.planes.normals import Normals
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Parts(NamedTuple):
@@ -26,18 +27,19 @@ class Parts(NamedTuple):
 
 
 def rule_data(rule: Rule, version_space: str) -> dict[str, Any]:
-    if isinstance(rule, Normals):
-        return {"normals": describe(rule.normals)}
-    return {"version_space": version_space, "model": describe(rule.data())}
+    return {"version_space": rule.saved_as or version_space, "model": describe(rule.data())}
 
 
 def rule_from(data: dict[str, Any], manifold: Manifold) -> Rule:
-    if "normals" in data:
-        return Normals.checked(manifold, data["normals"])
+    if "normals" in data:  # as formats 1 and 2 hold planes
+        data = {"version_space": Normals.saved_as, "model": data}
     installed = registry.installed().of_kind("version-space")
-    if data["version_space"] not in installed:
+    loaders = {name: kind.load_rule for name, kind in installed.items()} | {
+        Normals.saved_as: Normals.load
+    }
+    if data["version_space"] not in loaders:
         raise unknown("version space", data["version_space"], installed)
-    rule: Rule = installed[data["version_space"]].load_rule(manifold, data["model"])
+    rule: Rule = loaders[data["version_space"]](manifold, data["model"])
     return rule
 
 
@@ -49,10 +51,9 @@ def as_bytes(parts: Parts) -> bytes:
     manifold, rule, classes, version_space = parts
     model = rule_data(rule, version_space)
     data = {
-        # Format 1 wherever it will do, so that earlier releases read the file too.
-        "alframe_classifier": 1 if "normals" in model and not classes else FORMAT,
+        "alframe_classifier": FORMAT,
         "rule": rule.text(manifold),
-        "manifold": describe(manifold.portable()),
+        "manifold": describe(portable(manifold)),
         "names": describe(manifold.names),
         **({"classes": describe(classes)} if classes else {}),
         **model,
@@ -63,7 +64,7 @@ def as_bytes(parts: Parts) -> bytes:
 def load(path: str | os.PathLike[str]) -> Parts:
     try:
         data = json.loads(Path(path).read_bytes())
-        if (version := data["alframe_classifier"]) not in (1, FORMAT):
+        if (version := data["alframe_classifier"]) not in range(1, FORMAT + 1):
             raise ArgumentError(f"its format is {version!r}; upgrade alframe")
         manifold = rebuild(data["manifold"])
         names = describe(manifold.names)

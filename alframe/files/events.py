@@ -37,12 +37,22 @@ def as_array(blob: bytes) -> Array:
     return np.frombuffer(blob, "<f8")
 
 
+def as_text(numbers: Measurements | None) -> str | None:
+    return (
+        json.dumps({name: values.tolist() for name, values in numbers.items()}) if numbers else None
+    )
+
+
+def as_measurements(text: str | None) -> Measurements | None:
+    return {k: np.array(v, dtype=float) for k, v in json.loads(text).items()} if text else None
+
+
 def to_row(event: Event) -> tuple[Any, ...]:
     asked, numbers = event.question, event.measurements
     place: tuple[Any, ...] = (None, None, as_blob(event.point), None)
     if asked:
         place = (str(asked.role), asked.tag, as_blob(asked.point), as_blob(asked.note))
-    measured = numbers and json.dumps({name: values.tolist() for name, values in numbers.items()})
+    measured = as_text(numbers)
     data = None if event.data is None else json.dumps(event.data)
     return event.kind, event.id, *place, event.label, event.bound, measured, event.estimate, data
 
@@ -56,7 +66,7 @@ def from_row(row: tuple[Any, ...], in_parts: bool) -> Event:
     else:
         part = tag if in_parts and role == Role.CUT else None
         question = Question(as_array(point), Role(role), tag, note and as_array(note), part)
-    numbers = measured and {k: np.array(v, dtype=float) for k, v in json.loads(measured).items()}
+    numbers = as_measurements(measured)
     return Event(
         kind, id, question, tested, label, numbers, bound, estimate, data and json.loads(data)
     )

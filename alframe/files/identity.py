@@ -11,26 +11,27 @@ from alframe import registry
 from alframe.errors import ArgumentError
 from alframe.files.description import describe
 from alframe.geometry import Array
-from alframe.interfaces import Limit, Manifold, Strategy
+from alframe.interfaces import Adaptable, Directions, Limit, Manifold, VersionSpace, with_planes
 
 Identity: TypeAlias = dict[str, Any]
 
 
-def _directions(manifold: Manifold, points: Array) -> Array:
+def _directions(manifold: Directions, points: Array) -> Array:
     parts = zip(manifold.factors, manifold.split(points), strict=True)
     return np.hstack([factor.to_sphere(part) for factor, part in parts])
 
 
-def identify(manifold: Manifold, strategy: Strategy, **settings: Any) -> Identity:
+def identify(manifold: Manifold, version_space: VersionSpace, **settings: Any) -> Identity:
     """As it comes back from JSON."""
     # A few points with their directions tell manifolds apart even when their options are hidden.
     probes = np.asarray(manifold.sample(3, np.random.default_rng(0)), dtype=float)
+    planar = with_planes(manifold)
     identity = {
         "manifold": describe(manifold, digest=True),
         "names": describe(manifold.names),
         "probes": probes.tolist(),
-        "directions": None if manifold.why_no_planes else _directions(manifold, probes).tolist(),
-        "version_space": registry.name_of(strategy),
+        "directions": _directions(planar, probes).tolist() if planar else None,
+        "version_space": registry.name_of(version_space),
         **describe(settings),
     }
     return dict(json.loads(json.dumps(identity)))
@@ -53,9 +54,9 @@ def _differences(stored: Any, current: Any, path: str) -> list[str]:
 def _maps_alike(stored: Identity, current: Identity, manifold: Manifold) -> bool:
     if any(np.shape(stored[key]) != np.shape(current[key]) for key in ("probes", "directions")):
         return False
-    if stored["directions"] is None:
+    if stored["directions"] is None or not (planar := with_planes(manifold)):
         return True
-    directions = _directions(manifold, np.array(stored["probes"]))
+    directions = _directions(planar, np.array(stored["probes"]))
     return np.allclose(directions, stored["directions"], rtol=0, atol=1e-9)
 
 
@@ -69,18 +70,22 @@ def carry_over(
     if not (changes or _maps_alike(stored, current, manifold)):
         changes = ["it maps points to other directions"]
     adopted = None
-    if (changes or before != now) and before["name"] == now["name"]:
+    if (
+        (changes or before != now)
+        and before["name"] == now["name"]
+        and isinstance(manifold, Adaptable)
+    ):
         adopted = manifold.adopt_points(before["options"], points)
     if adopted is None and changes:
         raise ArgumentError(changes[0])
     return adopted if adopted and (changes or adopted[1]) else None
 
 
-def fixed_settings(strategy: Strategy) -> list[str]:
+def fixed_settings(version_space: VersionSpace) -> list[str]:
     """Those that must be what they were when the journal began."""
     fixed = ["per_factor"]
-    if not strategy.takes_any_point:
+    if not version_space.takes_any_point:
         fixed.append("version_space")
-    if strategy.guaranteed:
+    if version_space.guaranteed:
         fixed += ["noise", "confidence"]  # they decide when each vote was settled
     return fixed

@@ -17,7 +17,7 @@ from alframe.files.events import Event, as_array, as_blob, from_row, to_row
 from alframe.geometry import Array
 from alframe.options import require_number
 
-FORMAT = 2
+FORMAT = 3
 APPLICATION_ID = int.from_bytes(b"alfr")
 PATIENCE = 30  # seconds for a reader to let go of the file
 
@@ -32,14 +32,55 @@ FORMAT_1 = (
         time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
     )""",
 )
-UPGRADE = (
-    "ALTER TABLE events ADD COLUMN measurements TEXT",
-    "ALTER TABLE events ADD COLUMN estimate REAL",
-    "ALTER TABLE events ADD COLUMN data TEXT",
-    f"PRAGMA user_version = {FORMAT}",
-)
+UPGRADES = {
+    2: (
+        "ALTER TABLE events ADD COLUMN measurements TEXT",
+        "ALTER TABLE events ADD COLUMN estimate REAL",
+        "ALTER TABLE events ADD COLUMN data TEXT",
+    ),
+    3: (
+        "CREATE TABLE samples (key TEXT PRIMARY KEY, data TEXT NOT NULL)",
+        """CREATE TABLE sample_answers (
+            sample TEXT NOT NULL, draw INTEGER NOT NULL, point BLOB NOT NULL, label INTEGER,
+            measurements TEXT, time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+        )""",
+    ),
+}
 COLUMNS = "kind, query, role, factor, point, direction, label, bound, measurements, estimate, data"
 COLUMNS_1 = "kind, query, role, factor, point, direction, label, bound, NULL, NULL, NULL"
+
+
+def connect(path: Path, mode: str) -> sqlite3.Connection:
+    # With no host part, a Windows share's name stays in the path, where SQLite wants it.
+    place = quote(os.fsencode(path.resolve().as_posix()))
+    address = f"file://{'/' * (place[0] != '/')}{place}?mode={mode}"
+    database = sqlite3.connect(
+        address, uri=True, isolation_level=None, timeout=PATIENCE, check_same_thread=False
+    )
+    with contextlib.ExitStack() as on_failure:
+        on_failure.callback(database.close)
+        database.execute("PRAGMA synchronous = EXTRA")
+        database.execute("PRAGMA fullfsync = ON")  # macOS does not sync fully without it
+        on_failure.pop_all()
+    return database
+
+
+@contextlib.contextmanager
+def transaction(database: sqlite3.Connection) -> Iterator[None]:
+    try:
+        database.execute("BEGIN IMMEDIATE")
+        yield
+        database.commit()
+    finally:
+        database.rollback()
+
+
+def upgrade(database: sqlite3.Connection) -> None:
+    """Bring the tables to today's format, within the transaction that adds to them."""
+    (stored,) = database.execute("PRAGMA user_version").fetchone()
+    for version in range(max(stored, 1) + 1, FORMAT + 1):
+        for statement in (*UPGRADES[version], f"PRAGMA user_version = {version}"):
+            database.execute(statement)
 
 
 class Stored(NamedTuple):
@@ -65,7 +106,7 @@ class Journal:
         self.read_only, self.wait = read_only, wait
         self._open = contextlib.ExitStack()
         self._connection: sqlite3.Connection | None = None
-        self._format = self._length = self._length_read = 0
+        self._length = self._length_read = 0
         self._waiting: list[Event] = []
         self._kept: dict[int, Array] = {}
         self._written: dict[int, Array] = {}
@@ -81,16 +122,15 @@ class Journal:
         """All that the file holds. A new file starts with this seed and identity."""
         with self.explained("open"):
             database = self._connect()
-            self._format = self._stored_format(database)
-            if not self._format:
+            if not self._stored_format(database):
                 if self.read_only:
                     raise JournalError(f"the journal {self.path} is empty")
-                with self._transaction(database):
-                    for statement in (*FORMAT_1, *UPGRADE):
+                with transaction(database):
+                    for statement in FORMAT_1:
                         database.execute(statement)
+                    upgrade(database)
                     run = str(seed), json.dumps(identity)
                     database.execute("INSERT INTO run VALUES (?, ?)", run)
-                self._format = FORMAT
             stored = self._read(database)
         self._length = self._length_read = len(stored.events)
         self._waiting = []
@@ -130,25 +170,14 @@ class Journal:
         numbered = enumerate([*self._waiting, *events], self._length)
         rows = [(position, *to_row(event)) for position, event in numbered]
         kept = [(n, as_blob(a)) for n, a in self._kept.items() if self._written.get(n) is not a]
-        with self.explained("write"), self._transaction(database):
-            for statement in UPGRADE if self._format == 1 else ():
-                database.execute(statement)
+        with self.explained("write"), transaction(database):
+            upgrade(database)
             database.executemany("INSERT OR REPLACE INTO frames VALUES (?, ?)", kept)
             database.executemany(
                 f"INSERT INTO events (position, {COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", rows
             )
-        self._format, self._written = FORMAT, dict(self._kept)
+        self._written = dict(self._kept)
         self._length, self._waiting = self._length + len(rows), []
-
-    @staticmethod
-    @contextlib.contextmanager
-    def _transaction(database: sqlite3.Connection) -> Iterator[None]:
-        try:
-            database.execute("BEGIN IMMEDIATE")
-            yield
-            database.commit()
-        finally:
-            database.rollback()
 
     def close(self) -> None:
         database, self._connection = self._connection, None
@@ -170,17 +199,8 @@ class Journal:
             if path.is_file() and not path.stat().st_size:
                 message = f"the journal {self.path} is an empty file, so this run starts afresh"
                 warnings.warn(f"{message}. If it held answers, restore a copy", stacklevel=2)
-        # With no host part, a Windows share's name stays in the path, where SQLite wants it.
-        place = quote(os.fsencode(path.as_posix()))
-        address = (
-            f"file://{'/' * (place[0] != '/')}{place}?mode={'rw' if self.read_only else 'rwc'}"
-        )
-        database = sqlite3.connect(
-            address, uri=True, isolation_level=None, timeout=PATIENCE, check_same_thread=False
-        )
+        database = connect(path, "rw" if self.read_only else "rwc")
         self._connection = self._open.enter_context(contextlib.closing(database))
-        database.execute("PRAGMA synchronous = EXTRA")
-        database.execute("PRAGMA fullfsync = ON")  # macOS does not sync fully without it
         return database
 
     def _lock(self, path: Path) -> None:

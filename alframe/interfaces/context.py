@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -13,11 +13,11 @@ import numpy as np
 from alframe.geometry import Array
 from alframe.interfaces.density import Density
 from alframe.interfaces.manifold import Manifold
-from alframe.interfaces.question import Question, point_key
+from alframe.interfaces.question import Question, Role, point_key
 from alframe.interfaces.spec import Limit
 
 # Streams of the learner's own, clear of the small keys that version spaces choose.
-PROBES, TURN, CHECK = range(2**31, 2**31 + 3)
+PROBES, TURN, TEST = range(2**31, 2**31 + 3)
 
 
 def stream(seed: int, *key: int) -> np.random.Generator:
@@ -36,11 +36,13 @@ class Context:
     """Their names, in the order of the labels. Empty for no and yes."""
     spec: tuple[Limit, ...] = ()
     error: float | None = None
-    diameter: float | None = None
+    failure_below: float | None = None
     tolerance: float = 0.0
     noise: float = 0.0
-    search: int = 0
-    per_factor: bool = False
+    chance: float | None = None
+    """The share of runs that must pass, where the oracle's answers scatter."""
+    settings: Mapping[str, Any] = attrs.field(factory=dict)
+    """Those of the version space's `optional_settings` that the user gave."""
     kept: dict[int, Array] = attrs.field(factory=dict)
     """Arrays that the journal stores, for draws that must outlive a change of library."""
 
@@ -89,9 +91,13 @@ class Turn:
     def is_new(self, wanted: Question | Array) -> bool:
         """Whether it is neither answered, skipped nor pending. The learner drops any other.
 
-        Under votes, a point stays new after an example, and after a search that had no vote.
+        A question with the role `REPEAT` may have been answered before. Under votes, a point
+        stays new after an example, and after a search that had no vote.
         """
-        key = wanted.key if isinstance(wanted, Question) else point_key(wanted)
-        if key in self._closed:
+        if isinstance(wanted, Question):
+            key, is_repeat = wanted.key, wanted.role is Role.REPEAT
+        else:
+            key, is_repeat = point_key(wanted), False
+        if key in self._closed and not (is_repeat and all(key != q.key for q in self.skipped)):
             return False
         return not self.pending or all(key != question.key for question in self.pending)

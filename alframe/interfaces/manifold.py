@@ -1,161 +1,195 @@
-"""A data space and its family of classifiers."""
+"""The space that is searched: what a point is, and what can be asked."""
 
 from __future__ import annotations
 
-import itertools
+import enum
+import functools
 from abc import abstractmethod
-from collections.abc import Collection
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from typing import Any, Self
 
 import numpy as np
 
 from alframe.errors import ArgumentError
-from alframe.geometry import EPS, Array, random_directions, unit
-from alframe.interfaces.domain import Domain, Reach
+from alframe.geometry import Array
+from alframe.interfaces.axis import Axis
+from alframe.interfaces.capability import Interface
+from alframe.interfaces.points import read_points
 
-Certificate: TypeAlias = Any  # alframe.Certificate, which itself holds a manifold
-
-HALVINGS = 52
-NEAR = 0.1  # a distance from the boundary, in spreads, within which a cut loses next to nothing
+MOST_SAMPLED = 2**16  # points, among which a manifold that can only sample is asked
 
 
-class Manifold(Domain):
-    """Maps the user's points to directions on a sphere, and back.
+class Reach(enum.StrEnum):
+    """What can be asked."""
 
-    A classifier is a unit normal c, and says yes at x when <to_sphere(x), c> >= 0. A product
-    has one sphere and one normal per factor, and says yes where all its factors do.
+    ANYWHERE = "anywhere"  # every direction or its opposite
+    REGION = "region"  # a part of space; with directions, a convex set of them
+    FINITE = "finite"  # a list of points
+
+
+class Manifold(metaclass=Interface):
+    """Says what a point is, and draws points. Only `point_size` and `sample` must be written.
+
+    The distribution that `sample` draws from is the manifold's *own measure*. Points are passed
+    as 2-D float arrays, one a row. The capabilities are `Directions`, `Rows` and `Adaptable`.
     """
 
     @property
     @abstractmethod
-    def normal_size(self) -> int:
-        """How many numbers a direction has."""
+    def point_size(self) -> int:
+        """How many numbers a point has."""
 
     @abstractmethod
-    def to_sphere(self, points: Array) -> Array:
-        """The unit direction of each row."""
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        """Independent points from the own measure."""
 
-    @abstractmethod
-    def from_sphere(self, directions: Array) -> Array:
-        """For each row, a point whose direction is that row or its opposite.
-
-        Where there is none, a point nearby that can be asked. The learner maps each point back
-        with `to_sphere`, so it finds the sign itself and counts any miss in the bound.
-        """
+    # How a user sees a point.
 
     @property
-    def why_no_planes(self) -> str | None:
-        """Why a plane means nothing here, if so. Then the directions are never used."""
+    def names(self) -> tuple[str, ...] | None:
+        """Names for a point's numbers. Where they exist, tables are matched by column name."""
+        return None
+
+    def values(self, point: Array) -> dict[str, Any]:
+        """A point as a program or a person should see it."""
+        return dict(zip(names_of(self), point.tolist(), strict=True))
+
+    def points(self, data: Any) -> Array:
+        """A user's list, array or table as rows of finite floats. One point gives one row."""
+        choices = {k: axis.choices for k, axis in enumerate(self.box_axes or ()) if axis.choices}
+        return read_points(data, self.point_size, self.names, choices)
+
+    def row_of(self, point: Array) -> Any:
+        """What an oracle is called with: a copy of the point, or the row that it stands for."""
+        return point.copy()
+
+    def user_rows(self, points: Array) -> Any:
+        """The points as the user gave them, for the user's own model."""
+        return points
+
+    # What can be asked.
+
+    @property
+    def reach(self) -> Reach:
+        """Whether a region can be asked, a list of points, or every direction."""
+        return Reach.REGION
+
+    def contains(self, points: Array) -> Array:
+        """A mask of the rows that belong to the space. Nothing is proven about the others."""
+        return np.ones(len(points), dtype=bool)
+
+    def can_ask(self, point: Array) -> bool:
+        """Whether a point of the space, such as a user's example, may be part of a question."""
+        return self.reach is not Reach.FINITE or self.index(point) is not None
+
+    def index(self, point: Array) -> int | None:
+        """The position of a point in a finite manifold's list, if it is there."""
         return None
 
     @property
-    def boundary_name(self) -> str:
-        """What a plane among the directions is among the points, to follow "the boundary is"."""
-        is_linear = "coef_" in self.coefficients(unit(np.ones(self.normal_size)))
-        return "a plane" if is_linear else "a plane in the manifold's features"
+    def box_axes(self) -> tuple[Axis, ...] | None:
+        """Where the space is a box, or part of one, an `Axis` for each of a point's numbers."""
+        return None
+
+    # The own measure.
 
     @property
-    def whole_sphere(self) -> bool:
-        """Whether the own measure is uniform on the whole sphere, and not on half of it.
+    def measure(self) -> str | None:
+        """A few words on it for summaries, where "uniform" would mislead."""
+        return None
 
-        If so, `from_sphere` keeps each direction's sign.
-        """
-        return False
-
-    @property
-    def factors(self) -> tuple[Manifold, ...]:
-        """The one-sphere manifolds whose points, concatenated, make a point of this one."""
-        return (self,)
-
-    @property
-    def rounding(self) -> float:
-        """The angle by which float64 arithmetic may misplace a point against a boundary."""
-        return (self.normal_size + 16) * EPS / 2
-
-    def sample(self, count: int, rng: np.random.Generator) -> Array:
-        """Points from the own measure. With `Reach.ANYWHERE` it is uniform, up to sign."""
-        return self.sample_along(random_directions(count, self.normal_size, rng), rng)
-
-    def model_coordinates(self, points: Array) -> Array:
-        """Numbers of about unit size for a model, in which near points are alike."""
-        return self.to_sphere(points)
-
-    def points_between(self, starts: Array, ends: Array, shares: Array) -> Array:
-        """For each row, a point that can be asked, about that share of the way to its end."""
-        first, last = self.to_sphere(starts), self.to_sphere(ends)
-        return self.from_sphere(unit(first + shares[:, None] * (last - first)))
-
-    def sample_along(self, directions: Array, rng: np.random.Generator) -> Array:
-        """Like `from_sphere`, but where many points share a direction, a random one of them."""
-        return self.from_sphere(directions)
+    def listed_points(self) -> tuple[Array, Array] | None:
+        """All points and their weights, where they are few. They come in the order of `index`."""
+        return None
 
     def pdf(self, points: Array) -> Array:
-        """The density function of the own measure, in the points' coordinates. Optional."""
+        """Its density function, in the points' coordinates."""
         raise ArgumentError(f"{type(self).__name__} has no density function")
 
-    def bound(self, certificate: Certificate) -> float:
-        """A bound on the probability of a wrong prediction under the own measure.
+    # For models.
 
-        Proposition 3 gives it where directions are uniform. Other manifolds override this.
+    def model_coordinates(self, points: Array) -> Array:
+        """Numbers of about unit size, in which near points are alike."""
+        center, spread = self._sample.mean, self._sample.spread
+        return np.asarray((points - center) / spread)
+
+    def points_between(self, starts: Array, ends: Array, shares: Array) -> Array:
+        """For each row, a point that can be asked, about that share of the way to its end.
+
+        By default it is the nearest of 65,536 sampled points, since nothing else is known to
+        belong. Override it to let a model find the boundary more finely than they lie.
         """
-        return certificate.radius / np.pi if self.reach is Reach.ANYWHERE else 1.0
+        return self._sample.nearest(starts + shares[:, None] * (ends - starts))
 
-    def offer(
-        self, normal: Array, spread: Array, rng: np.random.Generator, taken: Collection[int]
-    ) -> Array:
-        """Points that can be asked, near the boundary of `normal`, for a cell to choose among.
+    @functools.cached_property
+    def _sample(self) -> _Sample:
+        return _Sample(np.asarray(self.sample(MOST_SAMPLED, np.random.default_rng(0)), float))
 
-        `spread` is the covariance of the normals still possible: a good direction u has a large
-        u·spread·u. `taken` holds the `index` of each point that must not be offered again.
-        """
-        if self.reach is Reach.ANYWHERE:
-            directions = random_directions(16, self.normal_size, rng)
-            for _ in range(4):
-                directions = unit(directions - np.outer(directions @ normal, normal)) @ spread
-            return self.from_sphere(unit(directions - np.outer(directions @ normal, normal)))
-        points = self.sample(256, rng)
-        directions = self.to_sphere(points)
-        margins = (directions @ normal)[:, None]
-        yes, no = np.flatnonzero(margins > 0), np.flatnonzero(margins < 0)
-        if not (yes.size and no.size):
-            return points
-        yes, no = rng.choice(yes, len(points)), rng.choice(no, len(points))
-        chords = unit(directions[no] * margins[yes] - directions[yes] * margins[no])
-        offered = self.from_sphere(chords)
-        if _splits(self.to_sphere(offered), normal, spread).any():
-            return offered
-        # Where the map is curved, a chord's crossing is no point's direction.
-        inside, outside = points[yes], points[no]
-        for _ in range(HALVINGS):
-            middles = self.points_between(inside, outside, np.full(len(points), 0.5))
-            directions = self.to_sphere(middles)
-            if _splits(directions, normal, spread).all():
-                break
-            says_yes = (directions @ normal > 0)[:, None]
-            inside, outside = np.where(says_yes, (middles, outside), (inside, middles))
-        return np.vstack([offered, middles])
 
-    def coefficients(self, normal: Array) -> dict[str, Any]:
-        """A classifier in the user's terms. Each entry becomes an attribute of the classifier."""
-        return {}
+class _Sample:
+    def __init__(self, points: Array) -> None:
+        from scipy.spatial import KDTree
 
-    def rule(self, normal: Array) -> str:
-        """A classifier as a condition that a person can read."""
-        entries = self.coefficients(normal) or {"normal": normal}
-        with np.printoptions(precision=6, threshold=8, linewidth=10_000):
-            return ", ".join(f"{name} = {np.asarray(value)}" for name, value in entries.items())
+        self.mean, self.spread = points.mean(axis=0), points.std(axis=0)
+        self.spread[self.spread == 0] = 1
+        self._points, self._tree = points, KDTree((points - self.mean) / self.spread)
+
+    def nearest(self, points: Array) -> Array:
+        # An exact search takes long among many numbers, and a near point serves as well.
+        _, rows = self._tree.query((points - self.mean) / self.spread, eps=1.0)
+        return np.asarray(self._points[rows])
+
+
+class Rows(Manifold, implied_by=("read_rows", "n_columns", "row_labels", "portable")):
+    """A manifold that holds a user's table, for whose rows its points may only stand."""
+
+    def read_rows(self, data: Any) -> tuple[Self, Array]:
+        """A user's new rows as points, and the manifold that understands those."""
+        return self, self.points(data)
+
+    @property
+    def n_columns(self) -> int:
+        """How wide a user's row is."""
+        return self.point_size
+
+    @property
+    def row_labels(self) -> Any:
+        """The pandas index of the rows, if they came with one."""
+        return None
 
     def portable(self) -> Manifold:
-        """The manifold to save with a classifier: the same map, without any bulk data."""
+        """The manifold to save with a classifier: the same map, without the table."""
         return self
 
-    def split(self, points: Array) -> list[Array]:
-        """Each factor's columns."""
-        edges = itertools.accumulate((factor.point_size for factor in self.factors), initial=0)
-        return [points[..., start:stop] for start, stop in itertools.pairwise(edges)]
+
+class Adaptable(Manifold, implied_by=("adopt_points",)):
+    """A manifold whose options may change while a journal keeps its answers."""
+
+    @abstractmethod
+    def adopt_points(
+        self, earlier: Mapping[str, Any], points: Array
+    ) -> tuple[Array, list[str]] | None:
+        """Points that were stored under the `earlier` options, and lines on what has changed.
+
+        A point that has no place here any more is outside, or NaN. A change that alters what an
+        answer means raises `ArgumentError`. None refuses every change.
+        """
 
 
-def _splits(directions: Array, normal: Array, spread: Array) -> Array:
-    """A mask of the rows that about halve the possible normals."""
-    variances = np.einsum("ij,ij->i", directions @ spread, directions)
-    return np.asarray((directions @ normal) ** 2 <= NEAR**2 * variances)
+def names_of(manifold: Manifold) -> tuple[str, ...]:
+    """Its own names, or else x0, x1 and so on."""
+    return manifold.names or tuple(f"x{column}" for column in range(manifold.point_size))
+
+
+def read_rows(manifold: Manifold, data: Any) -> tuple[Manifold, Array]:
+    """A user's rows to predict as points, and the manifold that understands those."""
+    return (
+        manifold.read_rows(data)
+        if isinstance(manifold, Rows)
+        else (manifold, manifold.points(data))
+    )
+
+
+def portable(manifold: Manifold) -> Manifold:
+    """The manifold to save with a classifier."""
+    return manifold.portable() if isinstance(manifold, Rows) else manifold

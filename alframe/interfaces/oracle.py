@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import attrs
 
+from alframe.errors import ArgumentError
+from alframe.fingerprint import digest
 from alframe.geometry import Array
+from alframe.interfaces.capability import Interface
 from alframe.interfaces.manifold import Manifold
 from alframe.interfaces.spec import Limit
+from alframe.options import as_label
 
 
 @attrs.frozen(eq=False)
@@ -37,11 +42,8 @@ class Query:
         return self.manifold.values(self.point)
 
 
-class Oracle(ABC):
-    """Answers yes or no at a point. A failure is an exception, never an answer."""
-
-    per_factor: ClassVar[bool] = False
-    """Whether `answer` honours `query.factor`."""
+class Oracle(metaclass=Interface):
+    """The black box. Write `__call__`. A failure is an exception, never an answer."""
 
     parallel: ClassVar[bool] = True
     """Whether several threads may ask at once."""
@@ -54,5 +56,54 @@ class Oracle(ABC):
         """What `learn` calls. Override it to read more of the query than its point."""
         return self(query.manifold.row_of(query.point))
 
-    def cancel(self) -> None:  # noqa: B027
+    def fingerprint(self) -> str:
+        """A hash of all that decides the answers, by which a journal notices a changed oracle.
+
+        By default it covers the class's code and the attributes that answering leaves alone.
+        """
+        return digest(self)
+
+    def cancel(self) -> None:
         """Give up the answers in progress. On Ctrl-C, another thread may call this repeatedly."""
+
+
+class FactorOracle(Oracle, implied_by=("per_factor",)):
+    """An oracle that can label one factor of a product alone, as the paper's does."""
+
+    per_factor: ClassVar[bool] = True
+    """Whether `answer` honours `query.factor`."""
+
+
+@attrs.frozen
+class FunctionOracle(Oracle):
+    """A Python function as the oracle. `learn` wraps a plain function in one.
+
+    Parameters
+    ----------
+    function : callable
+        Called with a point as a 1-D array, or with a pool's row.
+    named : bool
+        Call it with each parameter as a keyword instead.
+    """
+
+    function: Callable[..., Any]
+    named: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        if not callable(self.function):
+            raise ArgumentError(f"function must be callable, not {self.function!r}")
+
+    def __call__(self, point: Array) -> bool:
+        if self.named:
+            raise ArgumentError("a named function needs names: call answer(query)")
+        return as_label(self.function(point))
+
+    def answer(self, query: Query) -> Any:
+        if self.named:
+            answer = self.function(**query.values)
+        else:
+            answer = self.function(query.manifold.row_of(query.point))
+        return answer if query.spec or query.classes else as_label(answer)
+
+    def fingerprint(self) -> str:
+        return digest(self.function, self.named)

@@ -21,7 +21,8 @@ class Role(enum.StrEnum):
     CUT = "cut"  # to learn
     SEARCH = "search"  # to find something that learning needs, on which no bound rests yet
     AUDIT = "audit"
-    CHECK = "check"
+    CHECK = "check"  # a point of a sample test
+    REPEAT = "repeat"  # a point that was answered before, to see whether answers scatter
     EXAMPLE = "example"
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -21,6 +21,9 @@ class Rule(ABC):
 
     It holds no manifold: each call brings one, with a block of points that fits in memory.
     """
+
+    saved_as: ClassVar[str | None] = None
+    """The name under which a saved one is loaded, if that is not its version space's."""
 
     @abstractmethod
     def scores(self, manifold: Manifold, points: Array) -> Array:
@@ -42,6 +45,10 @@ class Rule(ABC):
     def margins(self, manifold: Manifold, points: Array) -> Array | None:
         """With a spec, a column for each limit: the room that its worst element is predicted to
         leave, negative where it fails, in units that can be compared between limits. Optional."""
+        return None
+
+    def pass_rates(self, manifold: Manifold, points: Array) -> Array | None:
+        """Where answers scatter, the share of runs that is predicted to pass. Optional."""
         return None
 
     def text(self, manifold: Manifold) -> str:
@@ -85,6 +92,10 @@ class Proof(ABC):
         undecided = masses[by_blocks(self.verdicts, points) == UNDECIDED]
         return float(undecided.sum() / masses.sum()) * (1 + 1e-12)  # for the rounding of the sums
 
+    def attributes(self) -> dict[str, Any]:
+        """What else it proves, such as the `radii` of planes."""
+        return {}
+
     def frozen(self) -> Proof:
         """A copy that later answers leave alone. Override it if they change this one."""
         return self
@@ -107,5 +118,5 @@ class Overruled(Rule):
 
     def data(self) -> Any:
         raise ArgumentError(
-            "a checked rule can be saved only if its version space overrides `amended`"
+            "a rule that a sample has tested can be saved only if its hypotheses override `amended`"
         )

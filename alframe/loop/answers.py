@@ -13,7 +13,7 @@ from alframe.errors import AnswerError, ArgumentError
 from alframe.files.events import Measurements
 from alframe.geometry import Array
 from alframe.interfaces import Limit
-from alframe.interfaces.spec import is_missing, passes
+from alframe.interfaces.spec import passes
 from alframe.options import as_label, unknown
 from alframe.tables.cells import is_na
 
@@ -42,14 +42,12 @@ def _plain(value: Any) -> Any:
     return value.item() if is_scalar else value
 
 
-@attrs.define
+@attrs.frozen
 class AnswerReader:
     """Two classes are no and yes, in that order."""
 
     classes: tuple[Any, ...]
     spec: tuple[Limit, ...]
-    lengths: dict[str, int] = attrs.field(factory=dict)
-    """Of each limited measurement, in the answers so far."""
 
     def read(self, answer: Any) -> tuple[int, Measurements | None]:
         if self.spec:
@@ -77,11 +75,6 @@ class AnswerReader:
             return plain_numbers(measurements)
         return self.classes[label] if self.classes else bool(label)
 
-    def remember(self, measurements: Measurements) -> None:
-        for name, *_ in self.spec:
-            if not is_missing(measurements[name]):
-                self.lengths.setdefault(name, len(measurements[name]))
-
     def _measurements(self, answer: Any) -> Measurements:
         names = list(dict.fromkeys(limit.name for limit in self.spec))
         if not hasattr(answer, "items"):
@@ -96,12 +89,8 @@ class AnswerReader:
             if name not in measurements:
                 found = ", ".join(map(repr, measurements)) or "nothing"
                 raise AnswerError(f"the answer lacks the measurement {name!r}; it has {found:.300}")
-            if not (length := len(measurements[name])):
+            if not len(measurements[name]):
                 raise AnswerError(f"the measurement {name!r} is empty")
-            if length != self.lengths.get(name, length) and not is_missing(measurements[name]):
-                raise AnswerError(
-                    f"the measurement {name!r} has {length} numbers, but had {self.lengths[name]}"
-                )
         return measurements
 
 

@@ -11,29 +11,18 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any
 
-import attrs
-
 from alframe import registry
 from alframe.errors import AlframeError, ArgumentError, OracleError, Quit, Skip, Undo
-from alframe.geometry import Array
-from alframe.interfaces import Oracle, Query
+from alframe.interfaces import FunctionOracle, Oracle, Query
 from alframe.options import require_whole
 
 MAX_WORKERS = 1024
 
 
-@attrs.frozen
-class _Callable(Oracle):
-    function: Callable[[Array], Any]
-
-    def __call__(self, point: Array) -> Any:
-        return self.function(point)
-
-
 def as_oracle(oracle: Any, workers: int = 1) -> Oracle:
     require_whole("workers", workers, 1, MAX_WORKERS)
     if callable(oracle) and not isinstance(oracle, Oracle | type):
-        return _Callable(oracle)
+        return FunctionOracle(oracle)
     if hasattr(oracle, "predict") and not isinstance(oracle, Oracle):
         raise ArgumentError('to ask a model, pass alframe.oracle("estimator", estimator=model)')
     resolved: Oracle = registry.resolve("oracle", oracle)
@@ -83,8 +72,7 @@ class Workers:
                     if isinstance(failure, KeyboardInterrupt):
                         raise
                     failure = error
-                    for future in self.running.values():
-                        future.cancel()
+                    self._cancel_queued()
                 except Exception as error:
                     failure = failure or error
         finally:
@@ -92,6 +80,13 @@ class Workers:
                 executor.shutdown(wait=False)
         if failure:
             raise failure
+
+    def _cancel_queued(self) -> None:
+        # Dask's futures never say that they run, and cancelling one that does loses its answer.
+        futures = self.running.values()
+        if any(future.running() for future in futures):
+            for future in futures:
+                future.cancel()
 
     def _next(self, cancelling: bool) -> Query:
         while True:

@@ -1,4 +1,4 @@
-"""Sums a run up."""
+"""Turns a run into a result."""
 
 from __future__ import annotations
 
@@ -8,128 +8,147 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from alframe import registry
-from alframe.classifier import assemble
-from alframe.files.classifiers import Parts
-from alframe.loop.answers import AnswerReader
-from alframe.loop.check import Check
-from alframe.loop.gauge import read_bound, read_estimate
-from alframe.loop.state import State
-from alframe.results.history import history
+from alframe.classifier import Classifier, class_names
+from alframe.files.journal import Journal
+from alframe.interfaces import Proof
+from alframe.loop import advice, stops
+from alframe.loop.answers import AnswerReader, plain_numbers
+from alframe.loop.claims import sample_seed
+from alframe.loop.ledger import Entry
+from alframe.loop.readings import read_bound, read_estimate
+from alframe.loop.run import Run
+from alframe.loop.sample_test import SampleTest
+from alframe.loop.setup import Setup
+from alframe.loop.verification import Verifier, Withdrawal
+from alframe.results.findings import Findings
+from alframe.results.history import History
 from alframe.results.result import Result, Status, Suspect
 
 
-def conclude(state: State, done: bool, notes: Sequence[str]) -> Result:
-    setup, evidence, hypotheses = state.setup, state.evidence, state.evidence.hypotheses
-    conflict, shown = evidence.refutation, AnswerReader(setup.classes, ()).shown
-    proof = None if conflict else hypotheses.proof
-    bound, reached = read_bound(evidence) if proof else (None, False)
-    check = None if conflict or reached else state.check
-    if check and check.bound < (1 if bound is None else bound):
+def conclude(
+    run: Run,
+    done: bool,
+    notes: Sequence[str],
+    journal: Journal | None,
+    withdrawals: list[Withdrawal],
+) -> Result:
+    setup, evidence, hypotheses = run.setup, run.evidence, run.evidence.hypotheses
+    settings, shown = setup.settings, AnswerReader(setup.classes, ()).shown
+    is_void = bool(stops.refuted(run) or run.lacks_numbers)
+    prover = None if is_void else evidence.prover
+    proof = prover.proof.frozen() if prover else None
+    bound, is_proven = read_bound(evidence) if proof else (None, False)
+    test = None if is_void or is_proven else run.test
+    estimates = run.readings.estimates
+    if test and test.error_bound < (1 if bound is None else bound):
         # The bound is about the rule that was frozen. A proof can only correct that.
-        rule, bound, reached = hypotheses.amended(check.rule), check.bound, check.passed
-        estimate = state.gauge.estimates[-1][1] if state.gauge.estimates else None
+        rule = prover.amended(test.claim.rule) if prover else test.claim.rule
+        bound, estimate = test.error_bound, estimates[-1][1] if estimates else None
     else:
-        rule, check, estimate = hypotheses.rule, None, read_estimate(evidence)
-    status, reason = _ending(state, done, reached)
-    parts = Parts(setup.manifold, rule, setup.classes, registry.name_of(setup.version_space))
-    confidence, whole = (
-        setup.settings.confidence,
-        [a for a in evidence.observed if a.question.part is None],
-    )
+        rule, test, estimate = hypotheses.rule, None, read_estimate(evidence)
+    status, reason = _ending(run, done, is_proven)
+    whole = [answer for answer in evidence.observed if answer.question.part is None]
+    answered = {a.question.key: a.label for a in whole if a.sure or not evidence.prover}
+    seen = sample_seed("", (answer.question.key for answer in evidence.observed))
+    is_informed = any(not entry.skipped for entry in run.ledger.entries)
+    path = journal.path.absolute() if journal else None
     return Result(
         status=status,
-        reason=reason + _remark(state),
+        reason=reason + advice.while_answers_are_alike(run),
         error_bound=bound,
-        confidence=confidence if check or (proof and evidence.votes) else None,
-        assumptions=() if bound is None else tuple(_assumptions(state, check)),
+        confidence=settings.confidence if test or (proof and evidence.votes) else None,
+        assumptions=() if bound is None else tuple(_assumptions(run, proof, test)),
         estimated_error=estimate,
-        n_labels=evidence.n_labels,
+        unseen=None if test or is_void else hypotheses.unseen,
+        n_labels=evidence.counts.labels,
         n_audited=evidence.n_audited,
-        n_checked=check.n if check else 0,
-        mistakes=dict(check.mistakes) if check else {},
-        n_failed=sum(entry.failed for entry in state.ledger.entries),
-        notes=tuple(notes),
-        classifier=assemble(parts),
+        n_checked=test.n if test else 0,
+        mistakes=dict(test.mistakes) if test else {},
+        n_failed=sum(entry.failed for entry in run.ledger.entries),
+        notes=(*notes, *_notes(run, bound)),
+        classifier=Classifier(
+            setup.manifold, rule, setup.classes, registry.name_of(setup.version_space)
+        ),
         density=setup.density,
-        history=history(setup, state.ledger.entries, evidence.proves, bound),
-        conflict=tuple((answer.point, shown(answer.label)) for answer in conflict),
+        history=_history(setup, run.ledger.entries, bool(evidence.prover), bound),
+        conflict=tuple((answer.point, shown(answer.label)) for answer in evidence.refutation),
         suspects=tuple(
             Suspect(answer.id, answer.point, shown(answer.label))
-            for answer in hypotheses.suspects(whole, conflict)
+            for answer in hypotheses.suspects(whole, evidence.refutation)
         ),
-        parts=parts,
-        spec=setup.spec,
-        is_noisy=bool(setup.settings.noise),
-        proof=proof and proof.frozen(),
-        answered={a.question.key: a.label for a in whole if a.sure or not evidence.proves},
-        unassuming_cost=_unassuming_cost(max(bound or 0, setup.settings.error or 0), confidence),
+        settings=settings.plain | {"seed": evidence.context.seed},
+        findings=Findings(
+            setup.manifold, rule, setup.classes, setup.spec, proof, answered, is_informed
+        ),
+        verifier=Verifier(
+            setup.terms,
+            seen,
+            settings.noise,
+            evidence.answers_are_final and not settings.noise,
+            path,
+            withdrawals,
+        ),
     )
 
 
-def _ending(state: State, done: bool, reached: bool) -> tuple[Status, str]:
-    evidence, hypotheses = state.evidence, state.evidence.hypotheses
-    if evidence.refutation:
-        return Status.REFUTED, f"{hypotheses.why_refuted().rstrip('.')}.{_way_on(state)}"
+def _ending(run: Run, done: bool, is_proven: bool) -> stops.Ending:
+    """`is_proven` comes from a fresh reading of the bound, which the run's own may lag behind."""
+    if ending := stops.refuted(run):
+        return ending
     if not done:
-        return Status.RUNNING, "there are more questions to ask."
-    if reached:
-        return Status.CERTIFIED, "the goal is reached."
-    if hypotheses.searching:
-        return Status.BUDGET, hypotheses.why_stuck(evidence.turn(1, ()))
-    if state.labels_left <= 0:
-        return Status.BUDGET, "max_labels is spent."
-    if state.check and state.check.failed and not state.trouble:
-        return Status.PRECISION, "the check failed, and no question is left that could tell more."
-    return Status.PRECISION, state.trouble or hypotheses.why_stuck(evidence.turn(1, ()))
+        return stops.Ending(Status.RUNNING, "there are more questions to ask.")
+    if is_proven:
+        return stops.REACHED
+    return stops.why_ended(run) or stops.out_of_questions(run)
 
 
-def _way_on(state: State) -> str:
-    if (name := state.setup.fallback) is None:
-        return ""
-    keep = "journal" if state.setup.settings.journal else "examples=result.history.pairs"
-    return (
-        f' To go on with these answers and no assumption, set version_space="{name}" with '
-        f'{"the same " * (keep == "journal")}{keep}; in a study file, name = "{name}" under '
-        "[version_space]."
-    )
+def _notes(run: Run, bound: float | None) -> Iterator[str]:
+    ledger = run.ledger
+    if ledger.withdrawal and bound is None and not run.objection:
+        yield ledger.withdrawal["reason"].rstrip(".")
+    if ledger.n_superseded:
+        yield f"{ledger.n_superseded:,} answers from before the restart are kept, and do not count"
 
 
-def _remark(state: State) -> str:
-    """What a reader must know whatever the status."""
-    evidence, classes = state.evidence, state.setup.classes
-    if len(evidence.labels_seen) != 1 or evidence.hypotheses.searching:
-        return ""
-    (label,), names = evidence.labels_seen, classes or ("no", "yes")
-    other = names[1 - label] if len(names) == 2 else "another class"
-    return (
-        f" So far every answer was {names[label]}, so no boundary was found, and a small region "
-        f"may have been missed. If you know a point that gives {other}, give it in examples."
-    )
-
-
-def _assumptions(state: State, check: Check | None) -> Iterator[str]:
-    evidence, settings = state.evidence, state.setup.settings
-    if not (proof := evidence.hypotheses.proof):
+def _assumptions(run: Run, proof: Proof | None, test: SampleTest | None) -> Iterator[str]:
+    evidence, settings = run.evidence, run.setup.settings
+    if not proof:
         yield "nothing about the region; the error is that against the oracle's answers"
     else:
         yield from proof.assumptions
-    if check and check.reused and (not proof or settings.tolerance):
+    if test and test.reused and (not proof or settings.tolerance):
         yield "a point that was answered before would get the same answer again"
+    if proof and evidence.outdated:
+        yield "the answers from before the oracle changed still hold; a few were asked again"
     if evidence.votes:
         yield (
             f"each other answer is wrong independently with probability at most {settings.noise:g}"
             f"; the bound then holds with probability {settings.confidence:g}. Repeating does not "
             "help where a point is always answered wrongly"
         )
-    moved = [entry.point for entry in state.ledger.entries if entry.asked and not entry.skipped]
-    if (
-        proof
-        and moved
-        and (outside := np.count_nonzero(~state.setup.manifold.contains(np.array(moved))))
-    ):
+    moved = [entry.point for entry in run.ledger.entries if entry.asked and not entry.skipped]
+    if proof and moved and (outside := np.sum(~run.setup.manifold.contains(np.array(moved)))):
         yield f"this also holds at the {outside} tested points just outside the limits"
 
 
-def _unassuming_cost(bound: float, confidence: float) -> int | None:
-    """No check that assumes nothing passes in fewer points."""
-    return math.ceil(math.log1p(-confidence) / math.log1p(-bound)) if 1e-300 < bound < 1 else None
+def _history(setup: Setup, entries: Sequence[Entry], proves: bool, final: float | None) -> History:
+    shown = AnswerReader(setup.classes, setup.spec).shown
+    told = [entry for entry in entries if entry.id is not None and not entry.skipped]
+    bounds, latest = np.full(len(told), math.nan), 1.0 if proves else None
+    for position, entry in enumerate(told):
+        if entry.bound is not None or not proves:
+            latest = entry.bound
+        bounds[position] = math.nan if latest is None else latest
+    bounds[-1:] = math.nan if final is None else final
+    return History(
+        points=[entry.point for entry in told],
+        point_size=setup.manifold.point_size,
+        answers=[shown(entry.label, entry.measurements) for entry in told],
+        ids=tuple(entry.id or 0 for entry in told),
+        labels=class_names(setup.classes)[[int(entry.label) for entry in told]],
+        roles=tuple(str(entry.question.role) for entry in told),
+        bounds=bounds,
+        estimates=np.array([entry.estimate for entry in told], dtype=float),
+        measurements=tuple(plain_numbers(e.measurements) if e.measurements else None for e in told),
+        examples=tuple((e.point, shown(e.label, e.measurements)) for e in entries if e.id is None),
+    )

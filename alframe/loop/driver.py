@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
@@ -12,35 +13,101 @@ import attrs
 
 from alframe.errors import ArgumentError, Failure, OracleError, Quit, Skip, Undo
 from alframe.files.events import Event
+from alframe.files.journal import Journal
 from alframe.geometry import Array
-from alframe.interfaces import Manifold, Oracle, Query
+from alframe.interfaces import Density, FactorOracle, Manifold, Oracle, Query, VersionSpace
+from alframe.loop import oracle_change, stops
 from alframe.loop.asking import Workers, as_oracle, ask_oracle, cleaning_up
+from alframe.loop.examples import news, read_examples
 from alframe.loop.learner import Learner
+from alframe.loop.settings import settings_among, suggesting_keywords
 from alframe.results.result import Result, Status
 
 MAX_FAILURES_IN_A_ROW = 8
 
 
+@suggesting_keywords
 def learn(
     space: Manifold | str,
     oracle: Oracle | Callable[[Array], Any] | str,
     *,
+    error: float | None = None,
+    failure_below: float | None = None,
+    max_labels: int | None = None,
+    spec: Mapping[str, Any] | None = None,
+    classes: Sequence[str | int | float] | None = None,
+    chance: float | None = None,
+    density: Density | str | None = None,
+    version_space: VersionSpace | str | None = None,
+    examples: Any = None,
+    journal: str | os.PathLike[str] | Journal | None = None,
+    seed: int | None = None,
+    confidence: float = 0.95,
+    noise: float = 0.0,
+    tolerance: float | None = None,
+    audit: int | None = None,
+    diameter: float | None = None,
+    search: int | None = None,
+    per_factor: bool = False,
+    restart: bool = False,
     progress: bool = False,
     callback: Callable[[Learner], object] | None = None,
     workers: int = 1,
     keep_busy: bool = False,
     executor: Executor | None = None,
-    **settings: Any,
 ) -> Result:
-    """Ask the oracle until the run is done. The settings are those of `Learner`.
+    """Ask an oracle until a goal is reached or the labels are spent, and return what was learned.
 
-    `callback(learner)` runs after every answer. `workers` questions are asked at once, in threads
-    or on the `executor`. With `keep_busy` none waits for a slower one, and a seed no longer gives
-    one run. If the oracle fails or Ctrl-C is pressed, the exception carries the work so far as
-    `result` and `learner`.
+    The settings from `error` to `per_factor` are explained with `Learner`. Give at least one of
+    `error`, `failure_below`, `diameter` and `max_labels`.
+
+    Parameters
+    ----------
+    space : Manifold or str
+        What can be asked.
+    oracle : callable, Oracle or str
+        The black box. A function is called with a point as a 1-D array. It returns True or False,
+        a class, or with a `spec` a mapping of measurements. It may raise `Skip`, `Failure`, `Undo`
+        or `Quit`.
+    restart : bool
+        If the journal's oracle has changed and now answers otherwise, begin anew. The old answers
+        stay in the file, but no longer count. With an unchanged oracle this does nothing.
+    progress : bool
+        Show the labels and the bound on standard error.
+    callback : callable, optional
+        Called with the `Learner` after every answer.
+    workers : int
+        How many questions are asked at once, at most 1,024. Answers count in the order asked, so
+        that a seed gives one run.
+    keep_busy : bool
+        Start a new question as soon as one ends. A seed then no longer gives one run.
+    executor : concurrent.futures.Executor, optional
+        Runs the questions in place of threads, such as a Dask client's ``get_executor()``. The
+        oracle must be picklable. Ctrl-C waits for the questions that may have started.
+
+    Returns
+    -------
+    Result
+
+    Raises
+    ------
+    ArgumentError
+        For a bad setting. Nothing has been asked.
+    OracleError
+        If the oracle raises, fails eight times in a row, never gives its measurements, or has
+        changed and disagrees with the journal. The error carries the work so far as ``result``
+        and ``learner``, and so does the ``KeyboardInterrupt`` of a Ctrl-C.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
+    >>> result = alframe.learn(space, lambda x: x[0] > x[1] ** 2, error=0.1, seed=0)
+    >>> print(result.status, result.error_bound <= 0.1, result.confidence)
+    certified True 0.95
     """
-    oracle = as_oracle(oracle, workers)
-    if settings.get("per_factor") and not oracle.per_factor:
+    settings, oracle = settings_among(locals()), as_oracle(oracle, workers)
+    if per_factor and not (isinstance(oracle, FactorOracle) and oracle.per_factor):
         raise ArgumentError("per_factor needs an oracle that can answer for a single factor")
     if not (callback is None or callable(callback)):
         raise ArgumentError(f"callback must be a function, not {callback!r}")
@@ -52,6 +119,7 @@ def learn(
     with cleaning_up(oracle), _Driven(space, **settings) as learner, _progress(progress) as show:
         learner.listeners = [show, *([callback] if callback else [])]
         try:
+            learner.meet(oracle, restart)
             learner.reopen_failures()
             if workers == 1 and executor is None:
                 while learner.calls_left > 0 and not learner.done:
@@ -59,6 +127,7 @@ def learn(
                     learner.take(query, functools.partial(ask_oracle, oracle, query))
             else:
                 learner.ask_in_parallel(Workers(oracle, workers, executor), workers, keep_busy)
+            learner.require_numbers()
         except Quit:
             pass
         except BaseException as error:
@@ -84,16 +153,46 @@ class _Driven(Learner):
     @property
     def calls_left(self) -> float:
         """A skip is no label, but the call was paid for."""
-        return self._state.labels_left - self._unanswered
+        return self._run.labels_left - self._unanswered
+
+    def meet(self, oracle: Oracle, restart: bool) -> None:
+        """Make sure that the journal's answers are this oracle's too."""
+        if not self._journal or self._is_reading:
+            return
+        ledger, data = self._ledger, {"fingerprint": oracle.fingerprint()}
+        if ledger.oracle == data["fingerprint"] and not ledger.dispute:
+            return
+        is_known = ledger.oracle in (None, data["fingerprint"])
+        if not (is_known or self._run.lacks_numbers):
+            dispute = oracle_change.disagreement(
+                self._run, oracle, data["fingerprint"], self._record
+            )
+            data |= {"dispute": dispute} if dispute else {}
+        if restart and "dispute" in data:
+            self._record(Event("restart", data={"fingerprint": data["fingerprint"]}))
+            self._record(*news(self._setup, read_examples(self._setup, self._reader), ledger))
+        elif ledger.oracle is None:
+            self._record(Event("oracle", data=data), durable=False)
+            return
+        else:
+            self._record(Event("oracle", data=data))
+        self._replay()
+        if ledger.dispute:
+            raise OracleError(ledger.dispute)
 
     def reopen_failures(self) -> None:
-        failed = [entry.id for entry in self._ledger.entries if entry.failed]
-        state = self._state
-        is_settled = state.reached and state.evidence.n_audits >= self._setup.audit
-        if failed and state.labels_left > 0 and not (state.evidence.conflict or is_settled):
+        """Ask again where the oracle broke down, and everywhere if it never gave a number."""
+        run, told = self._run, self._ledger.told()
+        failed = {entry.id for entry in told if entry.failed or run.lacks_numbers}
+        is_settled = stops.goal_reached(run) and run.evidence.n_audits >= self._setup.audit
+        if failed and (run.lacks_numbers or not (stops.stop_at_once(run) or is_settled)):
             self._retried = {id for id in failed if id is not None}
             self._record(*(Event("retry", id) for id in sorted(self._retried)))
-            self._rebuild()
+            self._replay()
+
+    def require_numbers(self) -> None:
+        if ending := stops.no_numbers(self._run):
+            raise OracleError(ending.reason)
 
     def take(self, query: Query, answer: Callable[[], Any]) -> None:
         try:

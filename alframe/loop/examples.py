@@ -10,7 +10,7 @@ from alframe.errors import ArgumentError, OutsideError
 from alframe.files.events import Event
 from alframe.files.labels import Labels
 from alframe.files.logbook import Logbook
-from alframe.interfaces import Question, Reach, Role
+from alframe.interfaces import Question, Reach, Role, Rows
 from alframe.loop.answers import AnswerReader
 from alframe.loop.ledger import Entry, Ledger
 from alframe.loop.setup import Setup
@@ -19,7 +19,7 @@ from alframe.tables import is_file_name, is_table
 
 
 class FileExamples(list[tuple[Any, Any]]):
-    """All the pairs of a file. Stored examples from it that it no longer holds are withdrawn."""
+    """All the pairs of a study's file, or with no `source` none. They replace any other file's."""
 
     def __init__(
         self, source: str, pairs: Iterable[tuple[Any, Any]], by_index: bool = False
@@ -48,8 +48,6 @@ def read_examples(setup: Setup, reader: AnswerReader) -> list[Event]:
             label, measurements = (reader.label(answer), None) if is_bare else reader.read(answer)
         except ArgumentError as error:
             raise type(error)(f"example {position}: {error}") from None
-        if measurements:
-            reader.remember(measurements)
         index = setup.manifold.index(question.point) if by_index else None
         row = -1 if index is None else index
         events.append(Event("example", row, question, None, label, measurements, data=source))
@@ -69,7 +67,10 @@ def _pairs(setup: Setup, given: Any) -> Iterator[tuple[Any, Any]]:
     if hasattr(given, "items") and setup.manifold.reach is Reach.FINITE:
         rows, _ = setup.manifold.listed_points() or ((), ())
         if hasattr(given, "iloc"):
-            given = _by_position(given.dropna(), setup.manifold.row_labels)
+            given = _by_position(
+                given.dropna(),
+                setup.manifold.row_labels if isinstance(setup.manifold, Rows) else None,
+            )
         for index, answer in given.items():
             require_whole("the index of an example", index, 0, len(rows) - 1)
             yield rows[index], answer
@@ -110,7 +111,7 @@ def news(setup: Setup, examples: list[Event], ledger: Ledger) -> list[Event]:
         for entry in ledger.entries
         if entry.id is None
         and content(entry) not in given
-        and (entry.question.key in points or (source and entry.source == source))
+        and (entry.question.key in points or (source is not None and entry.source))
     ]
     # Answers that the journal holds must not count twice when they come as examples too.
     known = {content(entry) for entry in ledger.entries if not entry.skipped}

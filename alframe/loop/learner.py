@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import secrets
 import warnings
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -12,87 +14,193 @@ from alframe.errors import AlframeError, ArgumentError, JournalError
 from alframe.files.events import Event
 from alframe.files.journal import Journal
 from alframe.geometry import Array
-from alframe.interfaces import Manifold, Query, Question, Role
+from alframe.interfaces import (
+    Density,
+    Hypotheses,
+    Manifold,
+    Oracle,
+    Query,
+    Question,
+    Role,
+    VersionSpace,
+)
+from alframe.loop import stops
 from alframe.loop.answers import AnswerReader
-from alframe.loop.checks import point_out_trouble
 from alframe.loop.conclusion import conclude
+from alframe.loop.counts import LEARNING
 from alframe.loop.examples import news, read_examples
 from alframe.loop.ledger import Ledger
+from alframe.loop.oracle_change import NOT_COMPARED
 from alframe.loop.resuming import resume
+from alframe.loop.run import Run
+from alframe.loop.settings import settings_among, suggesting_keywords
 from alframe.loop.setup import Setup
-from alframe.loop.state import State
+from alframe.loop.stages import next_questions
+from alframe.loop.verification import Withdrawal, stored_withdrawals
 from alframe.options import require_whole
-from alframe.results.result import Result
+from alframe.results.result import Result, Status
 
 
 class Learner:
-    """Asks questions about a manifold and takes their answers.
+    """Asks questions about a space and takes their answers, one `ask` and `tell` at a time.
 
-    It stops on the first of `error`, `diameter` and `max_labels`; give at least one. The other
-    settings are `density`, `version_space`, `spec`, `classes`, `seed`, `examples`, `tolerance`,
-    `audit`, `noise`, `confidence`, `journal`, `search` and `per_factor`.
+    Use it where the answers come from outside your program. `learn` drives one with an oracle.
+    Give at least one of `error`, `failure_below`, `diameter` and `max_labels`; the run stops at
+    the first that is reached.
+
+    Parameters
+    ----------
+    space : Manifold or str
+        What can be asked, such as ``alframe.manifold("ranges", parameters=...)``.
+    error : float, optional
+        Stop once a wrong prediction is shown to be at most this likely.
+    failure_below : float, optional
+        Stop once the probability of failure is shown to be below this, or above it.
+    max_labels : int, optional
+        Never take more answers than this.
+    spec : mapping, optional
+        Limits on measurements, such as ``{"delay": {"max": 6e-10, "unit": "s"}}``. An answer then
+        maps each name to a number or an array, and is a yes if all keep their limits. NaN fails.
+    classes : sequence, optional
+        The names that an answer may take in place of no and yes, at most 1,000. Of two, the
+        second is yes.
+    chance : float, optional
+        For answers that scatter: seek the region where at least this share of runs pass.
+    density : Density or str, optional
+        Where the points that matter lie. By default it is the space's own measure.
+    version_space : VersionSpace or str, optional
+        The method, and with it what is assumed about the region. On ranges the default is
+        ``"smooth"``, which assumes nothing.
+    examples : optional
+        Answers that you have already, at no cost in labels: (point, answer) pairs, or a table with
+        a column for each parameter and one named ``label``, or one for each measurement. For a
+        pool, also a mapping from row numbers to answers.
+    journal : path or Journal, optional
+        A file that keeps every answer. The same call resumes from it.
+    seed : int, optional
+        Makes the run repeatable.
+    confidence : float
+        The probability with which a bound from random points, or under `noise`, holds.
+    noise : float
+        The most that the probability of a wrong answer is, anywhere and independently.
+    tolerance : float, optional
+        For a proof, how near the boundary answers may be wrong. For planes it is an angle in
+        radians, and for ``monotone`` and ``convex`` a share of each range.
+    audit : int, optional
+        How many proven points to ask at the end, at most 10,000. The default is 20, or a tenth of
+        a small grid and at least 3.
+    diameter : float, optional
+        For planes, stop once no two possible normals are farther apart than this angle.
+    search : int, optional
+        For planes on a product, the most tries to find a first yes. The default is 4,096.
+    per_factor : bool
+        For planes on a product, the oracle labels the one factor ``query.factor``, as in the paper.
+
+    Raises
+    ------
+    ArgumentError
+        For a bad setting, one that does nothing with the version space, or components that do
+        not work together.
+    JournalError
+        If the journal cannot be opened, or belongs to another study.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"volts": (0, 2)})
+    >>> learner = alframe.Learner(space, max_labels=15, seed=0)
+    >>> while not learner.done:
+    ...     query = learner.ask()
+    ...     learner.tell(query, query.values["volts"] > 1.3)
+    >>> learner.result().classifier.predict([[1.0], [1.5]]).tolist()
+    [False, True]
     """
 
-    def __init__(self, space: Manifold | str, **settings: Any) -> None:
-        self._setup = setup = Setup.build(space, settings)
+    @suggesting_keywords
+    def __init__(
+        self,
+        space: Manifold | str,
+        *,
+        error: float | None = None,
+        failure_below: float | None = None,
+        max_labels: int | None = None,
+        spec: Mapping[str, Any] | None = None,
+        classes: Sequence[str | int | float] | None = None,
+        chance: float | None = None,
+        density: Density | str | None = None,
+        version_space: VersionSpace | str | None = None,
+        examples: Any = None,
+        journal: str | os.PathLike[str] | Journal | None = None,
+        seed: int | None = None,
+        confidence: float = 0.95,
+        noise: float = 0.0,
+        tolerance: float | None = None,
+        audit: int | None = None,
+        diameter: float | None = None,
+        search: int | None = None,
+        per_factor: bool = False,
+    ) -> None:
+        self._setup = setup = Setup.build(space, settings_among(locals()))
         self._reader = AnswerReader(setup.classes, setup.spec)
         self._ledger, self._notes = Ledger(), list[str]()
         self._queries: dict[int, Query] = {}
         self._next: list[Question] | None = None
         self._journal = None
-        examples = read_examples(setup, self._reader)
-        seed, journal = setup.settings.seed, setup.settings.journal
+        self._withdrawals: list[Withdrawal] = []
+        given = read_examples(setup, self._reader)
         self._context = setup.context(secrets.randbits(63) if seed is None else int(seed), {})
         try:
             if journal is not None:
-                State(setup, self._context, self._ledger)  # what it refuses must leave no file
+                Run(setup, self._context, self._ledger)  # what it refuses must leave no file
                 self._journal = Journal.own(journal)
                 self._context, self._notes = resume(
                     self._journal, setup, self._context, self._ledger
                 )
-                self._require_lengths()
+                self._withdrawals = stored_withdrawals(self._journal, setup)
             # These waited for slower ones when the last run was killed.
             held = sorted(self._ledger.held.items())
             self._record(*(event._replace(kind="tell") for _, event in held), durable=False)
-            self._record(*news(setup, examples, self._ledger))
-            self._state = State(setup, self._context, self._ledger)
-            if self._state.checks and not self._is_reading:
-                point_out_trouble(self._state.checks, self._state.evidence)
-            self._settle()
+            self._record(*news(setup, given, self._ledger))
+            self._take_withdrawals()
+            self._run = Run(setup, self._context, self._ledger)
+            if self._run.schedule and not self._is_reading:
+                self._run.schedule.warn_of_cost()
+            self._begin_test_if_due()
         except BaseException:
             self.close()
             raise
         for note in self._notes:
-            warnings.warn(note, stacklevel=2)
+            warnings.warn(note, stacklevel=3)
 
     @property
     def done(self) -> bool:
         """Whether there is nothing more to ask."""
-        if self._state.evidence.conflict or self._state.labels_left <= 0:
+        if stops.stop_at_once(self._run):
             return True
         return not self._ledger.open and not self._upcoming()
 
     @property
     def n_labels(self) -> int:
-        return self._state.evidence.n_labels
+        """How many answers it has taken. Examples and skips do not count."""
+        return self._run.evidence.counts.labels
 
     @property
     def error_bound(self) -> float | None:
         """The latest bound that was read, to show progress. `result()` reads it afresh."""
-        return None if self._state.evidence.refutation else self._state.bound
+        return (
+            None if self._run.objection or self._run.evidence.refutation else self._run.error_bound
+        )
 
     @property
     def estimated_error(self) -> float | None:
         """The model's latest guess at its error, to show progress. It is no bound."""
-        estimates = self._state.gauge.estimates
+        estimates = self._run.readings.estimates
         return estimates[-1][1] if estimates else None
 
     @property
-    def certificate(self) -> Any:
-        """For planes, a live `Certificate`, for experiments. It changes with every answer."""
-        if (certificate := getattr(self._state.evidence.hypotheses, "certificate", None)) is None:
-            raise ArgumentError("only a version space for planes has a certificate")
-        return certificate
+    def hypotheses(self) -> Hypotheses:
+        """What the version space knows, for experiments. It changes with every answer."""
+        return self._run.evidence.hypotheses
 
     @property
     def pending(self) -> list[Query]:
@@ -118,10 +226,10 @@ class Learner:
         first = len(self._ledger.open) if new else 0
         self.ask()
         while (lacking := first + k - len(self._ledger.open)) > 0:
-            if not (more := self._state.questions(lacking)):
+            if not (more := next_questions(self._run, lacking)):
                 break
             self._open(more)
-        return self.pending[first : int(min(first + k, self._state.labels_left))]
+        return self.pending[first : int(min(first + k, self._run.labels_left))]
 
     def query(self, id: int) -> Query:
         """A query by its id, such as one that was asked before a restart."""
@@ -154,13 +262,25 @@ class Learner:
             raise ArgumentError(f"query {id} has no answer to undo")
         latest = max(told, key=told.__getitem__)
         self._record(Event("undo", latest) if id is None else Event("reopen", int(id)))
-        self._reader.lengths = self._stored_lengths()
-        self._rebuild()
+        self._replay()
         return self.query(latest if id is None else id)
 
-    def result(self) -> Result:
-        """Where the run stands. Later answers do not change it."""
-        return conclude(self._state, self.done, self._notes)
+    def result(self, oracle: Oracle | None = None) -> Result:
+        """Where the run stands. Later answers do not change it.
+
+        Parameters
+        ----------
+        oracle : Oracle, optional
+            It is not asked. If it is not the one whose answers the journal holds, the result
+            claims no bound.
+        """
+        if self._take_withdrawals():
+            self._replay()
+        writable = None if self._is_reading else self._journal
+        result = conclude(self._run, self.done, self._notes, writable, self._withdrawals)
+        if oracle and self._ledger.oracle not in (None, oracle.fingerprint()):
+            result.withdraw(*stops.withdrawn(self._run) or (Status.RUNNING, NOT_COMPARED))
+        return result
 
     def close(self) -> None:
         """Release the journal, so that another learner can write to it."""
@@ -181,23 +301,9 @@ class Learner:
     def _is_reading(self) -> bool:
         return bool(self._journal and self._journal.read_only)
 
-    def _stored_lengths(self) -> dict[str, int]:
-        stored = AnswerReader(self._setup.classes, self._setup.spec)
-        for entry in self._ledger.entries:
-            if entry.measurements:
-                stored.remember(entry.measurements)
-        return stored.lengths
-
-    def _require_lengths(self) -> None:
-        for name, length in self._stored_lengths().items():
-            if self._reader.lengths.setdefault(name, length) != length:
-                raise ArgumentError(f"examples: {name!r} has {length} numbers in the journal")
-
     def _told(self, query: Query, answer: Any, point: Any = None) -> Event:
         id, (label, measurements) = self._open_id(query), self._reader.read(answer)
         tested = None if point is None else self._tested(query, point)
-        if measurements:
-            self._reader.remember(measurements)
         return Event("tell", id, None, tested, label, measurements)
 
     def _tested(self, query: Query, given: Any) -> Array | None:
@@ -218,64 +324,72 @@ class Learner:
             self._ledger.apply(event)
 
     def _answer(self, event: Event) -> None:
+        """The way of every answer: into the journal and the ledger, and from there into the run."""
         entries = self._ledger.entries
         count = len(entries)
         self._record(event, durable=event.id not in self._ledger.held)
         if len(entries) == count or entries[-1].id != event.id:  # set aside, or a correction
-            self._rebuild()
+            self._replay()
             return
         self._next = None
         try:
-            bound, estimate = self._state.add(entries[-1])
+            bound, estimate = self._run.add(entries[-1])
             if bound is not None or estimate is not None:
                 self._record(Event("bound", bound=bound, estimate=estimate), durable=False)
-            if self._state.checks:
-                self._settle()
+            if self._run.schedule:
+                self._begin_test_if_due()
         except KeyboardInterrupt:  # the hypotheses may be half updated
-            self._rebuild()
+            self._replay()
             raise
 
-    def _rebuild(self) -> None:
-        self._state = State(self._setup, self._context, self._ledger)
-        self._settle()
+    def _replay(self) -> None:
+        self._run, self._next = Run(self._setup, self._context, self._ledger), None
+        self._begin_test_if_due()
 
-    def _settle(self) -> None:
-        """Begin a check if one is due. It is recorded first, since it may pass at no cost."""
-        self._next = None
-        state = self._state
-        if not state.checks or self._is_reading or state.evidence.hypotheses.searching:
+    def _take_withdrawals(self) -> bool:
+        """Enter the checks that have contradicted a bound. Says whether there was a new one."""
+        new = [w for w in self._withdrawals if w.data["key"] not in self._ledger.withdrawn_by]
+        for withdrawal in new:
+            self._record(
+                *withdrawal.examples, Event("withdraw", data=withdrawal.data), durable=False
+            )
+        return bool(new)
+
+    def _begin_test_if_due(self) -> None:
+        """A sample test is recorded before it draws a point, since it may pass at no cost."""
+        run, schedule = self._run, self._run.schedule
+        if not schedule or self._is_reading or run.evidence.is_searching or run.lacks_numbers:
             return
-        if state.reached or state.evidence.conflict or state.trouble:
+        if (stops.stop_asking | stops.stop_learning)(run):
             return
-        share = state.checks.share_now(state.gauge.estimates, stuck=False)
-        if not (share or self._ledger.open or (state.check and state.check.running)):
-            stuck = all(question.role is Role.AUDIT for question in self._upcoming())
-            share = state.checks.share_now(state.gauge.estimates, stuck)
-        if share:
-            data, rule = state.checks.begin(share)
-            self._end_check()
+        plan = schedule.plan(is_stuck=False)
+        is_idle = not (plan or self._ledger.open or (run.test and run.test.is_running))
+        if is_idle and all(question.role is Role.AUDIT for question in self._upcoming()):
+            plan = schedule.plan(is_stuck=True)
+        if plan:
+            data = schedule.record_of(plan)
+            self._end_test()
             self._record(Event("check", data=data))
-            state.checks.began(rule)
+            schedule.begin(plan)
             self._next = None
 
-    def _end_check(self) -> None:
-        if self._ledger.check:
-            check = self._state.check
-            outcome = {"n": check.n, "mistakes": check.mistakes.total()} if check else {}
+    def _end_test(self) -> None:
+        if self._ledger.test:
+            outcome = self._run.test.outcome if self._run.test else {}
             self._record(Event("checked", data=outcome), durable=False)
-        if self._state.checks:
-            self._state.checks.current = None
+        if self._run.schedule:
+            self._run.schedule.current = None
 
     def _upcoming(self) -> list[Question]:
         if self._next is None:
-            self._next = self._state.questions(1)
+            self._next = next_questions(self._run, 1)
         return self._next
 
     def _open(self, questions: list[Question]) -> None:
-        if self._ledger.checks and questions[0].role is Role.CUT:
-            check = self._state.check
-            if not check or check.failed:  # the run is back to learning
-                self._end_check()
+        if self._ledger.tests and questions[0].role in LEARNING:
+            test = self._run.test
+            if not test or test.failed:  # the run is back to learning
+                self._end_test()
         for question in questions:
             self._record(Event("ask", len(self._ledger.questions), question), durable=False)
         self._next = None

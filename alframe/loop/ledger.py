@@ -27,8 +27,8 @@ class Entry(Answer):
 
 
 @attrs.define(eq=False)
-class CheckRecord:
-    """A sample check that was begun. Its share of the risk is spent, whatever comes of it."""
+class SampleRecord:
+    """A sample test that was begun. Its share of the risk is spent, whatever comes of it."""
 
     position: int
     data: dict[str, Any]
@@ -49,12 +49,19 @@ class Ledger:
         self.open: dict[int, Question] = {}
         self.withdrawn: set[int] = set()  # no longer asked, but an answer is still welcome
         self.held: dict[int, Event] = {}  # answers that wait for earlier ones
-        self.checks: list[CheckRecord] = []
+        self.tests: list[SampleRecord] = []
         self.changed_at = -1  # the position of the latest change of the study
+        self.oracle: str | None = None  # the fingerprint of the one whose answers these are
+        self.oracle_changed_at = -1
+        self.rechecks: list[Event] = []  # old questions, as changed oracles answered them
+        self.dispute: str | None = None  # how a changed oracle disagrees, until that is resolved
+        self.withdrawal: dict[str, Any] | None = None  # the latest check that contradicted a bound
+        self.withdrawn_by: set[str] = set()  # the keys of all such checks
+        self.n_superseded = 0  # answers from before a restart
         self._length = 0
         self._stale: set[int] = set()  # questions that cannot be asked in today's study
         self._outside: set[int] = set()  # those that are not even in its space
-        self._draws: dict[int, tuple[CheckRecord, int]] = {}
+        self._draws: dict[int, tuple[SampleRecord, int]] = {}
         self._places: dict[int | None, Entry] = {}  # before which a corrected answer goes
         self._latest: Entry | None = None
 
@@ -79,14 +86,39 @@ class Ledger:
         elif kind == "retract":
             self._remove(next(e for e in self.all_entries() if e.position == event.id))
         elif kind == "check":
-            self.checks.append(CheckRecord(self._length - 1, event.data))
+            self.tests.append(SampleRecord(self._length - 1, event.data))
         elif kind == "checked":
-            self.checks[-1].outcome = event.data
+            self.tests[-1].outcome = event.data
         elif kind == "study":
             self.changed_at = self._length - 1
+        elif kind == "recheck":
+            self.rechecks.append(event)
+        elif kind == "oracle":
+            self._meet_oracle(event.data)
+        elif kind == "restart":
+            self._restart(event.data)
+        elif kind == "withdraw":
+            self.withdrawal = event.data
+            self.withdrawn_by.add(event.data["key"])
+            self._void_test()
         else:
             raise ValueError(f"an event of kind {kind!r} is malformed")
         return None
+
+    def _meet_oracle(self, data: dict[str, Any]) -> None:
+        self.dispute = data.get("dispute")
+        if not self.dispute:
+            if self.oracle not in (None, data["fingerprint"]):
+                self.oracle_changed_at = self._length - 1
+                self._void_test()
+            self.oracle = data["fingerprint"]
+
+    def _restart(self, data: dict[str, Any]) -> None:
+        """Only the questions' numbers go on. Nothing that was asked before can be told."""
+        questions, length = self.questions, self._length
+        superseded = self.n_superseded + sum(not entry.skipped for entry in self.told())
+        vars(self).update(vars(Ledger()), questions=questions, _length=length)
+        self.oracle, self.n_superseded = data["fingerprint"], superseded
 
     def _ask(self, event: Event, question: Question) -> None:
         self.questions.append(question)
@@ -97,8 +129,8 @@ class Ledger:
             self._stale.add(event.id)
             self._outside.update([event.id] if event.aside else ())
         if question.role is Role.CHECK and question.tag is not None:
-            self.checks[-1].points[question.tag] = question.point
-            self._draws[event.id] = self.checks[-1], question.tag
+            self.tests[-1].points[question.tag] = question.point
+            self._draws[event.id] = self.tests[-1], question.tag
 
     def _tell(self, event: Event) -> Entry:
         id, asked = event.id, self.questions[event.id]
@@ -111,10 +143,10 @@ class Ledger:
         self.held.pop(id, None)
         self.withdrawn.discard(id)
         if id in self._draws:
-            check, draw = self._draws[id]
-            check.standing[draw] = entry
+            test, draw = self._draws[id]
+            test.standing[draw] = entry
             if not entry.failed:
-                check.given[draw].add(None if entry.asked else entry.label)
+                test.given[draw].add(None if entry.asked else entry.label)
         return self._keep(entry, event.aside or (event.point is None and id in self._outside))
 
     def _keep(self, entry: Entry, aside: bool) -> Entry:
@@ -136,8 +168,8 @@ class Ledger:
                 self._places[id] = self.entries[self.entries.index(entry) + 1]
             self._remove(entry)
         if id in self._draws:
-            check, draw = self._draws[id]
-            check.standing.pop(draw, None)
+            test, draw = self._draws[id]
+            test.standing.pop(draw, None)
         if event.kind == "undo":
             self.withdrawn.update(self.open)
             self.open = {}
@@ -148,14 +180,17 @@ class Ledger:
 
     def _remove(self, entry: Entry) -> None:
         (self.aside if entry in self.aside else self.entries).remove(entry)
-        check = self.check
-        if check and entry.position < check.position and not entry.skipped:
-            check.outcome = {}  # its classifier was trained on this answer
+        if self.test and entry.position < self.test.position and not entry.skipped:
+            self._void_test()  # its rule was trained on this answer
+
+    def _void_test(self) -> None:
+        if self.test:
+            self.test.outcome = {}
 
     @property
-    def check(self) -> CheckRecord | None:
-        """The check that is not over."""
-        return self.checks[-1] if self.checks and self.checks[-1].outcome is None else None
+    def test(self) -> SampleRecord | None:
+        """The sample test that is not over."""
+        return self.tests[-1] if self.tests and self.tests[-1].outcome is None else None
 
     def all_entries(self) -> list[Entry]:
         return [*self.entries, *self.aside]

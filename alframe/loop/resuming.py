@@ -9,8 +9,7 @@ from alframe.files.changes import Translation, require_fixed
 from alframe.files.events import Event
 from alframe.files.identity import identify
 from alframe.files.journal import Journal
-from alframe.interfaces import Context, Limit, Reach
-from alframe.interfaces.spec import is_missing
+from alframe.interfaces import Context, Reach
 from alframe.loop.ledger import Ledger
 from alframe.loop.setup import Setup
 
@@ -39,7 +38,6 @@ def resume(
         require_fixed(journal, stored.identity, today, setup.version_space)
         for event in translation.events:
             ledger.apply(event)
-    _set_odd_lengths_aside(ledger, setup.spec)
     aside = sum(not entry.skipped for entry in ledger.aside)
     is_pool = setup.manifold.reach is Reach.FINITE
     if is_pool and aside >= ENOUGH_TO_TELL and not (ledger.entries or setup.spec):
@@ -59,13 +57,3 @@ def resume(
         count = f"{aside:,} stored answer{'s are' if aside > 1 else ' is'}"
         notes.append(f"{count} set aside, as {cause}. The journal keeps everything")
     return attrs.evolve(fresh, seed=stored.seed, kept=stored.kept), notes
-
-
-def _set_odd_lengths_aside(ledger: Ledger, spec: tuple[Limit, ...]) -> None:
-    """A measurement's length was free to vary while it had no limit."""
-    lengths: dict[str, int] = {}
-    for entry in list(ledger.entries) if spec else ():
-        limited = ((name, entry.measurements[name]) for name, *_ in spec if entry.measurements)
-        if any(len(v) != lengths.setdefault(n, len(v)) for n, v in limited if not is_missing(v)):
-            ledger.entries.remove(entry)
-            ledger.aside.append(entry)

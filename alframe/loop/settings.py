@@ -1,22 +1,32 @@
-"""The settings of a run."""
+"""The settings of a run. `Learner` explains each."""
 
 from __future__ import annotations
 
+import functools
+import inspect
 import math
-from typing import Any
+import numbers
+from collections.abc import Callable, Mapping
+from typing import Any, ParamSpec, TypeVar
 
 import attrs
 from attrs.validators import optional
 
 from alframe.errors import ArgumentError
-from alframe.options import number, whole
+from alframe.options import number, unknown, whole
 
 MAX_AUDIT = 10_000
+OPTIONAL = ("tolerance", "audit", "chance", "diameter", "search", "per_factor")
+"""Those that only some version spaces serve."""
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 @attrs.frozen(kw_only=True)
 class Settings:
     error: float | None = attrs.field(default=None, validator=optional(number(0, 1)))
+    failure_below: float | None = attrs.field(default=None, validator=optional(number(1e-15, 0.5)))
     diameter: float | None = attrs.field(default=None, validator=optional(number(0)))
     max_labels: int | None = attrs.field(default=None, validator=optional(whole(0)))
     density: Any = None
@@ -25,12 +35,13 @@ class Settings:
     examples: Any = None
     spec: Any = None
     classes: Any = None
+    chance: float | None = attrs.field(default=None, validator=optional(number(1e-4, 1)))
     tolerance: float | None = attrs.field(default=None, validator=optional(number(0, math.pi / 2)))
     audit: int | None = attrs.field(default=None, validator=optional(whole(0, MAX_AUDIT)))
     noise: float = attrs.field(default=0.0, validator=number(0, 0.5))
     confidence: float = attrs.field(default=0.95, validator=number(1e-6, 1))
     journal: Any = None
-    search: int = attrs.field(default=4096, validator=whole(0))
+    search: int | None = attrs.field(default=None, validator=optional(whole(0)))
     per_factor: bool = False
 
     def __attrs_post_init__(self) -> None:
@@ -41,4 +52,34 @@ class Settings:
 
     @property
     def has_goal(self) -> bool:
-        return self.error is not None or self.diameter is not None
+        return (self.error, self.diameter, self.failure_below) != (None, None, None)
+
+    @property
+    def plain(self) -> dict[str, Any]:
+        """Those that are numbers or flags, and are set."""
+        values = attrs.asdict(self, recurse=False)
+        return {n: v for n, v in values.items() if v is not False and isinstance(v, numbers.Real)}
+
+    @property
+    def optional(self) -> dict[str, Any]:
+        """Those of `OPTIONAL` that ask for something. No audit and no tolerance do not."""
+        values = attrs.asdict(self, recurse=False)
+        goals = ("diameter", "search")
+        return {n: v for n in OPTIONAL if (v := values[n]) or (n in goals and v is not None)}
+
+
+def settings_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: arguments[name] for name in attrs.fields_dict(Settings)}
+
+
+def suggesting_keywords(function: Callable[P, T]) -> Callable[P, T]:
+    """Refuse a misspelt keyword with the nearest that exist."""
+    valid = [n for n, p in inspect.signature(function).parameters.items() if n != "self"]
+
+    @functools.wraps(function)
+    def wrapper(*arguments: P.args, **keywords: P.kwargs) -> T:
+        for name in keywords.keys() - valid:
+            raise unknown("setting", name, valid)
+        return function(*arguments, **keywords)
+
+    return wrapper

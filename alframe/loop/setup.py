@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import hashlib
+import json
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -11,8 +13,10 @@ import attrs
 
 from alframe import registry
 from alframe.errors import ArgumentError, OutsideError
+from alframe.files.description import describe
 from alframe.geometry import Array
-from alframe.interfaces import Context, Density, Limit, Manifold, Reach, Strategy
+from alframe.interfaces import Context, Density, Limit, Manifold, Reach, VersionSpace
+from alframe.interfaces.directions import factors_of
 from alframe.interfaces.spec import read_spec
 from alframe.loop.answers import read_classes
 from alframe.loop.settings import Settings
@@ -28,22 +32,46 @@ class Setup:
 
     manifold: Manifold
     density: Density
-    version_space: Strategy
+    version_space: VersionSpace
     settings: Settings
     classes: tuple[Any, ...]
     spec: tuple[Limit, ...]
 
     @classmethod
     def build(cls, space: Any, options: dict[str, Any]) -> Setup:
-        registry.check_options("the learner", Settings, options)
+        registry.require_options("the learner", Settings, options)
         settings = Settings(**options)
         manifold = registry.resolve("manifold", space)
         classes, spec = read_classes(settings.classes), read_spec(settings.spec)
         if spec and len(classes) > 2:
             raise ArgumentError("a spec passes or fails, so it cannot have more than two classes")
         density = _density(manifold, settings.density)
-        strategy = _version_space(manifold, settings.version_space, len(classes) > 2, bool(spec))
-        return cls(manifold, density, strategy, settings, classes, spec)
+        version_space = _version_space(
+            manifold, settings.version_space, len(classes) > 2, bool(spec)
+        )
+        setup = cls(manifold, density, version_space, settings, classes, spec)
+        served = version_space.optional_settings(manifold)
+        for name in (name for name in settings.optional if name not in served):
+            raise ArgumentError(
+                f"{name} does nothing with the version space {registry.name_of(version_space)!r} "
+                f"on {registry.name_of(manifold)!r}, so leave it out{setup.try_instead(name)}"
+            )
+        return setup
+
+    def try_instead(self, setting: str) -> str:
+        """The version spaces that serve a setting here, as the end of a message."""
+        usable = _usable(self.manifold, len(self.classes) > 2)
+        names = [n for n, each in usable if setting in each.optional_settings(self.manifold)]
+        return f". Or set version_space to {' or '.join(map(repr, names))}" if names else ""
+
+    @functools.cached_property
+    def terms(self) -> str:
+        """A hash of what a bound is about. If it changes, a sample test starts afresh."""
+        parts = [self.manifold, self.density, self.version_space, self.classes, self.spec]
+        described = describe(
+            [*parts, self.settings.noise, self.settings.tolerance or 0.0], digest=True
+        )
+        return hashlib.sha256(json.dumps(described).encode()).hexdigest()
 
     def context(self, seed: int, kept: dict[int, Array]) -> Context:
         settings = self.settings
@@ -54,11 +82,11 @@ class Setup:
             classes=self.classes,
             spec=self.spec,
             error=settings.error,
-            diameter=settings.diameter,
+            failure_below=settings.failure_below,
+            chance=settings.chance,
             tolerance=settings.tolerance or 0.0,
             noise=settings.noise,
-            search=settings.search,
-            per_factor=settings.per_factor,
+            settings=settings.optional,
             kept=kept,
         )
 
@@ -76,7 +104,7 @@ class Setup:
     def fallback(self) -> str | None:
         """The name of a version space that assumes nothing and works here."""
         usable = _usable(self.manifold, len(self.classes) > 2)
-        return next((name for name, strategy in usable if strategy.is_fallback), None)
+        return next((name for name, version_space in usable if version_space.is_fallback), None)
 
     def point(self, value: Any, what: str, *, or_near: bool = False) -> Array:
         """One point of the manifold, as the user gave it, or with `or_near` just outside it."""
@@ -124,36 +152,43 @@ def _plain(kind: str) -> Iterator[tuple[str, Any]]:
             continue
 
 
-def _refusal(strategy: Strategy, manifold: Manifold, multiclass: bool) -> str | None:
-    if multiclass and not strategy.multiclass:
+def _refusal(version_space: VersionSpace, manifold: Manifold, multiclass: bool) -> str | None:
+    if multiclass and not version_space.multiclass:
         return "it needs two classes"
-    return strategy.refusal(manifold)
+    return version_space.refusal(manifold)
 
 
-def _usable(manifold: Manifold, multiclass: bool) -> Iterator[tuple[str, Strategy]]:
+def _usable(manifold: Manifold, multiclass: bool) -> Iterator[tuple[str, VersionSpace]]:
     return (pair for pair in _plain("version-space") if not _refusal(pair[1], manifold, multiclass))
 
 
-def _version_space(manifold: Manifold, chosen: Any, multiclass: bool, measured: bool) -> Strategy:
-    def unsuited(strategy: Strategy) -> tuple[bool, ...]:
+def _version_space(
+    manifold: Manifold, chosen: Any, multiclass: bool, measured: bool
+) -> VersionSpace:
+    # Among a user's own parameters, no shape is assumed unless it is named.
+    has_parameters = any(factor.box_axes for factor in factors_of(manifold))
+
+    def unsuited(version_space: VersionSpace) -> tuple[bool, ...]:
         """The one made for the case comes first, and among those the narrowest."""
-        wasteful = measured and not strategy.reads_measurements
-        is_default = strategy.default_for is manifold.reach
+        wasteful = measured and not version_space.reads_measurements
+        is_default = version_space.default_for is manifold.reach and not has_parameters
         return (
             wasteful,
             not is_default,
-            is_default and strategy.multiclass,
-            not strategy.is_fallback,
+            is_default and version_space.multiclass,
+            not version_space.is_fallback,
         )
 
     if chosen is None:
-        ranked = sorted((strategy for _, strategy in _plain("version-space")), key=unsuited)
+        ranked = sorted(
+            (version_space for _, version_space in _plain("version-space")), key=unsuited
+        )
         chosen = next((s for s in ranked if not _refusal(s, manifold, multiclass)), ranked[0])
-    strategy: Strategy = registry.resolve("version-space", chosen)
-    if reason := _refusal(strategy, manifold, multiclass):
+    version_space: VersionSpace = registry.resolve("version-space", chosen)
+    if reason := _refusal(version_space, manifold, multiclass):
         usable = ", ".join(name for name, _ in _usable(manifold, multiclass))
         raise ArgumentError(
-            f"the version space {registry.name_of(strategy)!r} does not work on "
+            f"the version space {registry.name_of(version_space)!r} does not work on "
             f"{registry.name_of(manifold)!r}: {reason}" + f". Use one of: {usable}" * bool(usable)
         )
-    return strategy
+    return version_space

@@ -6,7 +6,7 @@ import math
 
 import attrs
 
-from alframe.interfaces import Question, Vote
+from alframe.interfaces import Answer, Proving, Question, Role, Vote
 
 
 @attrs.define
@@ -24,23 +24,51 @@ class Votes:
     one part in n of what is left, and n grows by one each time, so that lasts for any number.
     """
 
-    def __init__(self, noise: float, risk: float) -> None:
+    def __init__(self, prover: Proving, noise: float, risk: float) -> None:
+        self._prover = prover
         self.odds = noise / (1 - noise)
         self.risk = risk
         self.count = 0
-        self.open: dict[bytes, Tally] = {}
+        self._open: dict[bytes, Tally] = {}
+
+    @property
+    def unsettled(self) -> list[Question]:
+        return [tally.question for tally in self._open.values()]
+
+    def settle(self, answer: Answer, proven: bool | None) -> bool | None:
+        """Whether the answer's label is sure now, or None while its vote goes on.
+
+        `proven` is the label that an audit expects.
+        """
+        question, label = answer.question, bool(answer.label)
+        vote = None if answer.id is None else self._prover.vote(question)
+        if vote is None or (question.role is Role.AUDIT and proven is None):
+            return False
+        if proven is not None:
+            vote = vote._replace(harmless=proven)
+        return label is not vote.harmless if self.add(question, label, vote) else None
+
+    def abandon(self, question: Question) -> None:
+        self._open.pop(question.key, None)
+
+    def may_come_again(self, answer: Answer) -> bool:
+        """An example may be asked, and so may a search's point that had no vote."""
+        question = answer.question
+        return answer.id is None or (
+            question.role is Role.SEARCH and not self._prover.vote(question)
+        )
 
     def add(self, question: Question, label: bool, vote: Vote) -> bool:
         """Count an answer, and say whether the vote has ended, with this label."""
-        if question.key not in self.open:
+        if question.key not in self._open:
             needed = math.ceil(math.log(self.risk / max(vote.among + self.count, 2), self.odds))
             self.risk -= self.odds**needed
             self.count += 1
-            self.open[question.key] = Tally(question, needed)
-        tally = self.open[question.key]
+            self._open[question.key] = Tally(question, needed)
+        tally = self._open[question.key]
         tally.lead += 1 if label else -1
         lead = tally.lead if label else -tally.lead
         ended = lead >= (1 if label is vote.harmless else tally.needed)
         if ended:
-            del self.open[question.key]
+            del self._open[question.key]
         return ended

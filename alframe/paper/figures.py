@@ -14,8 +14,10 @@ from matplotlib.patches import Patch, Rectangle
 from alframe import registry
 from alframe.classifier import Classifier
 from alframe.geometry import Array
+from alframe.interfaces import require_directions
 from alframe.loop.driver import learn
 from alframe.paper.experiments import VON_MISES, Experiment
+from alframe.planes.normals import Normals
 from alframe.plotting import NO, YES, plot_curves
 from alframe.simulation import Simulation
 
@@ -57,7 +59,7 @@ def _title(name: str, named: Mapping[str, Simulation]) -> str:
 def two_peaks(seed: int) -> Figure:
     """An aspherical sample on S², and its stereographic image."""
     sphere = registry.manifold("sphere", dim=2)
-    plane = registry.manifold("euclidean", dim=2, chart="stereographic")
+    plane = require_directions(registry.manifold("euclidean", dim=2, chart="stereographic"))
     points = registry.density("aspherical").sample(sphere, 5000, np.random.default_rng(seed))
     figure = _figure()
     flat = figure.add_subplot(121, xlim=(-3, 3), ylim=(-3, 3), aspect=1, title="in the plane")
@@ -73,10 +75,10 @@ def two_peaks(seed: int) -> Figure:
 
 def rounds_on_the_torus(seed: int) -> Figure:
     """The version space on T² as it shrinks around the true classifier."""
-    torus = registry.manifold("torus", dim=2)
+    torus = require_directions(registry.manifold("torus", dim=2))
     target = np.array([-1.0, 1.2])
     normals = torus.to_sphere(target[None]).reshape(2, 2)
-    truth = Classifier(torus, normals)
+    truth = Classifier(torus, Normals.of(torus, normals))
     oracle = registry.oracle("simulated", manifold=torus, normals=normals)
     around, through = np.linspace(-math.pi, math.pi, 500), np.linspace(-math.pi, math.pi, 200)
     grid = np.stack(np.meshgrid(around, through), axis=-1).reshape(-1, 2)
@@ -125,11 +127,11 @@ def _embed(angles: Array, tube: float) -> Array:
 
 def projected_torus(seed: int) -> Figure:
     """A von Mises sample on T² and a classifier, each circle projected stereographically."""
-    torus = registry.manifold("torus", dim=2)
-    plane = registry.manifold("torus", dim=2, chart="stereographic")
+    torus = require_directions(registry.manifold("torus", dim=2))
+    plane = require_directions(registry.manifold("torus", dim=2, chart="stereographic"))
     sample = registry.resolve("density", VON_MISES).sample(torus, 4000, np.random.default_rng(seed))
     points = plane.from_sphere(torus.to_sphere(sample))
-    truth = Classifier(plane, [(0.6, -0.8)] * 2)
+    truth = Classifier(plane, Normals.of(plane, [(0.6, -0.8)] * 2))
     figure = _figure(width=5)
     ax = figure.add_subplot(xlim=(-4, 4), ylim=(-4, 4), aspect=1)
     yes = truth.predict(points)

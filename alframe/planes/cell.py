@@ -40,30 +40,6 @@ class Request(Protocol):
         """
 
 
-class Scout(Protocol):
-    """A cell that guesses where another will end, from answers of which some are wrong.
-
-    Nothing is proven with it, so a poor one only costs labels.
-    """
-
-    @property
-    def center(self) -> Array:
-        """The likeliest normal."""
-
-    @property
-    def radius(self) -> float:
-        """What the other's should be once the faces are confirmed."""
-
-    def propose(self, request: Request) -> Sequence[Array]:
-        """Directions to ask about once; none when that would tell no more."""
-
-    def hear(self, direction: Array, label: bool, slack: float, sure: bool) -> None:
-        """Take an answer. The other cell has had the sure ones just before."""
-
-    def faces(self, request: Request) -> Sequence[Array]:
-        """Directions to vote on, whose likely labels would narrow the other cell to the guess."""
-
-
 class Cell(ABC):
     """The normals still possible on one sphere.
 
@@ -112,10 +88,6 @@ class Cell(ABC):
 
     def probability(self, directions: Array) -> Array | None:
         """For a cell that is an estimate, each row's probability of yes."""
-        return None
-
-    def scout(self, noise: float, rng: np.random.Generator) -> Scout | None:
-        """Under `noise`, what searches ahead of this cell. Without one, every cut is voted on."""
         return None
 
 

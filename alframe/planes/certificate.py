@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from alframe.geometry import Array, by_blocks
-from alframe.interfaces import Manifold
+from alframe.interfaces import Directions
 from alframe.interfaces.question import point_key
 from alframe.planes.cell import Cell
 
@@ -17,7 +17,7 @@ from alframe.planes.cell import Cell
 class Certificate:
     """One cell per factor of a manifold. The true normals lie in the cells."""
 
-    manifold: Manifold
+    manifold: Directions
     cells: tuple[Cell, ...]
     tolerance: float = 0.0
     answered: tuple[Mapping[bytes, bool], ...] = attrs.field(repr=False)

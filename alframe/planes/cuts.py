@@ -7,15 +7,22 @@ from collections.abc import Callable, Sequence
 
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, length, random_frame
-from alframe.interfaces import Answer, Context, Question, Reach, Role, Strategy
+from alframe.interfaces import (
+    Answer,
+    Context,
+    Question,
+    Reach,
+    Role,
+    VersionSpace,
+    require_directions,
+)
 from alframe.interfaces.question import point_key
 from alframe.options import MAX_DIM
 from alframe.planes.cell import Ball, Cell
 from alframe.planes.certificate import Certificate
 from alframe.planes.normals import Normals
-from alframe.planes.scouting import Scouting
 
-FRAME, CUT, SEARCH, AUDIT, SCOUT = range(5)  # the streams of randomness
+FRAME, CUT, SEARCH, AUDIT, NOISY_SEARCH = range(5)  # the streams of randomness
 
 
 def _frame(context: Context, position: int, size: int) -> Array:
@@ -28,14 +35,16 @@ class Cuts:
     """A question for a cut has its factor as `tag`, and the direction it stands for as `note`."""
 
     def __init__(
-        self, strategy: Strategy, start: Callable[[Array], Cell], context: Context
+        self, version_space: VersionSpace, start: Callable[[Array], Cell], context: Context
     ) -> None:
-        self.strategy, self.context, self.manifold = strategy, context, context.manifold
+        self.version_space, self.context = version_space, context
+        self.manifold = require_directions(context.manifold)
+        self.per_factor: bool = context.settings.get("per_factor", False)
         self.factors = self.manifold.factors
         if (size := max(factor.normal_size for factor in self.factors)) > MAX_DIM + 1:
             raise ArgumentError(f"the dimension is {size - 1:,}, above the limit of {MAX_DIM:,}")
         self.is_product = len(self.factors) > 1
-        self.and_of_factors = self.is_product and not context.per_factor
+        self.and_of_factors = self.is_product and not self.per_factor
         self.finite = self.manifold.reach is Reach.FINITE
         self.cells = tuple(
             start(_frame(context, position, factor.normal_size))
@@ -52,33 +61,37 @@ class Cuts:
         self.positive: Array | None = None
         self.conflict: list[Answer] = []
         self.count = self.n_searched = 0
-        self.scouting = None
-        if context.noise and strategy.guaranteed and not (self.finite or context.per_factor):
-            self.scouting = Scouting.of(self.cells, context, context.stream(SCOUT))
 
     @property
     def one_sided(self) -> bool:
         return len(self.whole_labels) == 1
 
-    def is_scouted(self, question: Question) -> bool:
-        """Whether it searches for a boundary, and not for a product's positive point."""
-        searches = question.role is Role.SEARCH and self.context.noise and self.strategy.guaranteed
+    def is_unvoted(self, question: Question) -> bool:
+        """Under noise, whether it searches for a boundary, and not for a positive point."""
+        searches = (
+            question.role is Role.SEARCH and self.context.noise and self.version_space.guaranteed
+        )
         return bool(searches) and (question.tag is not None or not self.and_of_factors)
 
+    def n_answers(self, factor: int) -> int:
+        return len(self.answers[factor])
+
+    def progress(self, factor: int) -> tuple[int, ...]:
+        """What else than its cuts decides a factor's next random draws."""
+        return ()
+
     def add(self, answer: Answer) -> None:
-        question, label, strategy = answer.question, bool(answer.label), self.strategy
+        question, label, version_space = answer.question, bool(answer.label), self.version_space
         point, role = question.point, question.role
-        trusted = answer.sure or not strategy.guaranteed
+        trusted = answer.sure or not version_space.guaranteed
         if role is Role.EXAMPLE and not trusted:
             if self.manifold.can_ask(point):
                 self.hints.setdefault(label, point)
             return
         if self.finite and (row := self.manifold.index(point)) is not None:
             self.taken_rows.add(row)
-        if role is Role.SEARCH and self.is_scouted(question):
-            for factor in self.informed(answer):
-                if self.scouting and question.tag in (None, factor):
-                    self.scouting.hear(factor, *self._reading(factor, answer), sure=False)
+        if role is Role.SEARCH and self.is_unvoted(question):
+            self._take_unvoted(answer)
             return
         self.n_searched += role is Role.SEARCH
         if not trusted:
@@ -89,18 +102,21 @@ class Cuts:
                 self.labels[0][question.key] = label
             if label and self.positive is None and self.manifold.can_ask(point):
                 self.positive = point
-        if role is Role.AUDIT and strategy.guaranteed:
+        if role is Role.AUDIT and version_space.guaranteed:
             if label != self.normals().labels(self.manifold, point[None])[0]:
                 self.unused.append(answer)
         elif question.tag is not None and question.note is not None:
             # After an undo, the positive point that this question was built on may be gone.
             if not self.and_of_factors or question.tag in self.informed(answer):
                 self._cut(question.tag, answer)
-        elif strategy.takes_any_point and (factors := self.informed(answer)):
+        elif version_space.takes_any_point and (factors := self.informed(answer)):
             for factor in factors:
                 self._cut(factor, answer)
         elif question.part is None:
             self.unused.append(answer)
+
+    def _take_unvoted(self, answer: Answer) -> None:
+        """No cell may rest on it."""
 
     def informed(self, answer: Answer) -> Sequence[int]:
         """The factors whose own label follows from an answer."""
@@ -119,7 +135,7 @@ class Cuts:
         question, label = answer.question, bool(answer.label)
         part = self.manifold.split(question.point)[factor] if self.is_product else question.point
         direction, slack = self.factors[factor].to_sphere(part[None])[0], self.slacks[factor]
-        if (wanted := question.note) is None or self.strategy.takes_any_point:
+        if (wanted := question.note) is None or self.version_space.takes_any_point:
             return direction, label, slack
         if (miss := length(direction - wanted)) > 1:
             miss, label = length(direction + wanted), not label
@@ -129,15 +145,12 @@ class Cuts:
         if self.is_product:
             part = self.manifold.split(answer.point)[factor]
             self.labels[factor][point_key(part)] = bool(answer.label)
-        reading = self._reading(factor, answer)
-        self.cells[factor].cut(*reading)
-        if self.scouting:
-            self.scouting.hear(factor, *reading, sure=True)
+        self.cells[factor].cut(*self._reading(factor, answer))
         self.answers[factor].append(answer)
         self.count += 1
         for other, cell in enumerate(self.cells):
             if cell.conflict and not self.conflict and self._own_answers(other):
-                self.conflict = [self.answers[other][position] for position in cell.conflict]
+                self.conflict += [self.answers[other][position] for position in cell.conflict]
 
     def _own_answers(self, factor: int) -> bool:
         """Whether no other part of the positive point can have caused this factor's "no"."""
@@ -149,11 +162,8 @@ class Cuts:
         return all(c.certain(part)[0] for other, (c, part) in pairs if other != factor)
 
     def best_cells(self) -> tuple[Cell, ...]:
-        """The cells; but one that proves nothing yet gives way to its scout's better center."""
-        if not (self.scouting and self.scouting.begun):
-            return self.cells
-        pairs = zip(self.cells, self.scouting.scouts, strict=True)
-        return tuple(cell if cell.radius < math.pi else Ball(scout.center) for cell, scout in pairs)
+        """Those that predict."""
+        return self.cells
 
     def normals(self) -> Normals:
         return Normals(tuple(cell.center for cell in self.best_cells()))

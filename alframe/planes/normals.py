@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, length, unit
-from alframe.interfaces import Manifold, Rule
+from alframe.interfaces import Manifold, Rule, require_directions
 from alframe.options import numeric
 from alframe.planes.cell import Cell
 
@@ -23,12 +23,13 @@ class Normals(Rule):
     cells: tuple[Cell, ...] = ()
     """One per factor, where the probabilities come from."""
 
+    saved_as: ClassVar[str | None] = "planes"
+
     @classmethod
-    def checked(
-        cls, manifold: Manifold, normals: Iterable[Any], cells: Iterable[Cell] = ()
-    ) -> Normals:
+    def of(cls, manifold: Manifold, normals: Iterable[Any], cells: Iterable[Cell] = ()) -> Normals:
+        """From one vector for each factor of the manifold, of any length but zero."""
         vectors, kept = [numeric("a normal", normal) for normal in normals], tuple(cells)
-        sizes = [factor.normal_size for factor in manifold.factors]
+        sizes = [factor.normal_size for factor in require_directions(manifold).factors]
         if [vector.shape for vector in vectors] != [(size,) for size in sizes]:
             raise ArgumentError(f"normals must be one vector per factor, of sizes {sizes}")
         if not all(vector.any() for vector in vectors):
@@ -40,6 +41,7 @@ class Normals(Rule):
 
     def scores(self, manifold: Manifold, points: Array) -> Array:
         """The sine of each row's angle to the boundary."""
+        manifold = require_directions(manifold)
         parts = zip(manifold.factors, manifold.split(points), self.normals, strict=True)
         margins: Array = np.min([f.to_sphere(part) @ normal for f, part, normal in parts], axis=0)
         return margins
@@ -50,20 +52,30 @@ class Normals(Rule):
         return bool(self.cells) and all(c.probability(v[None]) is not None for c, v in probes)
 
     def probabilities(self, manifold: Manifold, points: Array) -> Array:
+        manifold = require_directions(manifold)
         parts = zip(manifold.factors, manifold.split(points), self.cells, strict=True)
         yes = np.array([cell.probability(f.to_sphere(part)) for f, part, cell in parts]).prod(0)
         return np.column_stack([1 - yes, yes])
 
     def text(self, manifold: Manifold) -> str:
+        manifold = require_directions(manifold)
         rules = [f.rule(normal) for f, normal in zip(manifold.factors, self.normals, strict=True)]
         if len(rules) > 1 and not manifold.names:  # each factor counts from its own x0
             rules = [f"(factor {position}: {rule})" for position, rule in enumerate(rules)]
         return " and ".join(rules)
 
     def attributes(self, manifold: Manifold) -> dict[str, Any]:
-        if len(self.normals) > 1:
-            return {}
-        return manifold.factors[0].coefficients(self.normals[0])
+        factors = require_directions(manifold).factors
+        rules = [Normals((v,), self.cells[i : i + 1]) for i, v in enumerate(self.normals)]
+        own = {"normals": self.normals, "factor_rules": tuple(zip(factors, rules, strict=True))}
+        return own if len(factors) > 1 else own | factors[0].coefficients(self.normals[0])
+
+    def data(self) -> dict[str, Any]:
+        return {"normals": self.normals}
+
+    @classmethod
+    def load(cls, manifold: Manifold, data: Any) -> Normals:
+        return cls.of(manifold, data["normals"])
 
 
 def _is_unit(vector: Array) -> bool:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import copy
 import warnings
+from typing import Any
 
 import attrs
 import numpy as np
 
 from alframe.geometry import Array
-from alframe.interfaces import Density, Manifold, Proof
+from alframe.interfaces import Density, Manifold, PlaneBound, Proof
 from alframe.interfaces.rule import UNDECIDED
 from alframe.planes.certificate import Certificate
 from alframe.planes.normals import Normals
@@ -32,9 +33,8 @@ class PlaneProof(Proof):
     def assumptions(self) -> tuple[str, ...]:
         return self._assumptions
 
-    @property
-    def radii(self) -> tuple[float, ...]:
-        return self.certificate.radii
+    def attributes(self) -> dict[str, Any]:
+        return {"radii": self.certificate.radii}
 
     def verdicts(self, points: Array) -> Array:
         certificate = self.certificate
@@ -42,6 +42,8 @@ class PlaneProof(Proof):
         return np.where(certificate.certain(points), labels, UNDECIDED)
 
     def bound(self, manifold: Manifold, density: Density) -> float:
+        if not isinstance(density, PlaneBound):
+            return super().bound(manifold, density)
         bound = float(density.bound(self.certificate))
         if not bound >= 0:
             warnings.warn(f"the density gave {bound} as its bound; using 1", RuntimeWarning, 2)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -11,8 +10,6 @@ import numpy as np
 from alframe.geometry import Array, random_directions
 from alframe.interfaces import Question, Role, Turn
 from alframe.planes.cuts import CUT, SEARCH, Cuts
-
-SCOUTS_SKIPS = 8  # in a row, after which the cells look for something that can be answered
 
 
 def with_part(cuts: Cuts, factor: int, part: Array) -> Array:
@@ -41,17 +38,18 @@ class FactorRequest:
         self.count = count
         self.pending = _directions(turn.pending, factor) if turn.pending else []
         self.skipped = _directions(turn.skipped, factor) if turn.skipped else []
-        self._cuts, self._factor, self._turn = cuts, factor, turn
+        self._cuts, self.factor, self._turn = cuts, factor, turn
         self._offered: dict[bytes, Array] = {}
 
     @functools.cached_property
     def rng(self) -> np.random.Generator:
-        position = len(self._cuts.answers[self._factor]), len(self.skipped), len(self.pending)
-        heard = [self._cuts.scouting.counts[self._factor]] if self._cuts.scouting else []
-        return self._cuts.context.stream(CUT, self._factor, *position, *heard)
+        position = len(self._cuts.answers[self.factor]), len(self.skipped), len(self.pending)
+        return self._cuts.context.stream(
+            CUT, self.factor, *position, *self._cuts.progress(self.factor)
+        )
 
     def offer(self, normal: Array, spread: Array) -> Array:
-        cuts, turn, manifold = self._cuts, self._turn, self._cuts.factors[self._factor]
+        cuts, turn, manifold = self._cuts, self._turn, self._cuts.factors[self.factor]
         taken: set[int] = set()
         if cuts.finite:
             rows = (manifold.index(question.point) for question in (*turn.pending, *turn.skipped))
@@ -63,13 +61,13 @@ class FactorRequest:
         return directions
 
     def _question(self, part: Array, direction: Array | None, role: Role = Role.CUT) -> Question:
-        cuts, factor = self._cuts, self._factor
-        alone = factor if cuts.context.per_factor else None
+        cuts, factor = self._cuts, self.factor
+        alone = factor if cuts.per_factor else None
         return Question(with_part(cuts, factor, part), role, factor, direction, alone)
 
-    def _questions(self, directions: Sequence[Array], role: Role = Role.CUT) -> list[Question]:
+    def questions(self, directions: Sequence[Array], role: Role = Role.CUT) -> list[Question]:
         questions = []
-        manifold = self._cuts.factors[self._factor]
+        manifold = self._cuts.factors[self.factor]
         for direction in directions:
             part = self._offered.get(direction.tobytes()) if self._offered else None
             if part is None:
@@ -78,32 +76,10 @@ class FactorRequest:
         return questions
 
     def from_cell(self) -> list[Question]:
-        return self._questions(self._cuts.cells[self._factor].propose(self))
-
-    def from_scout(self) -> list[Question]:
-        """Search until the guess is good enough, and then confirm its faces."""
-        scouting, factor, turn = self._cuts.scouting, self._factor, self._turn
-        assert scouting
-        scout = scouting.scouts[factor]
-        if scouting.goes_on(factor, turn.left):
-            search = list(filter(turn.is_new, self._questions(scout.propose(self), Role.SEARCH)))
-            if search or any(q.role is Role.SEARCH and q.tag == factor for q in turn.pending):
-                return search
-        return list(filter(turn.is_new, self._questions(scout.faces(self))))
+        return self.questions(self._cuts.cells[self.factor].propose(self))
 
 
-def cut_questions(cuts: Cuts, turn: Turn) -> list[Question]:
-    """New questions: the scouts' while they have any, and then the cells' own."""
-    scouting = cuts.scouting
-    if scouting and scouting.is_worth_it(turn.left) and turn.skips_in_a_row < SCOUTS_SKIPS:
-        if questions := _from_factors(cuts, turn, FactorRequest.from_scout):
-            return questions
-        if turn.pending and any(cell.radius >= math.pi for cell in cuts.cells):
-            return []  # the scouts only wait for answers
-    return _from_factors(cuts, turn, FactorRequest.from_cell)
-
-
-def _from_factors(
+def from_factors(
     cuts: Cuts, turn: Turn, source: Callable[[FactorRequest], list[Question]]
 ) -> list[Question]:
     """The factors with the fewest answers per dimension come first."""
@@ -111,7 +87,7 @@ def _from_factors(
         return source(FactorRequest(cuts, 0, turn.count, turn))
 
     def answers_per_dimension(factor: int) -> float:
-        asked = cuts.scouting.counts[factor] if cuts.scouting else len(cuts.answers[factor])
+        asked = cuts.n_answers(factor)
         asked += len(_directions(turn.pending, factor))
         return asked / max(cuts.factors[factor].normal_size - 1, 1)
 

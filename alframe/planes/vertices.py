@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alframe.geometry import Array, unit
-from alframe.interfaces import Manifold
+from alframe.interfaces import Directions
 
 SAMPLE = 512
 THREATS = 512  # random cuts of each side
@@ -31,7 +31,7 @@ class Side(NamedTuple):
     deepest: Array
 
 
-def sides(manifold: Manifold, normal: Array, rng: np.random.Generator) -> list[Side | None]:
+def sides(manifold: Directions, normal: Array, rng: np.random.Generator) -> list[Side | None]:
     """The yes and the no side of one factor. An empty one is None."""
     sample = np.asarray(manifold.sample(SAMPLE, rng), dtype=float)
     directions = manifold.to_sphere(sample)
@@ -61,7 +61,7 @@ def of_product(parts: list[Side], rng: np.random.Generator) -> Side:
 
 
 def ranked(
-    manifold: Manifold, side: Side, answered: Array, rng: np.random.Generator
+    manifold: Directions, side: Side, answered: Array, rng: np.random.Generator
 ) -> list[tuple[int, Array]]:
     """Vertices, each with how many cuts it would show that no answer or earlier vertex does."""
     inner = manifold.model_coordinates(side.inner)

@@ -11,7 +11,7 @@ import numpy as np
 
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.interfaces import Reach
+from alframe.interfaces import Reach, with_planes
 from alframe.interfaces.question import point_key
 from alframe.options import printable
 from alframe.plotting.panel import Panel
@@ -60,7 +60,7 @@ def slices_of(
 ) -> list[Slice]:
     _require_drawable(result)
     conflict = _conflict(result)
-    return choose_slices(result._findings, windows(result, conflict), at, along, conflict, most)
+    return choose_slices(result.findings, windows(result, conflict), at, along, conflict, most)
 
 
 def draw_slices(result: Result, slices: Sequence[Slice], figure: Figure) -> Axes:
@@ -88,7 +88,7 @@ def _draw_one(result: Result, cut: Slice, ax: Axes, width: int = 44, **place: An
 
 def _require_drawable(result: Result) -> None:
     manifold = result.classifier.manifold
-    if manifold.reach is Reach.FINITE and (manifold.point_size > 2 or manifold.why_no_planes):
+    if manifold.reach is Reach.FINITE and (manifold.point_size > 2 or not with_planes(manifold)):
         raise ArgumentError("a pool can be drawn where its rows are one or two plain numbers")
     if manifold.point_size > MOST_PARAMETERS:
         raise ArgumentError(
@@ -107,7 +107,7 @@ def _conflict(result: Result) -> Array:
 
 def _caption(result: Result, cut: Slice, width: int) -> str:
     caption = "No point is proven."
-    if proof := result._findings.proof:
+    if proof := result.findings.proof:
         caption = f"All but the undecided is proven, if the answers hold and {proof.premise}."
     if any(not cut.windows[column].choices for column in cut.held):
         caption += " Faint answers lie near the slice, not on it."

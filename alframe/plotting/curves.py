@@ -46,7 +46,7 @@ def plot_history(result: Result, ax: Axes | None = None) -> Axes:
 
 
 def _draw_bound(result: Result, ax: Axes) -> list[str]:
-    proof, bounds = result._findings.proof, result.history.bounds
+    proof, bounds = result.findings.proof, result.history.bounds
     first = 1.0 if len(bounds) else result.error_bound
     bounds = np.array([first if proof else None, *bounds], dtype=float)
     if np.isnan(bounds).all():

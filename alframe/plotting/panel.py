@@ -30,7 +30,7 @@ class Panel:
     """Along one parameter the regions are upright bands, and each label has a height."""
 
     def __init__(self, result: Result, cut: Slice, ax: Axes, fineness: int) -> None:
-        self._result, self._findings, self._cut, self._ax = result, result._findings, cut, ax
+        self._result, self._findings, self._cut, self._ax = result, result.findings, cut, ax
         self._words = [printable(word) for word in self._findings.words]
         self._entries: dict[str, Any] = {}
         count = fineness if len(cut.columns) == 2 else 10 * fineness

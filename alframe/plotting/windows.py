@@ -11,10 +11,9 @@ import numpy as np
 
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.interfaces import Axis, Reach, random_columns
+from alframe.interfaces import Axis, Reach, names_of, random_columns
 from alframe.interfaces.axis import unit_of
 from alframe.options import printable
-from alframe.results.line import names_of
 from alframe.results.result import Result
 
 if TYPE_CHECKING:

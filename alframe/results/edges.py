@@ -11,8 +11,9 @@ import numpy as np
 from alframe.classifier import class_names
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
+from alframe.interfaces import names_of
 from alframe.results.findings import Findings
-from alframe.results.line import Line, column_of, names_of, point_at
+from alframe.results.line import Line, column_of, point_at
 
 OUTSIDE = -2
 

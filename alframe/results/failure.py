@@ -19,7 +19,7 @@ from alframe.results.wording import probability
 from alframe.statistics.rare_events import RareEvent, TooConstrainedError, rare_event
 
 if TYPE_CHECKING:
-    from alframe.results.outcome import Outcome
+    from alframe.results.result import Result
 
 Margin = Callable[[Array], Array]  # of points; negative in an event
 
@@ -197,8 +197,8 @@ def failure_probability(
     )
 
 
-def failure_of(result: Outcome, at: Any = None, limit: str | None = None) -> FailureProbability:
-    findings = result._findings
+def failure_of(result: Result, at: Any = None, limit: str | None = None) -> FailureProbability:
+    findings = result.findings
     findings.require_answers()
     if len(findings.classes) > 2:
         raise ArgumentError("with more than two classes, none is the one that fails")

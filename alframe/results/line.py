@@ -10,7 +10,7 @@ import numpy as np
 
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.interfaces import Axis, Manifold, random_columns
+from alframe.interfaces import Axis, Manifold, names_of, random_columns
 from alframe.options import unknown
 
 MOST_SCANNED = 4096  # steps that are all tried
@@ -18,10 +18,6 @@ SCAN = 1025  # values tried along any other parameter
 SPLIT = 33  # values tried at once between two others
 RESOLUTION = 1e-12  # in positions
 CLEARANCE = 1e-9  # nearer a crossing, a prediction depends on how its block of rows is rounded
-
-
-def names_of(manifold: Manifold) -> tuple[str, ...]:
-    return manifold.names or tuple(f"x{column}" for column in range(manifold.point_size))
 
 
 def column_of(manifold: Manifold, name: str) -> int:

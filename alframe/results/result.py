@@ -2,46 +2,145 @@
 
 from __future__ import annotations
 
+import enum
+import functools
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
+from alframe.classifier import Classifier
 from alframe.geometry import Array, by_blocks
-from alframe.interfaces import Oracle
+from alframe.interfaces import Density, Oracle, random_columns
 from alframe.interfaces.rule import UNDECIDED
-from alframe.results import report, summary
+from alframe.results import text
 from alframe.results.edges import Edge, find_edges
 from alframe.results.failure import FailureProbability, failure_of
-from alframe.results.findings import Prediction
-from alframe.results.outcome import Outcome, Status, Suspect
-from alframe.results.sample_check import SampleCheck, check_sample
-from alframe.results.wording import layout
+from alframe.results.findings import Findings, Prediction
+from alframe.results.history import History
+from alframe.results.plain_data import as_dict
+from alframe.results.safest import Safest, find_safest
+from alframe.results.shares import Shares
+from alframe.results.verification import Request, Verification
 
-__all__ = ["Result", "Status", "Suspect"]
+
+class Status(enum.StrEnum):
+    """How a run stands. Each is also its name as text."""
+
+    RUNNING = "running"
+    """There are more questions to ask."""
+    CERTIFIED = "certified"
+    """The goal is reached."""
+    EXCEEDED = "exceeded"
+    """The probability of failure is shown to be above `failure_below`."""
+    BUDGET = "budget"
+    """`max_labels` is spent. Any bound still holds."""
+    PRECISION = "precision"
+    """No further question can help. Any bound still holds."""
+    REFUTED = "refuted"
+    """The answers contradict what was assumed or claimed. There is no bound."""
+
+
+class Suspect(NamedTuple):
+    """An answer that is worth asking again."""
+
+    id: int | None  # of its query; None for an example
+    point: Array
+    label: Any
 
 
 @attrs.frozen(eq=False, repr=False, kw_only=True, slots=False)
-class Result(Outcome):
+class Result:
+    """What a run has learned. Print it for a summary.
+
+    It is data: `report`, `as_dict` and `save_report` are views of it, and the other methods work
+    out what follows from its rule. Rows `X` may be a list, an array or a table.
+    """
+
+    status: Status
+    """How the run stands."""
+    reason: str
+    """Why the run ended, and what to do about it."""
+    error_bound: float | None
+    """The most that the probability of a wrong prediction can be; None without a guarantee."""
+    confidence: float | None
+    """The probability that the bound holds; None where it always does, given the assumptions."""
+    assumptions: tuple[str, ...]
+    """All that a bound rests on."""
+    estimated_error: float | None
+    """The model's own guess, which is no bound; None where there is none."""
+    unseen: float | None
+    """How large a wrongly predicted part could well have gone unseen. It is no bound."""
+    n_labels: int
+    """How many answers were taken. Examples and skips do not count."""
+    n_audited: int
+    """How many proven labels the audit has tested."""
+    n_checked: int
+    """How many random points the bound rests on, asked or not."""
+    mistakes: Mapping[str, int]
+    """Among those, by kind: "wrong yes", "wrong no", "wrong class" and "unanswered"."""
+    n_failed: int
+    """Questions at which the oracle failed. The next run asks them again."""
+    notes: tuple[str, ...]
+    """What changed since the journal was last written, and what is set aside."""
+    classifier: Classifier
+    """What predicts. A bound on the error is about this one."""
+    density: Density
+    """Under which errors and probabilities are measured."""
+    history: History
+    """Every answer, in order."""
+    conflict: tuple[tuple[Array, Any], ...]
+    """When refuted, the (point, label) pairs that showed it."""
+    suspects: tuple[Suspect, ...]
+    """The answers that are most likely wrong, the worst first."""
+    settings: Mapping[str, Any]
+    """The run's goals, its seed and its other numeric settings."""
+    findings: Findings
+    """The rule, the proof and the answers, from which the methods below work."""
+    _verifier: Callable[[Result, Request], Verification]
+
     @property
     def radii(self) -> tuple[float, ...] | None:
         """For proven planes, the most that each factor's normal can be off, in radians."""
-        return self._findings.radii
+        proof = self.findings.proof
+        return proof.attributes().get("radii") if proof else None
+
+    @functools.cached_property
+    def masses(self) -> Shares:
+        """How the density divides among labels, verdicts and limits."""
+        return Shares.under(self.density, self.findings)
+
+    @functools.cached_property
+    def _failure(self) -> FailureProbability:
+        return failure_of(self)
+
+    @property
+    def stated_failure(self) -> FailureProbability | None:
+        """The failure probability, if summaries show it unasked: where inputs have distributions."""
+        findings = self.findings
+        is_known = findings.informed and self.status != "refuted" and len(findings.classes) <= 2
+        is_wanted = random_columns(findings.manifold) or "failure_below" in self.settings
+        return self._failure if is_known and is_wanted else None
+
+    @functools.cached_property
+    def safest(self) -> Safest | None:
+        """The passing point with most room around it, or None if none is predicted to pass."""
+        return find_safest(self.findings)
 
     def predict(self, X: Any) -> Prediction:
         """Each row's own answer where it has one and else the classifier's label, and which."""
-        findings, points = self._findings.read(X)
+        findings, points = self.findings.read(X)
         return findings.prediction(points)
 
     def certain(self, X: Any) -> Array:
         """A mask of the rows whose predicted label is proven."""
-        findings, points = self._findings.read(X)
+        findings, points = self.findings.read(X)
         return np.asarray(findings.proven(points) != UNDECIDED)
 
     def verdicts(self, X: Any) -> Array:
         """For each row, "yes", "no" or its class where that is proven, and else "undecided"."""
-        findings, points = self._findings.read(X)
+        findings, points = self.findings.read(X)
         return np.asarray(np.array([*findings.words, "undecided"])[findings.proven(points)])
 
     def edges(self, name: str, at: Mapping[str, Any] | None = None) -> list[Edge]:
@@ -49,18 +148,18 @@ class Result(Outcome):
 
         The list is empty where the same label is predicted all along.
         """
-        return find_edges(self._findings, name, at)
+        return find_edges(self.findings, name, at)
 
     @property
     def shares(self) -> dict[str, float]:
         """About how much of the density is proven "yes", proven "no" and "undecided"."""
-        return dict(self._shares.proven)
+        return dict(self.masses.proven)
 
     @property
     def limits(self) -> dict[str, float]:
         """With a spec, about how much of the density is predicted to fail on each limit."""
-        failure = self._stated_failure
-        return dict((failure and failure.limits) or self._shares.failing)
+        failure = self.stated_failure
+        return dict((failure and failure.limits) or self.masses.failing)
 
     def failure_probability(
         self, at: Mapping[str, Any] | None = None, limit: str | None = None
@@ -101,9 +200,9 @@ class Result(Outcome):
 
     def nearest_limit(self, X: Any) -> Array:
         """With a spec, the limit that each row is predicted to keep least well, as text."""
-        findings, points = self._findings.read(X)
+        findings, points = self.findings.read(X)
         nearest = by_blocks(lambda block: findings.margins(block).argmin(axis=1), points)
-        return np.asarray(np.array([str(limit) for limit in self._spec])[nearest])
+        return np.asarray(np.array([str(limit) for limit in self.findings.spec])[nearest])
 
     def check(
         self,
@@ -114,17 +213,63 @@ class Result(Outcome):
         seed: int | None = None,
         workers: int = 1,
         callback: Callable[[Array, Any], object] | None = None,
-    ) -> SampleCheck:
-        """Label `n` random points for a limit on the error that assumes nothing of the boundary.
+    ) -> Verification:
+        """Ask at `n` random points, for a limit on the error that assumes nothing.
 
-        `callback(point, answer)` runs as each answer arrives.
+        The limit is the exact binomial one. If the run has a journal, the answers are kept there,
+        and a check that was cut short resumes. A check that contradicts this result's bound or
+        proof withdraws it, here and in the journal.
+
+        Parameters
+        ----------
+        oracle : callable, Oracle or str
+            As for `learn`.
+        n : int
+            How many points to draw. One that is left unanswered counts as a mistake.
+        confidence : float
+            The probability with which the limit holds.
+        seed : int, optional
+            Repeats a sample. The points also depend on all that the classifier has seen, so it is
+            never checked on its own examples.
+        workers : int
+            How many points are asked at once.
+        callback : callable, optional
+            Called with each point and its answer.
+
+        Returns
+        -------
+        Verification
+
+        Raises
+        ------
+        OracleError
+            If the oracle raises. The answers so far are in the error's ``pairs``.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> result = alframe.learn(space, lambda x: x[0] > 0.3, max_labels=20, seed=0)
+        >>> result.check(lambda x: x[0] > 0.3, n=100, seed=0).limit < 0.05
+        True
         """
-        run = self._parts, self.density, self._spec, self._is_noisy
-        return check_sample(*run, oracle, n, confidence, seed, workers, callback)
+        return self._verifier(self, Request(oracle, n, confidence, seed, workers, callback))
+
+    def withdraw(self, status: Status, reason: str) -> None:
+        """Give up every bound and proof, in place, so that no one goes on reading "certified"."""
+        kept = {field.name: vars(self)[field.name] for field in attrs.fields(Result)}
+        kept |= {"status": status, "reason": reason, "error_bound": None, "confidence": None}
+        kept |= {"assumptions": (), "findings": attrs.evolve(self.findings, proof=None)}
+        vars(self).clear()
+        vars(self).update(kept)
 
     def report(self) -> str:
         """The summary, with the limits that bind, the safest point and the most doubted answers."""
-        return f"{self}\n{layout(report.lines(self))}".rstrip()
+        return text.report(self)
+
+    def as_dict(self) -> dict[str, Any]:
+        """The summary as plain data, which the commands print with ``--json``."""
+        return as_dict(self)
 
     def __repr__(self) -> str:
-        return layout(summary.lines(self))
+        return text.summary(self)

@@ -12,13 +12,13 @@ import numpy as np
 
 from alframe import registry
 from alframe.errors import ArgumentError
-from alframe.interfaces import Density, Manifold
+from alframe.interfaces import Density, Manifold, require_directions
 from alframe.loop.asking import MAX_WORKERS
 from alframe.loop.setup import Setup
 from alframe.options import require_number, require_whole
-from alframe.planes.version_space import VersionSpace
+from alframe.planes.version_space import PlaneVersionSpace
 from alframe.simulation.curves import Simulation, summarise
-from alframe.simulation.trials import Experiment, Trial, one_thread
+from alframe.simulation.trials import Experiment, Trial, one_thread, plane_prover
 
 MAX_LABELS = 100_000
 MAX_TEST_NUMBERS = 50_000_000  # 400 MB in each worker
@@ -81,17 +81,19 @@ def prepare(
     for name, reason in NOT_FOR_TRIALS.items():
         if name in settings:
             raise ArgumentError(f"simulate takes no {name}: {reason}")
-    manifold = registry.resolve("manifold", space)
+    manifold = require_directions(registry.resolve("manifold", space))
     chosen = density if isinstance(density, list | tuple) else [density]
     if not chosen:
         raise ArgumentError("density must name at least one density")
     settings = {**settings, "max_labels": max_labels, "audit": 0}
+    if settings.get("version_space") is None and any(f.box_axes for f in manifold.factors):
+        settings["version_space"] = plane_prover(manifold)  # the targets are planes
     setups = [Setup.build(manifold, {**settings, "density": d, "seed": seed}) for d in chosen]
     most = MAX_TEST_NUMBERS // (len(setups) * (manifold.normal_size + 4))
     if test_points > most:
         raise ArgumentError(f"test_points can be at most {most:,} here, to fit a worker's memory")
     first = setups[0]
-    if type(first.version_space).begin is not VersionSpace.begin or manifold.why_no_planes:
+    if not isinstance(first.version_space, PlaneVersionSpace):
         raise ArgumentError("simulate draws planes, so it needs a version space for planes")
     flips = first.settings.noise if flips is None else flips
     require_number("flips", flips, 0, 0.5)

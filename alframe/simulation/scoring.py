@@ -8,14 +8,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from alframe.geometry import BLOCK, Array
-from alframe.interfaces import Density, Manifold
+from alframe.interfaces import Density, Directions
 
 GROUP = 256  # points scored at once
 ROUNDING = 1e-9  # far more than the rounding of a margin or a distance
 
 
 def draw_directions(
-    manifold: Manifold, density: Density, count: int, rng: np.random.Generator
+    manifold: Directions, density: Density, count: int, rng: np.random.Generator
 ) -> list[Array]:
     """Test points, as each factor's directions."""
     directions = [np.empty((count, factor.normal_size)) for factor in manifold.factors]

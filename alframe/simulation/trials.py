@@ -12,9 +12,10 @@ import numpy as np
 
 from alframe import registry
 from alframe.geometry import Array, random_directions, unit
-from alframe.interfaces import Density, Manifold, Oracle, Reach
+from alframe.interfaces import Density, Directions, Oracle, PlaneBound, Reach
 from alframe.interfaces.context import stream
 from alframe.loop.learner import Learner
+from alframe.planes.hypotheses import certificate_of
 from alframe.simulation.scoring import draw_directions, error_rates
 
 TEST_POINTS, TRIAL = range(2)
@@ -34,7 +35,7 @@ class Trial:
 class Experiment:
     """All that a worker needs. It holds components, not names, which a worker may not know."""
 
-    manifold: Manifold
+    manifold: Directions
     densities: Mapping[str, Density]
     settings: Mapping[str, Any]
     labels: Array
@@ -90,12 +91,15 @@ class Experiment:
 
     def _read(self, learner: Learner) -> tuple[list[Array], Sequence[float], list[float]]:
         """The centers; their radii; and the largest diameter, then each density's bound."""
-        certificate = learner.certificate
+        certificate = certificate_of(learner.hypotheses)
         normals = [normal.copy() for normal in certificate.normals]
         if learner.error_bound is None or not self.settings["version_space"].guaranteed:
             return normals, [math.nan] * len(normals), [math.nan] * (1 + len(self.densities))
         diameter = max(cell.diameter for cell in certificate.cells)
-        bounds = [min(density.bound(certificate), 1.0) for density in self.densities.values()]
+        bounds = [
+            min(density.bound(certificate), 1.0) if isinstance(density, PlaneBound) else 1.0
+            for density in self.densities.values()
+        ]
         return normals, certificate.radii, [diameter, *bounds]
 
 
@@ -126,7 +130,14 @@ def _angles(centers: Array, normal: Array) -> Array:
     return np.asarray(2 * np.arctan2(apart, together))
 
 
-def draw_target(factor: Manifold, rng: np.random.Generator) -> Array:
+def plane_prover(manifold: Directions) -> str:
+    """The default version space that proves planes there; for rows, that for regions."""
+    reach = Reach.ANYWHERE if manifold.reach is Reach.ANYWHERE else Reach.REGION
+    kinds = registry.installed().of_kind("version-space")
+    return next(n for n, kind in kinds.items() if kind.guaranteed and kind.default_for is reach)
+
+
+def draw_target(factor: Directions, rng: np.random.Generator) -> Array:
     """A uniformly random normal; where not everything can be asked, one that splits the points."""
     normal: Array = random_directions(1, factor.normal_size, rng)[0]
     if factor.reach is Reach.ANYWHERE:

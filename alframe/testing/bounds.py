@@ -11,12 +11,12 @@ import attrs
 import numpy as np
 from hypothesis import strategies as st
 
-from alframe import registry
 from alframe.geometry import Array, angle, length, unit
-from alframe.interfaces import Density, Manifold, Reach
+from alframe.interfaces import Density, Directions, Manifold, require_directions
 from alframe.planes.cell import Ball
 from alframe.planes.certificate import Certificate
 from alframe.results.result import Status
+from alframe.simulation.trials import plane_prover
 from alframe.testing import strategies
 from alframe.testing.law import Example, require
 from alframe.testing.statistics import affordable, margin
@@ -34,15 +34,19 @@ class Measure:
 
     manifold: Manifold
     sample: Callable[[int, np.random.Generator], Array]
-    bound: Callable[[Certificate], float]
+    bound: Callable[[Certificate], float] = lambda _: 1.0
+
+    @property
+    def planar(self) -> Directions:
+        return require_directions(self.manifold)
 
     def directions(self, count: int, rng: np.random.Generator) -> list[Array]:
         points = np.asarray(self.sample(affordable(count, self.manifold), rng), dtype=float)
-        parts = zip(self.manifold.factors, self.manifold.split(points), strict=True)
+        parts = zip(self.planar.factors, self.planar.split(points), strict=True)
         return [factor.to_sphere(part) for factor, part in parts]
 
     def claim(self, centers: list[Array], radii: list[float]) -> float:
-        return float(self.bound(Certificate(self.manifold, tuple(map(Ball, centers, radii)))))
+        return float(self.bound(Certificate(self.planar, tuple(map(Ball, centers, radii)))))
 
 
 def is_informative(measure: Measure, example: Example) -> None:
@@ -76,10 +80,10 @@ def holds_on_worst_pairs(measure: Measure, example: Example) -> None:
 
 
 def holds_in_runs(measure: Measure, density: Density | None, example: Example) -> None:
-    manifold = measure.manifold
+    manifold = measure.planar
     size = min(manifold.normal_size, 25)
     labels = example.draw("max_labels", st.sampled_from([4 * size, 2 * size, 8 * size]))
-    settings = {"density": density, "version_space": prover_for(manifold), "audit": 5}
+    settings = {"density": density, "version_space": plane_prover(manifold), "audit": 5}
     run = example.draw("truth", strategies.runs(manifold, max_labels=labels, **settings))
     truth, result, rng = run.truth, run.result, example.rng()
     example.show(truth=truth.normals, seed=run.seed)
@@ -94,13 +98,6 @@ def holds_in_runs(measure: Measure, density: Density | None, example: Example) -
     require(not result.certain(points[wrong][:50]).any(), "a wrong label is called certain")
     if wrong.mean() > result.error_bound:
         _require_covered(measure.directions(PROOF_SAMPLE, rng), centers, truths, result.error_bound)
-
-
-def prover_for(manifold: Manifold) -> str:
-    """The default version space that proves planes there; for rows, that for regions."""
-    reach = Reach.ANYWHERE if manifold.reach is Reach.ANYWHERE else Reach.REGION
-    kinds = registry.installed().of_kind("version-space")
-    return next(n for n, kind in kinds.items() if kind.guaranteed and kind.default_for is reach)
 
 
 def _require_covered(

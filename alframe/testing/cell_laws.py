@@ -19,6 +19,8 @@ from alframe.interfaces import Manifold
 from alframe.loop.driver import learn
 from alframe.loop.learner import Learner
 from alframe.planes.cell import Cell
+from alframe.planes.hypotheses import certificate_of
+from alframe.planes.normals import Normals
 from alframe.testing.common_laws import common_laws
 from alframe.testing.law import Example, Laws, Subject, require
 from alframe.testing.strategies import seeds, unit_vectors
@@ -66,12 +68,15 @@ class Trial:
 
     @property
     def cell(self) -> Cell:
-        cell: Cell = self.learner.certificate.cells[0]
+        cell: Cell = certificate_of(self.learner.hypotheses).cells[0]
         return cell
 
     @property
     def oracle(self) -> Truth:
-        return Truth(Classifier(self.sphere, [self.truth]), 0.999 * math.sin(self.tolerance))
+        return Truth(
+            Classifier(self.sphere, Normals.of(self.sphere, [self.truth])),
+            0.999 * math.sin(self.tolerance),
+        )
 
     def steps(self, example: Example) -> Iterator[Cell]:
         """The cell after each answer."""
@@ -117,9 +122,9 @@ class _Request:
 
 
 def behaviour(subject: Subject, seed: int) -> list[Array]:
-    sphere = subject.manifold
+    sphere = subject.planar
     normals = random_directions(1, sphere.normal_size, np.random.default_rng(seed))
-    oracle = Truth(Classifier(sphere, normals))
+    oracle = Truth(Classifier(sphere, Normals.of(sphere, normals)))
     result = learn(sphere, oracle, version_space=subject.component, seed=seed, max_labels=25)
     return [result.history.points, result.history.bounds, result.classifier.normals[0]]
 
@@ -262,7 +267,9 @@ def is_rebuilt_by_its_cuts(subject: Subject, example: Example) -> None:
     size, seed = example.draw("size", st.integers(2, 4)), example.draw("seed", seeds())
     replayed_at = example.draw("replayed after", st.integers(1, 6 * size))
     sphere = _sphere(size)
-    oracle = Truth(Classifier(sphere, [example.draw("truth", unit_vectors(size))]))
+    oracle = Truth(
+        Classifier(sphere, Normals.of(sphere, [example.draw("truth", unit_vectors(size))]))
+    )
     unbroken, replayed = (
         Learner(sphere, version_space=subject.component, seed=seed, max_labels=8 * size, audit=0)
         for _ in range(2)
@@ -277,7 +284,10 @@ def is_rebuilt_by_its_cuts(subject: Subject, example: Example) -> None:
             replayed.undo()
             replayed.tell(twin, label)
     require(unbroken.done == replayed.done, "one of the run and its replay ended early")
-    gap = angle(unbroken.certificate.normals[0], replayed.certificate.normals[0])
+    gap = angle(
+        certificate_of(unbroken.hypotheses).normals[0],
+        certificate_of(replayed.hypotheses).normals[0],
+    )
     require(gap < 1e-9, f"the replay's center is {gap:.3g} from the run's")
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import functools
 from unittest import SkipTest
 
+import attrs
 import numpy as np
 
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, random_directions
-from alframe.interfaces import Density
+from alframe.interfaces import DensityFunction, Directions, PlaneBound, with_planes
 from alframe.testing import bounds, sampling
 from alframe.testing.common_laws import common_laws
 from alframe.testing.law import Example, Laws, Subject, require
@@ -23,22 +24,25 @@ laws = Laws()
 
 def behaviour(subject: Subject, seed: int) -> list[Array]:
     measure, rng = _measure(subject), np.random.default_rng(seed)
-    centers = [random_directions(1, f.normal_size, rng)[0] for f in subject.manifold.factors]
-    claim = measure.claim(centers, [0.01] * len(centers)) if _has_bound(subject) else 1.0
+    claim = 1.0
+    if _has_bound(subject):
+        centers = [random_directions(1, f.normal_size, rng)[0] for f in subject.planar.factors]
+        claim = measure.claim(centers, [0.01] * len(centers))
     return [measure.sample(20, rng), np.array(claim)]
 
 
 def _measure(subject: Subject) -> bounds.Measure:
     density, manifold = subject.component, subject.manifold
-    return bounds.Measure(manifold, functools.partial(density.sample, manifold), density.bound)
+    measure = bounds.Measure(manifold, functools.partial(density.sample, manifold))
+    return attrs.evolve(measure, bound=density.bound) if _has_bound(subject) else measure
 
 
 def _has_bound(subject: Subject) -> bool:
-    return type(subject.component).bound is not Density.bound and not subject.manifold.why_no_planes
+    return isinstance(subject.component, PlaneBound) and with_planes(subject.manifold) is not None
 
 
 def _has_ratio(subject: Subject) -> bool:
-    return type(subject.component).ratio is not Density.ratio
+    return isinstance(subject.component, DensityFunction)
 
 
 @laws.add(examples=2)
@@ -68,9 +72,12 @@ def samples_agree_with_ratio(subject: Subject, example: Example) -> None:
     for ratios in (own_ratios, drawn_ratios):
         require(np.shape(ratios) == (count,), "ratio must give one number a row")
         require((ratios >= 0).all(), "ratio is negative or NaN")
-    size = manifold.normal_size
+    coordinates = (
+        manifold.to_sphere if isinstance(manifold, Directions) else manifold.model_coordinates
+    )
+    size = coordinates(own[:1]).shape[1]
     poles = np.vstack([np.eye(size)[[0, -1]], random_directions(4, size, rng)])
-    own_heights, drawn_heights = (poles @ manifold.to_sphere(x).T for x in (own, drawn))
+    own_heights, drawn_heights = (poles @ coordinates(x).T for x in (own, drawn))
     edge = 0.7 / np.sqrt(size)
     # Sets where the ratio is capped, so that even an unbounded one gives means of bounded values.
     for cap in RATIO_CAPS:

@@ -11,9 +11,9 @@ import numpy as np
 
 from alframe import registry
 from alframe.errors import ArgumentError
-from alframe.interfaces import Density, Manifold, Oracle
+from alframe.interfaces import Density, Manifold, Oracle, VersionSpace
 from alframe.options import require_whole, unknown
-from alframe.planes.version_space import VersionSpace
+from alframe.planes.version_space import PlaneVersionSpace
 from alframe.testing import (
     cell_laws,
     density_laws,
@@ -116,7 +116,7 @@ def parametrize_with_checks(*components: Component, **settings: Any) -> pytest.M
 
 
 def _has_cells(version_space: VersionSpace) -> bool:
-    return type(version_space).begin is VersionSpace.begin
+    return isinstance(version_space, PlaneVersionSpace)
 
 
 def _stages(component: Component, given: list[Manifold]) -> list[Manifold]:

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from alframe import registry
 from alframe.errors import AlframeError
 from alframe.geometry import Array
-from alframe.interfaces import Manifold, Oracle
+from alframe.interfaces import Directions, Manifold, Oracle, require_directions
 from alframe.testing.strategies import seeds
 
 T = TypeVar("T")
@@ -51,6 +51,11 @@ class Subject:
     manifold: Manifold
     failing: tuple[Oracle, ...] = ()
     regions: tuple[Region, ...] = ()
+
+    @property
+    def planar(self) -> Directions:
+        """The manifold, for laws about planes."""
+        return require_directions(self.manifold)
 
 
 @attrs.define

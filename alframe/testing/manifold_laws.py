@@ -9,11 +9,13 @@ import numpy as np
 from alframe.classifier import Classifier
 from alframe.files.description import describe
 from alframe.geometry import Array, length, random_directions, unit
-from alframe.interfaces import Manifold, Reach
+from alframe.interfaces import Directions, Reach, require_directions
+from alframe.interfaces.manifold import portable
 from alframe.loop.driver import learn
 from alframe.planes.cell import Ball
 from alframe.planes.certificate import Certificate
-from alframe.simulation.trials import draw_target
+from alframe.planes.normals import Normals
+from alframe.simulation.trials import draw_target, plane_prover
 from alframe.testing import bounds, measure_laws, strategies
 from alframe.testing.common_laws import common_laws
 from alframe.testing.factors import (
@@ -39,7 +41,7 @@ laws = Laws(measure_laws.laws)
 def behaviour(subject: Subject, seed: int) -> list[Array]:
     manifold, rng = subject.component, np.random.default_rng(seed)
     points = manifold.sample(20, rng)
-    if manifold.why_no_planes:
+    if not has_planes(subject):
         return [points]
     seen = [points, manifold.to_sphere(np.asarray(points, dtype=float))]
     for factor in manifold.factors:
@@ -49,7 +51,7 @@ def behaviour(subject: Subject, seed: int) -> list[Array]:
     return seen
 
 
-def _should_converge(factor: Manifold) -> bool:
+def _should_converge(factor: Directions) -> bool:
     return factor.normal_size <= LARGEST_RUN and is_continuous(factor)
 
 
@@ -59,13 +61,13 @@ def _read_only(array: Array | list[Array]) -> Array:
     return array
 
 
-def _same_direction(factor: Manifold, found: Array, wanted: Array) -> bool:
+def _same_direction(factor: Directions, found: Array, wanted: Array) -> bool:
     """On half a sphere, opposite directions are one."""
     signs = (1,) if factor.whole_sphere else (1, -1)
     return min(length(found - sign * wanted) for sign in signs) <= MISS + 4 * factor.rounding
 
 
-def _realise(factor: Manifold, direction: Array, example: Example) -> Array:
+def _realise(factor: Directions, direction: Array, example: Example) -> Array:
     point = factor.from_sphere(_read_only(direction[None]))
     example.show(point=point)
     require_rows(point, 1, factor.point_size, "from_sphere")
@@ -87,7 +89,7 @@ def directions_are_unit(subject: Subject, example: Example) -> None:
 @laws.add(examples=15, when=has_planes)
 def batches_agree_with_single_rows(subject: Subject, example: Example) -> None:
     """A row maps the same alone and in a batch, and a batch may be empty."""
-    manifold = subject.manifold
+    manifold = subject.planar
     points = _read_only(example.draw("points", strategies.points(manifold)))
     directions = _read_only(manifold.to_sphere(points))
     require_rows(manifold.to_sphere(points[:0]), 0, manifold.normal_size, "an empty to_sphere")
@@ -180,11 +182,11 @@ def describes_its_classifiers(subject: Subject, example: Example) -> None:
 @laws.add(examples=3, when=has_planes)
 def can_be_saved(subject: Subject, example: Example) -> None:
     """`portable` gives a manifold with the same directions, whose options JSON can hold."""
-    manifold = subject.manifold
-    portable = manifold.portable()
-    json.dumps(describe(portable))
+    manifold = subject.planar
+    saved = require_directions(portable(manifold))
+    json.dumps(describe(saved))
     points = _read_only(example.draw("points", strategies.points(manifold)))
-    gap = np.abs(portable.to_sphere(points) - manifold.to_sphere(points)).max()
+    gap = np.abs(saved.to_sphere(points) - manifold.to_sphere(points)).max()
     require(gap <= 1e-12, f"the portable manifold's directions differ by {gap:.3g}")
 
 
@@ -206,7 +208,7 @@ def bound_holds_on_worst_pairs(subject: Subject, example: Example) -> None:
 @laws.add(examples=5, when=has_planes)
 def bound_holds_in_runs(subject: Subject, example: Example) -> None:
     """A run with true answers is not refuted, and its radius, bound and certain rows are true."""
-    bounds.holds_in_runs(own_measure(subject.manifold), None, example)
+    bounds.holds_in_runs(own_measure(subject.planar), None, example)
 
 
 @laws.add(examples=3, when=some(_should_converge))
@@ -215,8 +217,8 @@ def learning_makes_progress(subject: Subject, example: Example) -> None:
     not, `offer` or `from_sphere` misses the boundary."""
     for factor in factors_with(subject, _should_converge):
         rng = example.rng()
-        truth = Classifier(factor, [draw_target(factor, rng)])
-        prover, labels = bounds.prover_for(factor), 25 * factor.normal_size
+        truth = Classifier(factor, Normals.of(factor, [draw_target(factor, rng)]))
+        prover, labels = plane_prover(factor), 25 * factor.normal_size
         result = learn(
             factor, Truth(truth), version_space=prover, max_labels=labels, audit=0, seed=0
         )

@@ -10,8 +10,9 @@ from scipy.special import betainc
 
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, random_directions, unit
-from alframe.interfaces import Manifold
+from alframe.interfaces import Directions, Manifold
 from alframe.testing import sampling
+from alframe.testing.bounds import Measure
 from alframe.testing.factors import (
     anywhere,
     factors_with,
@@ -29,11 +30,15 @@ LARGEST_INTEGRAL = 4  # dimensions in which a pdf is integrated
 laws = Laws()
 
 
-def _has_pdf(factor: Manifold) -> bool:
+def _sampler(subject: Subject) -> Measure:
+    return Measure(subject.manifold, subject.manifold.sample)
+
+
+def _has_pdf(factor: Directions) -> bool:
     return type(factor).pdf is not Manifold.pdf
 
 
-def _can_be_integrated(factor: Manifold) -> bool:
+def _can_be_integrated(factor: Directions) -> bool:
     """Points on a surface have no volume, and in many dimensions a box holds too few."""
     is_small_chart = (
         factor.point_size < factor.normal_size and factor.point_size <= LARGEST_INTEGRAL
@@ -44,16 +49,16 @@ def _can_be_integrated(factor: Manifold) -> bool:
 @laws.add(examples=4)
 def samples_belong(subject: Subject, example: Example) -> None:
     """`sample` gives `count` rows of `point_size` finite numbers, which `contains` accepts."""
-    sampling.gives_rows(own_measure(subject.manifold), example, inside=True)
+    sampling.gives_rows(_sampler(subject), example, inside=True)
 
 
 @laws.add(examples=1)
 def samples_follow_the_rng(subject: Subject, example: Example) -> None:
     """`sample` draws from the generator that it is given."""
-    sampling.follows_the_rng(own_measure(subject.manifold), example)
+    sampling.follows_the_rng(_sampler(subject), example)
 
 
-def _require_uniform(factor: Manifold, example: Example, signed: bool) -> None:
+def _require_uniform(factor: Directions, example: Example, signed: bool) -> None:
     rng, size = example.rng(), factor.normal_size
     (directions,) = own_measure(factor).directions(SAMPLE, rng)
     principal = np.linalg.eigh(directions.T @ directions)[1].T[[0, -1]]
@@ -87,7 +92,7 @@ def covers_the_whole_sphere(subject: Subject, example: Example) -> None:
         _require_uniform(factor, example, signed=True)
 
 
-def _pdf_at(factor: Manifold, points: Array) -> Array:
+def _pdf_at(factor: Directions, points: Array) -> Array:
     try:
         return factor.pdf(points)
     except ArgumentError as reason:  # it has none with these options
@@ -133,4 +138,4 @@ def pdf_agrees_with_samples(subject: Subject, example: Example) -> None:
 def listed_points_agree_with_samples(subject: Subject, example: Example) -> None:
     """Every sample is among `listed_points`, and their weights are those of `sample`."""
     points, weights = subject.component.listed_points()
-    sampling.follows_the_list(own_measure(subject.manifold), points, weights, example)
+    sampling.follows_the_list(_sampler(subject), points, weights, example)

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from alframe.errors import AnswerError, Quit, Skip, Undo
 from alframe.geometry import Array
-from alframe.interfaces import Manifold, Oracle, Query
+from alframe.interfaces import FactorOracle, Manifold, Oracle, Query
+from alframe.interfaces.directions import factors_of
 from alframe.options import as_label
 from alframe.testing import strategies
 from alframe.testing.common_laws import common_laws
@@ -83,10 +84,16 @@ def answers_alike_in_threads(subject: Subject, example: Example) -> None:
     require(np.array_equal(alone, together, equal_nan=True), f"{alone} became {together}")
 
 
-@laws.add(examples=40, when=lambda s: s.component.per_factor and len(s.manifold.factors) > 1)
+def _labels_factors(subject: Subject) -> bool:
+    oracle = subject.component
+    is_able = isinstance(oracle, FactorOracle) and oracle.per_factor
+    return is_able and len(factors_of(subject.manifold)) > 1
+
+
+@laws.add(examples=40, when=_labels_factors)
 def answers_for_one_factor(subject: Subject, example: Example) -> None:
     """With `per_factor`, the answer for `query.factor` depends on that factor's part alone."""
-    manifold = subject.manifold
+    manifold = subject.planar
     factor = example.draw("factor", st.integers(0, len(manifold.factors) - 1))
     points = np.array(manifold.sample(2, example.rng()), dtype=float)
     part = manifold.split(points)[factor]

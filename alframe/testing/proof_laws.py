@@ -11,10 +11,17 @@ from hypothesis import strategies as st
 from alframe import registry
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.interfaces import Answer, Hypotheses, Question, Role
+from alframe.interfaces import Answer, Proving, Question, Role
 from alframe.results.result import Status
 from alframe.testing.law import Example, Laws, Region, Subject, require
-from alframe.testing.regions import SAMPLE, draw_region, labelled, points_and_truth, run_on, told
+from alframe.testing.regions import (
+    SAMPLE,
+    draw_region,
+    labelled,
+    points_and_truth,
+    prover_told,
+    run_on,
+)
 from alframe.testing.statistics import margin
 from alframe.testing.strategies import seeds
 
@@ -48,17 +55,16 @@ def _examples(points: Array, label: bool) -> list[Answer]:
     return [Answer(Question(point, Role.EXAMPLE), label) for point in points]
 
 
-def _require_true(subject: Subject, hypotheses: Hypotheses, points: Array, truth: Array) -> None:
+def _require_true(subject: Subject, hypotheses: Proving, points: Array, truth: Array) -> None:
     hint = "" if subject.regions else OTHER_SHAPE
     require(not hypotheses.conflict, f"it reports a conflict{hint}")
-    assert hypotheses.proof
     false = hypotheses.proof.verdicts(points) == ~truth
     require(not false.any(), f"the verdict at {points[false][:1]} is false{hint}")
 
 
-def _told_if_served(subject: Subject, answers: list[Answer], **settings: float) -> Hypotheses:
+def _told_if_served(subject: Subject, answers: list[Answer], **settings: float) -> Proving:
     try:
-        return told(subject, answers, **settings)
+        return prover_told(subject, answers, **settings)
     except ArgumentError as reason:
         raise SkipTest(str(reason)) from None
 
@@ -85,7 +91,7 @@ def proves_nothing_across_the_boundary(subject: Subject, example: Example) -> No
     """True answers very near the boundary prove no label on its other side."""
     region = draw_region(subject, example)
     nos, yeses = _at_the_boundary(subject, region, *points_and_truth(subject, region, example))
-    hypotheses = told(subject, [*_examples(nos[:10], False), *_examples(yeses[10:20], True)])
+    hypotheses = prover_told(subject, [*_examples(nos[:10], False), *_examples(yeses[10:20], True)])
     truth = np.repeat([False, True], len(nos))
     _require_true(subject, hypotheses, np.vstack([nos, yeses]), truth)
 
@@ -98,12 +104,11 @@ def bound_heeds_the_density(subject: Subject, example: Example) -> None:
     points, truth = points_and_truth(subject, region, example)
     points = np.vstack(list(_at_the_boundary(subject, region, points, truth)))
     truth = np.arange(len(points)) >= len(points) // 2
-    wrong = points[told(subject, answers).rule.labels(manifold, points) != truth]
+    wrong = points[prover_told(subject, answers).rule.labels(manifold, points) != truth]
     if not len(wrong):
         raise SkipTest("the rule makes no mistake")
     density = registry.density("empirical", rows=wrong)
-    proof = told(subject, answers, density=density).proof
-    assert proof
+    proof = prover_told(subject, answers, density=density).proof
     require((bound := proof.bound(manifold, density)) >= 1 - 1e-9, f"it is {bound}")
 
 

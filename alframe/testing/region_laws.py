@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from alframe.errors import ArgumentError
 from alframe.files.description import describe
 from alframe.geometry import Array
-from alframe.interfaces import Turn
+from alframe.interfaces import Proving, Turn
 from alframe.interfaces.rule import UNDECIDED
 from alframe.testing import proof_laws
 from alframe.testing.common_laws import common_laws
@@ -22,6 +22,7 @@ from alframe.testing.regions import (
     labelled,
     learner_for,
     points_and_truth,
+    prover_told,
     regions_of,
     run_on,
     told,
@@ -58,7 +59,7 @@ def rules_are_well_formed(subject: Subject, example: Example) -> None:
             require(adds_up and (chances >= 0).all(), f"probabilities: {chances}")
     require(isinstance(rule.text(manifold), str), "text must give a string")
     require(estimate is None or 0 <= estimate <= 1, f"the estimated error is {estimate}")
-    has_proof = hypotheses.proof is not None
+    has_proof = isinstance(hypotheses, Proving)
     require(
         has_proof == subject.component.guaranteed, f"set guaranteed = {has_proof}, to match `proof`"
     )
@@ -151,16 +152,15 @@ def rules_can_be_saved(subject: Subject, example: Example) -> None:
     require(same, "the loaded rule predicts otherwise")
 
 
-@laws.add(examples=2)
+@laws.add(examples=2, when=lambda subject: subject.component.guaranteed)
 def amends_only_what_is_proven(subject: Subject, example: Example) -> None:
     """`amended` gives an earlier rule the labels that are proven by now, and changes no other."""
     region, manifold = draw_region(subject, example), subject.manifold
     answers = labelled(subject, region, example.rng(), 40)
-    earlier, hypotheses = told(subject, answers[:4]).rule, told(subject, answers)
+    earlier, hypotheses = told(subject, answers[:4]).rule, prover_told(subject, answers)
     points, _ = points_and_truth(subject, region, example)
-    expected = earlier.labels(manifold, points)
-    if proof := hypotheses.proof:
-        expected = np.where((proven := proof.verdicts(points)) == UNDECIDED, expected, proven)
+    proven = hypotheses.proof.verdicts(points)
+    expected = np.where(proven == UNDECIDED, earlier.labels(manifold, points), proven)
     differ = hypotheses.amended(earlier).labels(manifold, points) != expected
     require(not differ.any(), f"the amended label at {points[differ][:1]} is neither")
 

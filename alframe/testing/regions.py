@@ -9,12 +9,12 @@ import numpy as np
 from hypothesis import strategies as st
 
 from alframe.geometry import Array
-from alframe.interfaces import Answer, Hypotheses, Question, Role
+from alframe.interfaces import Answer, Hypotheses, Proving, Question, Role
 from alframe.loop.driver import learn
 from alframe.loop.learner import Learner
 from alframe.loop.setup import Setup
 from alframe.results.result import Result
-from alframe.testing.law import Example, Region, Subject
+from alframe.testing.law import Example, Region, Subject, require
 
 SAMPLE = 3000
 
@@ -56,10 +56,18 @@ def told(subject: Subject, answers: list[Answer], **settings: Any) -> Hypotheses
     return hypotheses
 
 
+def prover_told(subject: Subject, answers: list[Answer], **settings: Any) -> Proving:
+    hypotheses = told(subject, answers, **settings)
+    require(isinstance(hypotheses, Proving), "it is `guaranteed`, but its hypotheses have no proof")
+    assert isinstance(hypotheses, Proving)
+    return hypotheses
+
+
 def learner_for(subject: Subject, seed: int, labels: int) -> Learner:
     return Learner(subject.manifold, version_space=subject.component, seed=seed, max_labels=labels)
 
 
 def run_on(subject: Subject, region: Region, seed: int, labels: int) -> Result:
-    strategy = subject.component
-    return learn(subject.manifold, region, version_space=strategy, seed=seed, max_labels=labels)
+    return learn(
+        subject.manifold, region, version_space=subject.component, seed=seed, max_labels=labels
+    )

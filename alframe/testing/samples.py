@@ -13,7 +13,7 @@ import numpy as np
 from alframe import registry
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.interfaces import Density, Manifold
+from alframe.interfaces import Density, Manifold, require_directions
 
 SIZES = (3, 2, 1, *range(4, 33))  # of a point, in the order tried
 
@@ -66,7 +66,7 @@ def _product() -> Manifold:
 # Both tables go by the name of a required option, whoever wrote the component.
 OPTIONS: dict[str, Callable[[], Any]] = {
     "dim": lambda: 3,
-    "factors": lambda: _product().factors,
+    "factors": lambda: require_directions(_product()).factors,
     "parameters": lambda: _ranges(3),
     "rows": lambda: _rows(3),
     "kappa": lambda: 2.0,

@@ -26,4 +26,4 @@ def agree(first: float, second: float, count: int) -> bool:
 
 def affordable(count: int, manifold: Manifold) -> int:
     """A sample size that does not outgrow memory with the dimension."""
-    return min(count, MOST_NUMBERS // max(manifold.point_size, manifold.normal_size))
+    return min(count, MOST_NUMBERS // (manifold.point_size + 1))

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from alframe.classifier import Classifier
 from alframe.geometry import Array, length, random_directions, unit
-from alframe.interfaces import Manifold, Reach
+from alframe.interfaces import Manifold, Reach, require_directions
 from alframe.loop.driver import learn
+from alframe.planes.normals import Normals
 from alframe.results.result import Result
 from alframe.testing.truth import Truth
 
@@ -52,7 +53,7 @@ def points(draw: st.DrawFn, manifold: Manifold, max_count: int = 20) -> Array:
 def classifiers(draw: st.DrawFn, manifold: Manifold) -> Classifier:
     """Members of a manifold's family, whose boundaries pass through what can be asked."""
     normals = []
-    for factor in manifold.factors:
+    for factor in require_directions(manifold).factors:
         normal = draw(unit_vectors(factor.normal_size))
         if factor.reach is not Reach.ANYWHERE:
             inner = unit(factor.to_sphere(draw(points(factor))).mean(axis=0))
@@ -61,7 +62,7 @@ def classifiers(draw: st.DrawFn, manifold: Manifold) -> Classifier:
                 # Beside a point and not through it, where rounding would decide its label.
                 normal = unit(unit(across) + 1e-6 * inner)
         normals.append(normal)
-    return Classifier(manifold, normals)
+    return Classifier(manifold, Normals.of(manifold, normals))
 
 
 @attrs.frozen
@@ -77,5 +78,5 @@ class Run:
 def runs(draw: st.DrawFn, /, manifold: Manifold, **settings: Any) -> Run:
     """Runs against true classifiers. The settings are those of `learn`, and must give a stop."""
     truth, seed = draw(classifiers(manifold)), draw(seeds())
-    settings = {"seed": seed, "per_factor": len(manifold.factors) > 1} | settings
+    settings = {"seed": seed, "per_factor": len(truth.normals) > 1} | settings
     return Run(truth, settings["seed"], learn(manifold, Truth(truth), **settings))

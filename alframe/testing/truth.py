@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from typing import ClassVar
-
 import attrs
 
 from alframe.classifier import Classifier
 from alframe.geometry import Array
-from alframe.interfaces import Oracle, Query
+from alframe.interfaces import FactorOracle, Query, require_directions
 
 
 @attrs.frozen
-class Truth(Oracle):
+class Truth(FactorOracle):
     """Answers as a classifier does, but always wrongly within `lies_within` of its boundary."""
 
     classifier: Classifier
     lies_within: float = 0.0
-
-    per_factor: ClassVar[bool] = True
 
     def __call__(self, point: Array) -> bool:
         margin = float(self.classifier.decision_function(point)[0])
@@ -27,5 +23,5 @@ class Truth(Oracle):
     def answer(self, query: Query) -> bool:
         if query.factor is None:
             return self(query.point)
-        part = query.manifold.split(query.point)[query.factor]
+        part = require_directions(query.manifold).split(query.point)[query.factor]
         return Truth(self.classifier.factors[query.factor], self.lies_within)(part)

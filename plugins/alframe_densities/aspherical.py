@@ -19,7 +19,7 @@ ALFRAME_API = 1
 
 
 @attrs.frozen
-class Aspherical(alframe.Density):
+class Aspherical(alframe.PlaneBound, alframe.DensityFunction):
     """The directions (cos φ₁, sin φ₁·cos φ₂, …, sin φ₁⋯sin φₙ), with every angle uniform.
 
     Mass gathers at both ends of the first axis. Opposite directions are equally likely, so
@@ -30,13 +30,13 @@ class Aspherical(alframe.Density):
         return needs_every_direction(manifold)
 
     def sample(self, manifold: alframe.Manifold, count: int, rng: np.random.Generator) -> Array:
-        require_suited(self, manifold)
+        manifold = require_suited(self, manifold)
         return np.hstack(
             [f.sample_along(_directions(count, f.normal_size, rng), rng) for f in manifold.factors]
         )
 
     def ratio(self, manifold: alframe.Manifold, points: Array) -> Array:
-        require_suited(self, manifold)
+        manifold = require_suited(self, manifold)
         return from_logarithms([_log_ratio(part) for part in directions_of(manifold, points)])
 
     def bound(self, certificate: alframe.Certificate) -> float:

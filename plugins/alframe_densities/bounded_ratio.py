@@ -23,7 +23,7 @@ def _optional_function(_: Any, field: Any, value: Any) -> None:
 
 
 @attrs.frozen
-class BoundedRatio(alframe.Density):
+class BoundedRatio(alframe.PlaneBound, alframe.DensityFunction):
     """Any density that gives no set more than `max_ratio` times the manifold's own measure.
 
     On one sphere classifiers differ at a direction where they do at its opposite, so it is
@@ -71,7 +71,7 @@ class BoundedRatio(alframe.Density):
 
     def refusal(self, manifold: alframe.Manifold) -> str | None:
         """A spot check of `function` against `max_ratio`: too low a claim is a false bound."""
-        if self.function is None:
+        if self.function is None or not isinstance(manifold, alframe.Directions):
             return None
         points = manifold.sample(PROBES, np.random.default_rng(0))
         values = self.ratio(manifold, points)
@@ -85,7 +85,7 @@ class BoundedRatio(alframe.Density):
         return None
 
 
-def _one_point_a_direction(factor: alframe.Manifold, points: Array) -> bool:
+def _one_point_a_direction(factor: alframe.Directions, points: Array) -> bool:
     if factor.reach is not alframe.Reach.ANYWHERE:
         return True
     return np.allclose(factor.from_sphere(factor.to_sphere(points)), points)

@@ -8,20 +8,21 @@ from alframe.geometry import Array
 
 def needs_every_direction(manifold: alframe.Manifold) -> str | None:
     """A refusal for manifolds whose points do not cover their spheres, up to sign."""
-    if all(factor.reach is alframe.Reach.ANYWHERE for factor in manifold.factors):
+    if isinstance(manifold, alframe.Directions) and manifold.reach is alframe.Reach.ANYWHERE:
         return None
     return "it puts mass on every direction, and only some directions have a point here"
 
 
-def require_suited(density: alframe.Density, manifold: alframe.Manifold) -> None:
+def require_suited(density: alframe.Density, manifold: alframe.Manifold) -> alframe.Directions:
     """For calls made outside a learner, which would have refused the pairing."""
     if reason := density.refusal(manifold):
         raise alframe.ArgumentError(
             f"{type(density).__name__} does not work on {type(manifold).__name__}: {reason}"
         )
+    return alframe.require_directions(manifold)
 
 
-def directions_of(manifold: alframe.Manifold, points: Array) -> list[Array]:
+def directions_of(manifold: alframe.Directions, points: Array) -> list[Array]:
     """The rows' directions on each factor's sphere."""
     parts = zip(manifold.factors, manifold.split(manifold.points(points)), strict=True)
     return [factor.to_sphere(part) for factor, part in parts]

@@ -41,7 +41,7 @@ def _copy(values: Any) -> Array:
 
 
 @attrs.frozen(eq=False)
-class Empirical(alframe.Density):
+class Empirical(alframe.PlaneBound):
     """Each row is equally likely. The bound is the share of rows whose label is not proven."""
 
     file_options: ClassVar[dict[str, str]] = {"rows": "points"}

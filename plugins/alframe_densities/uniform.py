@@ -27,7 +27,7 @@ def product_bound(bounds: Sequence[float], halves: bool) -> float:
 
 
 @attrs.frozen
-class Uniform(alframe.Density):
+class Uniform(alframe.PlaneBound, alframe.DensityFunction):
     """The manifold's own measure: uniform on a sphere, and on a chart the one it induces."""
 
     default: ClassVar[bool] = True

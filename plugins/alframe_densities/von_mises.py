@@ -27,7 +27,7 @@ SERIES_ROUNDING = 1e-11
 
 
 @attrs.frozen(eq=False)
-class VonMises(alframe.Density):
+class VonMises(alframe.PlaneBound, alframe.DensityFunction):
     """Proportional to exp(kappa·cos a) at the angle a from `mean`; with two peaks, to cosh.
 
     `mean` is a point of the manifold, or one number for all its coordinates. By default it is
@@ -47,7 +47,7 @@ class VonMises(alframe.Density):
     def refusal(self, manifold: alframe.Manifold) -> str | None:
         if (reason := needs_every_direction(manifold)) or self.mean is None:
             return reason
-        size = manifold.point_size
+        manifold, size = alframe.require_directions(manifold), manifold.point_size
         if self.mean.shape not in ((), (size,)):
             return f"mean must be a point of {size} numbers, not of shape {self.mean.shape}"
         inside = manifold.contains(np.full((1, size), self.mean))[0]
@@ -56,14 +56,14 @@ class VonMises(alframe.Density):
         return None
 
     def sample(self, manifold: alframe.Manifold, count: int, rng: np.random.Generator) -> Array:
-        require_suited(self, manifold)
+        manifold = require_suited(self, manifold)
         pairs = zip(manifold.factors, self._axes(manifold), strict=True)
         return np.hstack(
             [f.sample_along(self._directions(axis, count, rng), rng) for f, axis in pairs]
         )
 
     def ratio(self, manifold: alframe.Manifold, points: Array) -> Array:
-        require_suited(self, manifold)
+        manifold = require_suited(self, manifold)
         parts = directions_of(manifold, points)
         logarithms = []
         for factor, axis, part in zip(manifold.factors, self._axes(manifold), parts, strict=True):
@@ -85,7 +85,7 @@ class VonMises(alframe.Density):
         ]
         return product_bound(bounds, self.peaks == 2 and all(f.whole_sphere for f in factors))
 
-    def _axes(self, manifold: alframe.Manifold) -> list[Array]:
+    def _axes(self, manifold: alframe.Directions) -> list[Array]:
         if self.mean is None:
             return [
                 np.eye(1, f.normal_size, 0 if f.whole_sphere else f.normal_size - 1)[0]

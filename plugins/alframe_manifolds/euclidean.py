@@ -18,7 +18,7 @@ NEAREST_TO_INFINITY = 1e-30  # far below rounding, so the point is finite and it
 
 
 @attrs.frozen(eq=False)
-class Euclidean(alframe.Manifold):
+class Euclidean(alframe.Directions):
     """R^dim, in the units z = (x - center) / scale.
 
     The gnomonic chart maps z to the direction of (z, 1): classifiers are half-spaces, and the

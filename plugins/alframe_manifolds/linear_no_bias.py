@@ -14,7 +14,7 @@ ALFRAME_API = 1
 
 
 @attrs.frozen
-class LinearNoBias(alframe.Manifold):
+class LinearNoBias(alframe.Directions):
     """R^dim, where only a point's direction matters.
 
     Its own measure is the standard Gaussian. By Proposition 10 the same bound holds for every

@@ -16,7 +16,7 @@ from alframe_manifolds.ranges.box import MOST_LISTED
 ALFRAME_API = 1
 
 
-class Factored(alframe.Manifold):
+class Factored(alframe.Directions):
     """A manifold that only delegates to its `factors`. Directions are concatenated like points."""
 
     @property
@@ -37,7 +37,7 @@ class Factored(alframe.Manifold):
         names = tuple(name for factor in self.factors for name in factor.names or ())
         return names if len(set(names)) == self.point_size else None
 
-    def _parts(self, points: Array) -> Iterable[tuple[alframe.Manifold, Array]]:
+    def _parts(self, points: Array) -> Iterable[tuple[alframe.Directions, Array]]:
         return zip(self.factors, self.split(points), strict=True)
 
     def to_sphere(self, points: Array) -> Array:
@@ -115,22 +115,24 @@ class Factored(alframe.Manifold):
         return points
 
 
-def _fixed(factor: alframe.Manifold) -> Mapping[str, Any]:
+def _fixed(factor: alframe.Directions) -> Mapping[str, Any]:
     return factor.fixed if isinstance(factor, Ranges) else {}
 
 
-def _flattened(factors: Any) -> tuple[alframe.Manifold, ...]:
+def _flattened(factors: Any) -> tuple[alframe.Directions, ...]:
     if isinstance(factors, str | Mapping) or not isinstance(factors, Iterable):
         raise alframe.ArgumentError(f"factors must be a list of manifolds, not {factors!r}")
-    flat: list[alframe.Manifold] = []
+    flat: list[alframe.Directions] = []
     for factor in factors:
         if isinstance(factor, str):
             factor = alframe.manifold(factor)
         elif isinstance(factor, Mapping) and "name" in factor:
             options = dict(factor)
             factor = alframe.manifold(options.pop("name"), **options)
-        if not isinstance(factor, alframe.Manifold):
-            raise alframe.ArgumentError(f"each factor must be a manifold, not {factor!r}")
+        if not isinstance(factor, alframe.Directions):
+            raise alframe.ArgumentError(
+                f"each factor must be a manifold with directions, not {factor!r}"
+            )
         if factor.reach is alframe.Reach.FINITE:
             raise alframe.ArgumentError("a finite set of rows cannot be a factor")
         flat += factor.factors
@@ -147,10 +149,10 @@ def _flattened(factors: Any) -> tuple[alframe.Manifold, ...]:
 
 
 @attrs.frozen
-class Product(Factored):
+class Product(Factored, alframe.Adaptable):
     """Says yes where every factor does. A point is the factors' points, concatenated."""
 
-    factors: tuple[alframe.Manifold, ...] = attrs.field(converter=_flattened)
+    factors: tuple[alframe.Directions, ...] = attrs.field(converter=_flattened)
 
     def adopt_points(
         self, earlier: Mapping[str, Any], points: Array
@@ -168,7 +170,9 @@ class Product(Factored):
         for factor, (stored, old, part) in zip(self.factors, olds, strict=True):
             if type(old) is not type(factor):
                 return None
-            adopted = factor.adopt_points(stored["options"], part)
+            adopted = None
+            if isinstance(factor, alframe.Adaptable):
+                adopted = factor.adopt_points(stored["options"], part)
             if adopted is None and not _alike(old, factor, stored["options"]):
                 return None
             parts.append(adopted[0] if adopted else part)
@@ -177,7 +181,7 @@ class Product(Factored):
         return (np.hstack(parts), lines) if lines else None
 
 
-def _alike(old: alframe.Manifold, new: alframe.Manifold, options: Iterable[str]) -> bool:
+def _alike(old: alframe.Directions, new: alframe.Directions, options: Iterable[str]) -> bool:
     if not all(np.array_equal(getattr(old, key), getattr(new, key)) for key in options):
         return False
     probes = old.sample(3, np.random.default_rng(0))

@@ -14,7 +14,7 @@ ALFRAME_API = 1
 
 
 @attrs.frozen
-class Sphere(alframe.Manifold):
+class Sphere(alframe.Directions):
     """S^dim. A point is a unit vector of `dim + 1` numbers."""
 
     dim: int = attrs.field(validator=whole(1, MAX_DIM))

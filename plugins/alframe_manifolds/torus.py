@@ -17,7 +17,7 @@ ALFRAME_API = 1
 
 
 @attrs.frozen
-class Circle(alframe.Manifold):
+class Circle(alframe.Directions):
     """One angle in radians. A classifier is the half circle around its `angle`."""
 
     @property
@@ -68,7 +68,7 @@ class Torus(Factored):
             raise unknown("chart", self.chart, CHARTS)
 
     @functools.cached_property
-    def factors(self) -> tuple[alframe.Manifold, ...]:
+    def factors(self) -> tuple[alframe.Directions, ...]:
         return (Euclidean(1, self.chart) if self.chart else Circle(),) * self.dim
 
 

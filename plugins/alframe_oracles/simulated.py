@@ -1,6 +1,6 @@
 """A known classifier, for experiments."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import attrs
 import numpy as np
@@ -15,7 +15,7 @@ ALFRAME_API = 1
 
 
 @attrs.frozen(eq=False)
-class Simulated(alframe.Oracle):
+class Simulated(alframe.FactorOracle):
     """Answers as the classifier with the given `normals` does, or as a random one.
 
     With `noise`, each answer is flipped independently with that probability. In a run the flip
@@ -40,7 +40,7 @@ class Simulated(alframe.Oracle):
     True
     """
 
-    manifold: alframe.Manifold = attrs.field()
+    manifold: alframe.Directions = attrs.field()
     normals: Any = None
     noise: float = attrs.field(default=0.0, validator=number(0, 0.5))
     seed: int | None = attrs.field(default=None, validator=optional(whole(0)))
@@ -48,11 +48,11 @@ class Simulated(alframe.Oracle):
     _entropy: Any = attrs.field(init=False, repr=False)
     _calls: list[int] = attrs.field(init=False, repr=False, factory=lambda: [0])
 
-    per_factor: ClassVar[bool] = True
-
     def __attrs_post_init__(self) -> None:
-        if not isinstance(self.manifold, alframe.Manifold):
-            raise alframe.ArgumentError(f"manifold must be a manifold, not {self.manifold!r}")
+        if not isinstance(self.manifold, alframe.Directions):
+            raise alframe.ArgumentError(
+                f"manifold must be a manifold with directions, not {self.manifold!r}"
+            )
         object.__setattr__(self, "_entropy", np.random.SeedSequence(self.seed).entropy)
         normals = self.normals
         if normals is None:
@@ -60,7 +60,8 @@ class Simulated(alframe.Oracle):
             normals = [random_directions(1, f.normal_size, rng)[0] for f in self.manifold.factors]
         elif all(np.isscalar(entry) for entry in normals):
             normals = [normals]
-        object.__setattr__(self, "classifier", alframe.Classifier(self.manifold, normals))
+        rule = alframe.Normals.of(self.manifold, normals)
+        object.__setattr__(self, "classifier", alframe.Classifier(self.manifold, rule))
 
     def __call__(self, point: Array) -> bool:
         self._calls[0] += 1
@@ -74,7 +75,7 @@ class Simulated(alframe.Oracle):
         return label != self._flipped(1, query.id)
 
     def fingerprint(self) -> str:
-        return digest(self.classifier.normals, self.noise, self._entropy if self.noise else None)
+        return digest(self.classifier.normals, self.noise)
 
     def _flipped(self, *key: int) -> bool:
         if not self.noise:

@@ -161,7 +161,7 @@ class Belief(alframe.Cell):
 
 
 @attrs.frozen
-class Posterior(alframe.VersionSpace):
+class Posterior(alframe.PlaneVersionSpace):
     """Tolerates wrong labels and gives probabilities, but proves nothing."""
 
     guaranteed: ClassVar[bool] = False

@@ -196,7 +196,7 @@ class SimplexCell(alframe.Cell):
 
 
 @attrs.frozen
-class Simplex(alframe.VersionSpace):
+class Simplex(alframe.PlaneVersionSpace):
     """The paper's method: start from an orthant and keep halving a longest edge."""
 
     def start(self, frame: Array) -> SimplexCell:

@@ -73,7 +73,6 @@ def test_a_wrong_measurement_is_named_and_can_be_told_again():
         "delay=4ns rails=[1,1]": "'4ns' is not a number",
         "delay= rails=[1,1]": "missing",
         "delay=1": "lacks the measurement 'rails'",
-        "delay=1 rails=1": "has 1 numbers, but had 2",
         "delay=1 delay=2": "twice",
         "yes": "delay=NUMBER rails=NUMBER",
         "0": "delay=NUMBER",
@@ -206,7 +205,8 @@ def test_a_changed_study_is_reported_in_one_plain_line():
 
 def test_escape_codes_never_reach_the_terminal():
     name = "a\x1b[2J"
-    write("s.toml", SPACE.replace(" a =", ' "a\\u001b[2J" =') + 'classes = ["n", "\\u001b]0;y"]')
+    classes = 'classes = ["n", "\\u001b]0;y"]\n[version_space]\nname = "polytope"'
+    write("s.toml", SPACE.replace(" a =", ' "a\\u001b[2J" =') + classes)
     write("rows.csv", f'{name},b,note\n0.5,0.5,"\x1b[31m\x9b\rx\ty"\n')
     write("bad.csv", f"{name},b\n\x1b[1m,0\n")
     printed = [cli(line) for line in ("ask s.toml", "tell s.toml yes", "undo s.toml")]
@@ -215,3 +215,12 @@ def test_escape_codes_never_reach_the_terminal():
     printed += [cli(f"edges s.toml b --at {name}=0.5"), cli("predict s.toml rows.csv")]
     assert all("\\x1b" in text and not {"\x1b", "\x9b"} & set(text) for text in printed)
     assert "\\rx\ty" in printed[-1]
+
+
+@pytest.mark.parametrize("now", ["", 'examples = "new.csv"\n'])
+def test_examples_from_a_file_that_is_no_longer_named_do_not_count(now):
+    write("old.csv", "a,b,label\n0.1,0.1,yes\n0.2,0.2,no\n")
+    write("new.csv", "a,b,label\n0.3,0.3,yes\n")
+    learned(SPACE + 'examples = "old.csv"\n', lambda x: x[0] < 0.15)
+    write("s.toml", SPACE + now)
+    assert len(Study(Path("s.toml")).result().history.examples) == bool(now)

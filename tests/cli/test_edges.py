@@ -12,6 +12,8 @@ constraints = [{ terms = { volts = 1000, mhz = 1 }, max = 3500 }]
 volts = [0.7, 1.2]
 mhz = { low = 100, high = 3000, step = 1 }
 corner = { choices = ["slow", "fast"] }
+[version_space]
+name = "polytope"
 [settings]
 error = 0.02
 seed = 0

@@ -7,7 +7,7 @@ import distributed
 import pytest
 
 import alframe
-from alframe.cli.experiments import parse_component
+from alframe.cli.components import parse_component
 from alframe.paper.claims import PLATEAU, SOUND
 from alframe.paper.experiments import EXPERIMENTS
 from alframe.simulation import Simulation

@@ -110,4 +110,8 @@ def test_a_killed_check_keeps_every_answer():
     cli("ask s.toml")
     cli("tell s.toml v=0")
     in_new_process("check-sample s.toml --n 9", code=-signal.SIGKILL)
-    assert [row["v"] for row in read("s-sample-1.csv")] == ["", "2.0", "3.0", "4.0"]
+    answers = cli("check-sample s.toml --n 9 --json")["answers"]
+    assert [row["v"] for row in read(answers)] == [
+        "",
+        *(f"{n}.0" for n in (2, 3, 4, *range(6, 11))),
+    ]

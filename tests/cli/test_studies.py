@@ -1,3 +1,5 @@
+import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,8 @@ CHIP = """
 [manifold]
 name = "ranges"
 parameters = { volts = [0.7, 1.2], mhz = { low = 100, high = 3000, step = 1 } }
+[version_space]
+name = "polytope"
 [settings]
 error = 0.05
 seed = 0
@@ -38,7 +42,12 @@ def works(volts, mhz):
 
 def answered(text=CHIP):
     study = Study(write("s.toml", text))
-    alframe.learn(study.manifold, lambda x: works(*x), journal=study.journal, **study.settings)
+    alframe.learn(
+        study.manifold,
+        lambda x: works(*x),
+        journal=study.journal,
+        **study.settings,
+    )
     return study
 
 
@@ -136,9 +145,10 @@ def test_a_report_without_matplotlib_says_so_and_its_history_serves_as_examples(
 def test_the_check_by_random_sample_keeps_its_answers():
     answered(CHIP + '[oracle]\nname = "command"\narguments = ["echo", "yes"]')
     earlier = write("s-sample-1.csv", "mine")
-    check = cli("check-sample s.toml --n 40 --seed 0 --json")
+    classifier = Study(Path("s.toml")).result().classifier
+    check = cli("check-sample s.toml --n 40 --seed 0 --json", code=4)
     points = [[float(row["volts"]), float(row["mhz"])] for row in read(check["answers"])]
-    predicted_no = ~Study(Path("s.toml")).result().classifier.predict(points)
+    predicted_no = ~classifier.predict(points)
     assert len(points) == 40
     assert 0 < check["mistakes"] == predicted_no.sum() < 40 * check["limit"]
     assert earlier.read_text() == "mine"
@@ -193,7 +203,7 @@ def test_a_densitys_rows_are_matched_by_name_and_all_proven():
         (CHIP.replace("0.05", '"0.05"'), "error must be a number"),
         (CHIP.replace("ranges", "range"), "Did you mean 'ranges'"),
         (CHIP + 'examples = "none.csv"', "none.csv does not exist"),
-        pytest.param(CHIP + "a." * 5000 + "b = 1", "line 8 .* 32 dotted parts", id="dotted"),
+        pytest.param(CHIP + "a." * 5000 + "b = 1", "line 10 .* 32 dotted parts", id="dotted"),
         pytest.param(CHIP + "[" + "'a' . " * 5000 + "b]", "32 dotted parts", id="quoted"),
         pytest.param("#" * 2_000_001, "limit of 2,000,000 bytes", id="large"),
         (CHIP + 'classes = "cat"', "classes must be a list"),
@@ -209,3 +219,22 @@ def test_a_mistake_in_a_study_is_named(text, cause):
     write("odd.csv", "volts,mhz,label\n1,200,ok\n")
     with pytest.raises(alframe.ArgumentError, match=rf"^s\.toml: .*{cause}"):
         Study(write("s.toml", text))
+
+
+def test_an_edited_command_loses_its_certificate_and_a_check_withdraws_one():
+    def study(edge):
+        arguments = json.dumps(
+            [sys.executable, "-I", "-S", "-c", f"print({{volts}} + 0 * {{mhz}} > {edge})"]
+        )
+        write("s.toml", CHIP + f'audit = 2\n[oracle]\nname = "command"\narguments = {arguments}\n')
+
+    study(0.8)
+    assert cli("run s.toml --json")["status"] == "certified"
+    study(1.1)
+    assert cli("report s.toml --json")["error_bound"] is None
+    assert "--restart" in cli("run s.toml", code=1)
+    assert cli("run s.toml --restart --json")["status"] == "certified"
+    study(0.8)
+    assert cli("check-sample s.toml --n 10 --json", code=4)["contradiction"]
+    study(1.1)
+    assert cli("report s.toml --json")["status"] == "refuted"

@@ -31,43 +31,63 @@ def path(tmp_path):
 
 
 def test_narrowing_sets_answers_aside_and_widening_brings_them_back(path):
-    first = alframe.learn(ranges(), plane, error=0.01, seed=0, journal=path)
+    first = alframe.learn(
+        ranges(), plane, version_space="polytope", error=0.01, seed=0, journal=path
+    )
     with pytest.warns(UserWarning, match="has changed.*a"):
-        narrow = alframe.learn(ranges(a=(0.4, 1)), plane, error=0.01, journal=path)
+        narrow = alframe.learn(
+            ranges(a=(0.4, 1)), plane, version_space="polytope", error=0.01, journal=path
+        )
     assert is_true(narrow) and narrow.history.points[:, 0].min() >= 0.4
     assert "set aside" in narrow.notes[-1]
-    wide = alframe.learn(ranges(a=(-1, 2)), plane, error=0.01, journal=path)
+    wide = alframe.learn(
+        ranges(a=(-1, 2)), plane, version_space="polytope", error=0.01, journal=path
+    )
     assert is_true(wide)
     assert np.array_equal(wide.history.points[: first.n_labels], first.history.points)
 
 
 def test_reading_a_changed_study_leaves_the_file_alone(path):
-    alframe.learn(ranges(), plane, error=0.01, seed=0, journal=path)
+    alframe.learn(ranges(), plane, version_space="polytope", error=0.01, seed=0, journal=path)
     before = path.read_bytes()
     for journal in (path, alframe.Journal(path, read_only=True)):
-        with alframe.Learner(ranges(a=(0, 2)), error=0.01, journal=journal) as learner:
+        with alframe.Learner(
+            ranges(a=(0, 2)), version_space="polytope", error=0.01, journal=journal
+        ) as learner:
             assert learner.result().n_labels > 20
     assert path.read_bytes() == before
 
 
 def test_a_freed_parameter_keeps_its_old_value(path):
     oracle = alframe.oracle("function", function=lambda a, b, c: a + b + c > 1.2, named=True)
-    first = alframe.learn(ranges(c=0.25), oracle, error=0.02, seed=0, journal=path)
-    freed = alframe.learn(ranges(c=(0, 1)), oracle, error=0.02, journal=path)
+    first = alframe.learn(
+        ranges(c=0.25), oracle, version_space="polytope", error=0.02, seed=0, journal=path
+    )
+    freed = alframe.learn(
+        ranges(c=(0, 1)), oracle, version_space="polytope", error=0.02, journal=path
+    )
     assert (freed.history.points[: first.n_labels, 2] == 0.25).all()
     assert is_true(freed, lambda x: x.sum() > 1.2)
     with pytest.raises(alframe.JournalError, match="'d'"):
-        alframe.Learner(ranges(c=(0, 1), d=(0, 1)), error=0.02, journal=path)
+        alframe.Learner(
+            ranges(c=(0, 1), d=(0, 1)), version_space="polytope", error=0.02, journal=path
+        )
 
 
 def test_a_question_that_was_open_can_still_be_told(path):
-    with alframe.Learner(ranges(), error=0.01, seed=0, journal=path) as learner:
+    with alframe.Learner(
+        ranges(), version_space="polytope", error=0.01, seed=0, journal=path
+    ) as learner:
         corner = learner.ask()
-    with alframe.Learner(ranges(a=(0.2, 0.8)), error=0.01, journal=path) as learner:
+    with alframe.Learner(
+        ranges(a=(0.2, 0.8)), version_space="polytope", error=0.01, journal=path
+    ) as learner:
         assert not learner.pending
         learner.tell(learner.query(corner.id), plane(corner.point))
         assert learner.n_labels == 0
-    assert alframe.Learner(ranges(), error=0.01, journal=path).n_labels == 1
+    assert (
+        alframe.Learner(ranges(), version_space="polytope", error=0.01, journal=path).n_labels == 1
+    )
 
 
 def measure(x):
@@ -120,12 +140,12 @@ def test_an_undone_answer_does_not_fix_a_length(path):
     assert alframe.Learner(ranges(), max_labels=5, **settings).n_labels == 5
 
 
-def test_a_new_limit_sets_answers_of_another_length_aside(path):
+def test_a_new_limit_keeps_series_of_any_length(path):
     settings = {"version_space": "posterior", "max_labels": 5, "journal": path}
     with alframe.Learner(ranges(), spec={"sum": {"max": 1}}, **settings) as learner:
         for length in (2, 3, 2):
             learner.tell(learner.ask(), {"sum": 0, "peaks": np.ones(length)})
-    assert alframe.Learner(ranges(), spec={"peaks": {"max": 1}}, **settings).n_labels == 2
+    assert alframe.Learner(ranges(), spec={"peaks": {"max": 1}}, **settings).n_labels == 3
 
 
 def test_a_pool_may_lose_all_the_rows_of_one_sitting(path):
@@ -141,7 +161,6 @@ def test_a_pool_may_lose_all_the_rows_of_one_sitting(path):
     [
         ({"parts": [1, 2]}, "lacks the measurement 'sum'"),
         ({"sum": "1", "parts": [1, 2]}, "'sum' must be numbers"),
-        ({"sum": 1, "parts": [1, 2, 3]}, "3 numbers, but had 2"),
         ({"sum": 1, "parts": []}, "empty"),
         (True, "maps sum, parts"),
         (0.0, "maps sum, parts"),
@@ -160,32 +179,38 @@ def test_bad_measurements_can_be_told_again(bad, cause):
 
 def test_a_bare_number_points_to_spec():
     with pytest.raises(alframe.ArgumentError, match="spec"):
-        alframe.learn(ranges(), lambda x: 0.7, error=0.1)
+        alframe.learn(ranges(), lambda x: 0.7, version_space="polytope", error=0.1)
 
 
 def test_two_class_names_reach_every_corner(path, tmp_path):
     def oracle(x):
         return 9 if plane(x) else 2
 
-    result = alframe.learn(ranges(), oracle, classes=[2, 9], error=0.01, seed=0, journal=path)
+    result = alframe.learn(
+        ranges(), oracle, version_space="polytope", classes=[2, 9], error=0.01, seed=0, journal=path
+    )
     result.classifier.save(tmp_path / "rule.json")
     for classifier in (result.classifier, alframe.Classifier.load(tmp_path / "rule.json")):
         assert classifier.score([[0, 0], [1, 1]], [2, 9]) == 1
     assert result.verdicts([[0.1, 0.1], [0.9, 0.9]]).tolist() == ["2", "9"]
-    swapped = alframe.Learner(ranges(), classes=[9, 2], error=0.01, journal=path).result()
+    swapped = alframe.Learner(
+        ranges(), version_space="polytope", classes=[9, 2], error=0.01, journal=path
+    ).result()
     assert swapped.history.labels.tolist() == [oracle(x) for x in result.history.points]
 
 
 def test_a_class_can_be_added_but_not_taken_away(path):
     settings = {"max_labels": 12, "seed": 0, "journal": path}
-    alframe.learn(ranges(), lambda x: "ab"[plane(x)], classes=["a", "b"], **settings)
+    alframe.learn(
+        ranges(), lambda x: "ab"[plane(x)], version_space="polytope", classes=["a", "b"], **settings
+    )
     with pytest.raises(alframe.ArgumentError, match=r"two classes. Use one of:.*smooth"):
         alframe.Learner(ranges(), classes=["c", "b", "a"], version_space="polytope", **settings)
     with alframe.Learner(ranges(), classes=["c", "b", "a"], **settings) as learner:
         history = learner.result().history
     assert history.labels.tolist() == ["ab"[plane(x)] for x in history.points]
     with pytest.raises(alframe.JournalError, match="class 'b'"):
-        alframe.Learner(ranges(), classes=["a", "c"], **settings)
+        alframe.Learner(ranges(), version_space="polytope", classes=["a", "c"], **settings)
 
 
 @pytest.mark.parametrize("strategy", ["box", "simplex", "polytope"])
@@ -206,7 +231,9 @@ def test_examples_come_as_a_table_and_may_lie_outside():
         {"b": [0.1, 0.9, 0.5, 0.5], "note": "x", "a": [0.2, 0.8, 7, 0.5], "Label": [0, 1, 1, None]}
     )
     with pytest.warns(UserWarning, match="1 example is set aside"):
-        result = alframe.Learner(ranges(), examples=table, error=0.1).result()
+        result = alframe.Learner(
+            ranges(), version_space="polytope", examples=table, error=0.1
+        ).result()
     assert [(x.tolist(), y) for x, y in result.history.examples] == [
         ([0.2, 0.1], False),
         ([0.8, 0.9], True),
@@ -255,7 +282,9 @@ def test_a_function_gets_the_row_that_a_point_stands_for():
 
 def test_a_corrected_example_takes_effect(path):
     def stored(examples):
-        with alframe.Learner(ranges(), error=0.1, examples=examples, journal=path) as learner:
+        with alframe.Learner(
+            ranges(), version_space="polytope", error=0.1, examples=examples, journal=path
+        ) as learner:
             return [(*x.tolist(), y) for x, y in learner.result().history.examples]
 
     stored(FileExamples("log.csv", [([0.1, 0.1], True), ([0.5, 0.9], True)]))
@@ -265,7 +294,9 @@ def test_a_corrected_example_takes_effect(path):
 
 
 def test_a_bench_that_rounds_is_noticed_and_a_step_mends_it(path):
-    with alframe.Learner(ranges(), error=1e-3, seed=0, journal=path) as learner:
+    with alframe.Learner(
+        ranges(), version_space="polytope", error=1e-3, seed=0, journal=path
+    ) as learner:
         while not learner.done:
             tested = (query := learner.ask()).point.round(2)
             learner.tell(query, plane(tested), point=tested)
@@ -273,12 +304,16 @@ def test_a_bench_that_rounds_is_noticed_and_a_step_mends_it(path):
     assert result.status == "precision" and "step" in result.reason and result.n_labels < 65
     step = {"low": 0, "high": 1, "step": 0.01}
     counted = Counted(plane)
-    assert is_true(alframe.learn(ranges(a=step, b=step), counted, error=1e-3, journal=path))
+    assert is_true(
+        alframe.learn(
+            ranges(a=step, b=step), counted, version_space="polytope", error=1e-3, journal=path
+        )
+    )
     assert len(counted.points) < 45
 
 
 def test_a_point_just_outside_a_limit_keeps_its_answer():
-    learner = alframe.Learner(ranges(), error=0.01, seed=0)
+    learner = alframe.Learner(ranges(), version_space="polytope", error=0.01, seed=0)
     with pytest.raises(alframe.ArgumentError, match="outside"):
         learner.tell(learner.ask(), False, point=[-3, 0])
     learner.tell(learner.ask(), False, point=[-0.004, 0])
@@ -289,5 +324,8 @@ def test_a_point_just_outside_a_limit_keeps_its_answer():
 
 def test_one_stepped_parameter_is_bisection():
     commits = alframe.manifold("ranges", parameters={"n": {"low": 1, "high": 40, "step": 1}})
-    results = [alframe.learn(commits, lambda x, k=k: x[0] > k, error=0, seed=0) for k in (3, 22)]
+    results = [
+        alframe.learn(commits, lambda x, k=k: x[0] > k, version_space="polytope", error=0, seed=0)
+        for k in (3, 22)
+    ]
     assert all(r.status == "certified" and r.n_audited and r.n_labels <= 12 for r in results)

@@ -12,7 +12,13 @@ import alframe
 
 X = np.random.default_rng(0).standard_normal((300, 3))
 Y = X @ [1, 2, -1] > 0.5
-PLANE = alframe.Classifier(alframe.manifold("euclidean", dim=3), [[1, 2, -1, -0.5]])
+
+
+def planes(space, *normals):
+    return alframe.Classifier(space, alframe.Normals.of(space, *normals))
+
+
+PLANE = planes(alframe.manifold("euclidean", dim=3), [[1, 2, -1, -0.5]])
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +39,7 @@ def test_score_is_accuracy():
 def test_only_an_estimate_has_probabilities(estimate):
     assert not hasattr(PLANE, "predict_proba")
     cells = [alframe.Ball(PLANE.normals[0])]
-    assert not hasattr(alframe.Classifier(PLANE.manifold, PLANE.normals, cells), "predict_proba")
+    assert not hasattr(planes(PLANE.manifold, PLANE.normals, cells), "predict_proba")
     probabilities = pickle.loads(pickle.dumps(estimate)).predict_proba(X)
     assert np.allclose(probabilities.sum(axis=1), 1)
     assert np.array_equal(estimate.classes_[probabilities.argmax(axis=1)], estimate.predict(X))
@@ -82,7 +88,7 @@ def test_scikit_learn_stays_optional():
 
 def test_a_rule_says_which_factor_each_condition_is_about():
     corner = alframe.manifold("torus", dim=2, chart="gnomonic")
-    rule = alframe.Classifier(corner, [[1, -2], [-1, 3]]).rule
+    rule = planes(corner, [[1, -2], [-1, 3]]).rule
     assert rule == "(factor 0: x0 >= 2) and (factor 1: x0 <= 3)"
 
 
@@ -99,13 +105,13 @@ def test_save_and_load(tmp_path):
 @pytest.mark.parametrize("normals", [[[1, 2, 3]], [[0, 0, 0, 0]], [[1, 2, 3, np.nan]], []])
 def test_bad_normals_are_refused(normals):
     with pytest.raises(alframe.ArgumentError, match="normal"):
-        alframe.Classifier(PLANE.manifold, normals)
+        planes(PLANE.manifold, normals)
 
 
 def test_sorted_keys_cannot_swap_parameters(tmp_path):
     path = tmp_path / "classifier.json"
     space = alframe.manifold("ranges", parameters={"volts": (0, 1), "mhz": (100, 900)})
-    alframe.Classifier(space, [[1, 2, 0]]).save(path)
+    planes(space, [[1, 2, 0]]).save(path)
     path.write_text(json.dumps(json.loads(path.read_text()), sort_keys=True))
     with pytest.raises(alframe.ArgumentError, match="out of order"):
         alframe.Classifier.load(path)

@@ -36,7 +36,7 @@ def path(tmp_path):
         (SPACE, {"error": 1e-3, "version_space": "polytope"}),
         (SPACE, {"max_labels": 30, "version_space": "posterior"}),
         (alframe.manifold("torus", dim=3), {"error": 1e-3}),
-        (RANGES, {"error": 1e-2, "examples": [([0.5, 50], True)]}),
+        (RANGES, {"error": 1e-2, "version_space": "polytope", "examples": [([0.5, 50], True)]}),
         (alframe.manifold("pool", rows=unit_vector(300, 0).reshape(100, 3)), {"max_labels": 25}),
     ],
 )
@@ -159,7 +159,7 @@ def sql(path, statement):
         (lambda path: path.write_text("volts,ok\n1,yes\n" * 50), "not an alframe journal"),
         (lambda path: path.write_text("x"), "not an alframe journal"),
         (lambda path: (path.unlink(), sql(path, "CREATE TABLE run (a)")), "not an alframe journal"),
-        (lambda path: sql(path, "PRAGMA user_version = 3"), "format 3, newer"),
+        (lambda path: sql(path, "PRAGMA user_version = 4"), "format 4, newer"),
         (lambda path: sql(path, "UPDATE events SET point = x'00'"), "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "malformed"),
     ],
@@ -210,6 +210,7 @@ def test_format_1_still_opens(path, name, space, settings, n_labels):
     def oracle(x):
         return x[0] + np.log(x[1]) / 8 > 0.7 if space is RANGES else x[0] + x[1] / 3 > 0
 
+    settings = {"version_space": name} | settings
     with alframe.Learner(space, error=1e-3, journal=path, **settings) as learner:
         stored = learner.result()
         assert (stored.n_labels, len(stored.history.examples), len(learner.pending)) == (

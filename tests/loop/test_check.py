@@ -153,7 +153,7 @@ def test_a_goal_beyond_the_budget_is_pointed_out_and_gives_a_weaker_bound():
 
 @pytest.mark.parametrize(
     ("settings", "cause"),
-    [({"error": 0}, "at least 1e-05"), ({"diameter": 0.1}, "proves no angle")],
+    [({"error": 0}, "at least 1e-05"), ({"diameter": 0.1}, "diameter does nothing")],
 )
 def test_a_goal_that_no_sample_can_reach_is_refused(settings, cause, tmp_path):
     with pytest.raises(alframe.ArgumentError, match=cause):
@@ -190,7 +190,9 @@ def test_labelled_rows_of_a_pool_are_free():
 def test_under_noise_a_fixed_sample_asks_every_draw():
     steps = alframe.manifold("ranges", parameters={"x": {"low": 0, "high": 10, "step": 1}})
     rng = np.random.default_rng(0)
-    result = alframe.learn(steps, lambda x: x[0] > 4, error=0, noise=0.1, seed=0)
+    result = alframe.learn(
+        steps, lambda x: x[0] > 4, version_space="polytope", error=0, noise=0.1, seed=0
+    )
 
     def flipped(x):
         return (x[0] > 4) != (rng.random() < 0.1)

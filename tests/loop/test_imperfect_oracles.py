@@ -116,7 +116,9 @@ def test_sample_check_counts_silence_as_a_mistake_and_keeps_labels():
 @pytest.mark.parametrize("noise", [0, 0.05])
 def test_the_audit_ends_when_every_point_is_rounded(noise):
     space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
-    learner = alframe.Learner(space, error=0.02, max_labels=500, noise=noise, seed=0)
+    learner = alframe.Learner(
+        space, version_space="polytope", error=0.02, max_labels=500, noise=noise, seed=0
+    )
     while not learner.done:
         query = learner.ask()
         tested = query.point.round(3)
@@ -131,13 +133,19 @@ def test_the_audit_ends_when_every_point_is_rounded(noise):
 @pytest.mark.parametrize("size", [1, 2])
 def test_audit_finds_a_window_that_the_corners_miss(size, seed):
     space = alframe.manifold("ranges", parameters={f"p{i}": (0, 1) for i in range(size)})
-    result = alframe.learn(space, lambda x: np.all(abs(x - 0.45) < 0.3), error=1e-3, seed=seed)
+    result = alframe.learn(
+        space,
+        lambda x: np.all(abs(x - 0.45) < 0.3),
+        version_space="polytope",
+        error=1e-3,
+        seed=seed,
+    )
     assert result.status == "refuted"
 
 
 def test_summary_says_when_no_boundary_was_found():
     space = alframe.manifold("ranges", parameters={"t": (0, 100)})
-    result = alframe.learn(space, lambda x: False, error=1e-3, seed=0)
+    result = alframe.learn(space, lambda x: False, version_space="polytope", error=1e-3, seed=0)
     assert result.status == "certified" and "every answer was no" in result.reason
     assert "(0 yes," in str(result)
 

@@ -92,7 +92,9 @@ def test_a_journal_goes_on_under_changed_parameters(tmp_path):
             shown = space.values(point)
             return shown["a"] + shown["t"] / 100 + 0.2 * (shown["c"] == "fast") > 0.9
 
-        return alframe.learn(space, passes, journal=tmp_path / "run", seed=0, **stop), passes
+        return alframe.learn(
+            space, passes, version_space="polytope", journal=tmp_path / "run", seed=0, **stop
+        ), passes
 
     first, _ = study(ranges(a=(0, 1), t=25, c={"choices": ["slow", "fast"]}), max_labels=12)
     wider = ranges(at_most(170, a=100, t=1), c={"choices": ["fast", "slow"]}, t=(0, 90), a=(0, 2))

@@ -145,7 +145,7 @@ def test_a_plane_is_certified_under_the_constrained_density(name):
     space = space_of(name)
     normal = plane_through(space, np.random.default_rng(2))
     oracle = alframe.oracle("simulated", manifold=space, normals=[normal])
-    result = alframe.learn(space, oracle, error=0.01, audit=4, seed=0)
+    result = alframe.learn(space, oracle, version_space="polytope", error=0.01, audit=4, seed=0)
     points = by_plain_rejection(name)[:20_000]
     wrong = result.classifier.predict(points) != oracle.classifier.predict(points)
     assert result.status == "certified" and wrong.mean() <= result.error_bound
@@ -165,7 +165,14 @@ def test_the_posterior_asks_within_the_constraints():
 @pytest.mark.parametrize(("limit", "rule"), [(11, "never"), (9.99, "tiny corner")])
 def test_the_corners_of_the_remainder_settle_a_one_sided_study(limit, rule):
     space = space_of("feed-ins")
-    result = alframe.learn(space, lambda x: x[0] + x[1] / 2 > limit, error=1e-3, audit=0, seed=0)
+    result = alframe.learn(
+        space,
+        lambda x: x[0] + x[1] / 2 > limit,
+        version_space="polytope",
+        error=1e-3,
+        audit=0,
+        seed=0,
+    )
     assert result.status == "certified"
     assert result.history.labels.any() == (rule == "tiny corner")
 

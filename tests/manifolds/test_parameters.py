@@ -52,7 +52,13 @@ def test_a_step_that_does_not_divide_the_range_stops_short(high, step, top):
 
 
 def test_the_top_step_is_asked():
-    result = alframe.learn(ranges(x=steps(0, 1, 1 / 11)), lambda x: x[0] > 0.95, error=0, seed=0)
+    result = alframe.learn(
+        ranges(x=steps(0, 1, 1 / 11)),
+        lambda x: x[0] > 0.95,
+        version_space="polytope",
+        error=0,
+        seed=0,
+    )
     assert (result.status, result.classifier.rule) == ("certified", "x >= 1")
 
 
@@ -105,7 +111,9 @@ def test_planes_are_refused_for_choices_in_no_order():
 
 def test_a_plane_takes_two_choices():
     space = ranges(volts=(0, 1), corner={"choices": ["slow", "fast"]})
-    result = alframe.learn(space, lambda x: x[0] + 0.2 * x[1] > 0.6, error=1e-3, seed=0)
+    result = alframe.learn(
+        space, lambda x: x[0] + 0.2 * x[1] > 0.6, version_space="polytope", error=1e-3, seed=0
+    )
     assert result.status == "certified" and "*[corner = fast]" in result.classifier.rule
     assert result.verdicts([[0.5, "slow"], [0.5, "fast"]]).tolist() == ["no", "yes"]
 
@@ -113,7 +121,7 @@ def test_a_plane_takes_two_choices():
 @pytest.mark.parametrize("log", [False, True])
 def test_a_threshold_among_listed_values_is_found_exactly(log):
     space = ranges(batch={"values": [64, 8, 16, 256], "log": log}, device="cpu")
-    result = alframe.learn(space, lambda x: x[0] < 20, error=0, seed=0)
+    result = alframe.learn(space, lambda x: x[0] < 20, version_space="polytope", error=0, seed=0)
     assert (result.status, result.classifier.rule) == ("certified", "batch <= 16")
 
 

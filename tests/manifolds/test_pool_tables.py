@@ -203,9 +203,10 @@ WITH_GAP = pd.concat([NUMBERS[:60], NUMBERS[60:61][["a", "c"]]])
 def answered(table, journal, count=8):
     """The row of each answer that counts, by content, and the notes."""
     pool = Pool(table)
-    result = alframe.learn(
-        pool, lambda point: pool.index(point) % 2, max_labels=count, seed=0, journal=journal
-    )
+    with alframe.Learner(pool, max_labels=count, seed=0, journal=journal) as learner:
+        while not learner.done:
+            learner.tell(query := learner.ask(), query.index % 2)
+        result = learner.result()
     rows = [pool.index(point) for point in result.history.points]
     return table.index[rows].tolist(), result.history.labels.tolist(), " ".join(result.notes)
 

@@ -104,6 +104,7 @@ def test_a_doubtful_positive_point_does_not_refute_honest_answers():
     result = alframe.learn(
         alframe.manifold("product", factors=factors),
         lambda x: x[0] > 0 and x[1] > 0,
+        version_space="polytope",
         error=0.1,
         tolerance=0.01,
         examples=examples,

@@ -59,7 +59,9 @@ def test_no_point_leaves_the_limits_or_the_steps(space, seed):
 @given(SPACES, st.integers(0, 2**32), st.sampled_from([3, 10, 25]))
 def test_a_run_never_proves_too_much(space, seed, labels):
     oracle = alframe.oracle("simulated", manifold=space, seed=seed)
-    result = alframe.learn(space, oracle, max_labels=labels, audit=0, seed=seed)
+    result = alframe.learn(
+        space, oracle, version_space="polytope", max_labels=labels, audit=0, seed=seed
+    )
     points = space.sample(4000, np.random.default_rng(seed))
     wrong = result.classifier.predict(points) != oracle.classifier.predict(points)
     assert wrong.mean() <= result.error_bound + 4 * math.sqrt(result.error_bound / 4000) + 1e-3
@@ -96,7 +98,9 @@ def test_many_coarse_steps_are_finer_than_one(slopes):
 
 
 def test_one_parameter_is_bisection():
-    result = alframe.learn(cube(1), lambda x: x[0] > 0.3, error=1e-6, audit=0, seed=0)
+    result = alframe.learn(
+        cube(1), lambda x: x[0] > 0.3, version_space="polytope", error=1e-6, audit=0, seed=0
+    )
     assert result.status == "certified" and result.n_labels <= 24
     assert -result.classifier.intercept_ / result.classifier.coef_[0] == pytest.approx(
         0.3, abs=1e-6
@@ -106,34 +110,47 @@ def test_one_parameter_is_bisection():
 @pytest.mark.parametrize("limit", [steps(0, 1000), steps(1, 10**9, log=True)])
 @pytest.mark.parametrize(("test", "rule"), [(np.greater, "n >= 378"), (np.less, "n <= 376")])
 def test_an_integer_threshold_is_found_exactly(limit, test, rule):
-    result = alframe.learn(ranges(n=limit), lambda x: test(x[0], 377), error=0, seed=0)
+    result = alframe.learn(
+        ranges(n=limit), lambda x: test(x[0], 377), version_space="polytope", error=0, seed=0
+    )
     assert (result.status, result.error_bound, result.classifier.rule) == ("certified", 0, rule)
 
 
 def test_a_small_grid_is_proven_point_by_point():
     space = ranges(a=steps(0, 20), b=steps(0, 2, 0.1))
     grid = np.array([(a, b / 10) for a, b in itertools.product(range(21), repeat=2)])
-    result = alframe.learn(space, lambda x: x[0] + 13.7 * x[1] > 21.1, error=0, audit=0, seed=0)
+    result = alframe.learn(
+        space,
+        lambda x: x[0] + 13.7 * x[1] > 21.1,
+        version_space="polytope",
+        error=0,
+        audit=0,
+        seed=0,
+    )
     assert result.error_bound == 0 and result.n_labels < 50
     assert (result.verdicts(grid) == np.where(grid @ [1, 13.7] > 21.1, "yes", "no")).all()
 
 
 def test_steps_that_allow_nothing_finer_end_the_run():
     space = ranges(threads=steps(1, 4), load=(0, 1))
-    result = alframe.learn(space, lambda x: x[0] > 2, error=1e-4, audit=0, seed=0)
+    result = alframe.learn(
+        space, lambda x: x[0] > 2, version_space="polytope", error=1e-4, audit=0, seed=0
+    )
     assert result.status == "precision" and "steps" in result.reason and result.n_labels < 100
     assert result.verdicts([[1, 0.5], [4, 0.5]]).tolist() == ["no", "yes"]
 
 
 @pytest.mark.parametrize(("size", "label"), [(1, True), (3, False), (4, True)])
 def test_equal_answers_at_every_corner_prove_the_box(size, label):
-    result = alframe.learn(cube(size), lambda _: label, error=1e-4, audit=0, seed=0)
+    result = alframe.learn(
+        cube(size), lambda _: label, version_space="polytope", error=1e-4, audit=0, seed=0
+    )
     assert result.status == "certified" and result.n_labels <= 2**size + 4
     assert result.classifier.rule.startswith("always" if label else "never")
 
 
 def test_equal_answers_end_a_run_that_wants_more():
-    result = alframe.learn(cube(2), lambda _: False, error=0, seed=0)
+    result = alframe.learn(cube(2), lambda _: False, version_space="polytope", error=0, seed=0)
     assert result.status == "precision" and "every answer was no" in result.reason
 
 
@@ -142,13 +159,21 @@ def test_a_tiny_corner_is_found(signs):
     def in_corner(x):
         return (2 * x - 1) @ signs > len(signs) - 1e-3
 
-    result = alframe.learn(cube(len(signs)), in_corner, max_labels=20, audit=0, seed=0)
+    result = alframe.learn(
+        cube(len(signs)), in_corner, version_space="polytope", max_labels=20, audit=0, seed=0
+    )
     assert result.history.labels.any() and not result.history.labels.all()
 
 
 def test_the_rule_is_in_the_users_names_and_units():
     space = ranges(volts=(0.7, 1.2), mhz={"low": 100, "high": 3000, "log": True})
-    result = alframe.learn(space, lambda x: 5 * x[0] - math.log(x[1]) >= -2, error=1e-8, seed=0)
+    result = alframe.learn(
+        space,
+        lambda x: 5 * x[0] - math.log(x[1]) >= -2,
+        version_space="polytope",
+        error=1e-8,
+        seed=0,
+    )
     found = result.classifier
     assert np.append(found.coef_, found.intercept_) / -found.coef_[1] == pytest.approx([5, -1, 2])
     assert found.log_.tolist() == [False, True]
@@ -161,7 +186,13 @@ def test_the_rule_is_in_the_users_names_and_units():
 
 def test_an_oracle_that_rounds_in_its_own_units_is_not_refuted():
     space = ranges(a=(1e9, 1e9 + 1), b=(-1e9, -1e9 + 1))
-    result = alframe.learn(space, lambda x: 0.3 * x[0] + 0.7 * x[1] > -399999999.6, error=0, seed=0)
+    result = alframe.learn(
+        space,
+        lambda x: 0.3 * x[0] + 0.7 * x[1] > -399999999.6,
+        version_space="polytope",
+        error=0,
+        seed=0,
+    )
     assert result.status == "precision" and result.error_bound < 1e-2
 
 
@@ -185,7 +216,7 @@ def test_samples_follow_the_density_function():
 
 def test_it_survives_saving_and_pickling(tmp_path):
     space = ranges(z=(0, 1), a=steps(1, 99, log=True))
-    alframe.Classifier(space, [[1, 2, 0.5]]).save(tmp_path / "rule.json")
+    alframe.Classifier(space, alframe.Normals.of(space, [[1, 2, 0.5]])).save(tmp_path / "rule.json")
     for copy in (
         alframe.Classifier.load(tmp_path / "rule.json").manifold,
         pickle.loads(pickle.dumps(space)),
@@ -227,7 +258,9 @@ def test_steps_far_from_zero_have_their_exact_mass(low, step):
     space = alframe.manifold("ranges", parameters={"t": limits})
     values = np.unique(space.sample(2000, np.random.default_rng(0)))
     examples = [([values[i]], i >= 10) for i in (0, 20, 9, 11)]
-    result = alframe.Learner(space, max_labels=0, seed=0, examples=examples).result()
+    result = alframe.Learner(
+        space, version_space="polytope", max_labels=0, seed=0, examples=examples
+    ).result()
     assert len(values) == 21 and 1 / 21 <= result.error_bound < 0.05
 
 
@@ -238,6 +271,7 @@ def test_an_example_off_the_steps_is_never_part_of_a_question(noise):
     result = alframe.learn(
         alframe.manifold("product", factors=factors),
         lambda x: x[0] > 3.5 and x[1] > 6.5,
+        version_space="polytope",
         error=0,
         noise=noise,
         examples=[([8.5, 8.5], True)],

@@ -6,6 +6,7 @@ import pytest
 import alframe
 from alframe_version_spaces.box import BoxCell
 from tests.faults import box, product
+from tests.planar import prover
 from tests.truth import answer, exact_angle, flipping, plane, true_error, unit_vector
 
 SPHERE = alframe.manifold("sphere", dim=2)
@@ -64,8 +65,8 @@ def test_no_bound_rests_on_the_search(strategy, seed):
 @pytest.mark.parametrize("space", [SPHERE, box(2), product(2)])
 def test_a_resume_and_an_undo_change_no_question(space, tmp_path):
     normals = [[-1, 0.4, 0.2][: factor.normal_size] for factor in space.factors]
-    truth = alframe.Classifier(space, normals)
-    settings = {"error": 0.02, "noise": 0.1, "audit": 2, "seed": 1}
+    truth = alframe.Classifier(space, alframe.Normals.of(space, normals))
+    settings = {"error": 0.02, "noise": 0.1, "audit": 2, "seed": 1, "version_space": prover(space)}
 
     def noisy():
         return flipping(lambda x: truth.predict(x)[0], 0.1, 1)
@@ -100,5 +101,7 @@ def test_a_budget_leaves_labels_to_confirm(max_labels):
 
 def test_a_curve_is_refuted_under_noise():
     oracle = flipping(lambda x: x[0] > x[1] ** 2, 0.1, 0)
-    result = alframe.learn(box(2), oracle, error=0.01, noise=0.1, max_labels=400, seed=0)
+    result = alframe.learn(
+        box(2), oracle, version_space="polytope", error=0.01, noise=0.1, max_labels=400, seed=0
+    )
     assert result.status == "refuted"

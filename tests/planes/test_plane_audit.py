@@ -5,6 +5,7 @@ import pytest
 
 import alframe
 from tests.faults import FAULTS, box, product, rank_of_wrong_answer
+from tests.planar import prover
 from tests.truth import answer
 
 
@@ -19,7 +20,7 @@ from tests.truth import answer
     ids=["interacting", "two faces", "interacting anywhere"],
 )
 def test_a_false_premise_is_refuted(space, oracle, seed):
-    result = alframe.learn(space, oracle, error=0.01, seed=seed)
+    result = alframe.learn(space, oracle, version_space=prover(space), error=0.01, seed=seed)
     assert result.status == "refuted" and "product" not in str(result)
 
 
@@ -27,13 +28,18 @@ def test_a_false_premise_is_refuted(space, oracle, seed):
 def test_faults_in_four_parameters(fault):
     for seed in range(2):
         space, oracle = FAULTS[fault](4, np.random.default_rng(seed))
-        assert alframe.learn(space, oracle, error=0.01, seed=seed).status == "refuted"
+        assert (
+            alframe.learn(space, oracle, version_space="polytope", error=0.01, seed=seed).status
+            == "refuted"
+        )
 
 
 def test_a_second_face_is_found_under_constraints():
     limit = [{"terms": {"a": 1, "b": 1}, "max": 1.3}]
     space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)}, constraints=limit)
-    result = alframe.learn(space, lambda x: x[0] > 0.4 and x[1] < 0.8, error=0.01, seed=0)
+    result = alframe.learn(
+        space, lambda x: x[0] > 0.4 and x[1] < 0.8, version_space="polytope", error=0.01, seed=0
+    )
     assert result.status == "refuted" and space.contains(result.history.points).all()
 
 
@@ -42,7 +48,7 @@ def test_a_second_face_is_found_under_constraints():
     [(box(3), lambda x: x @ [1, -2, 1] > 0.1), (product(3), lambda x: x[0] > 0.3 and x[1] < 0.6)],
 )
 def test_a_true_premise_passes_twenty_new_proven_points_in_any_batches(space, oracle):
-    learner = alframe.Learner(space, error=0.01, seed=0)
+    learner = alframe.Learner(space, version_space="polytope", error=0.01, seed=0)
     while batch := learner.ask_batch(3):
         for query in reversed(batch):
             learner.tell(query, oracle(query.point))
@@ -61,7 +67,9 @@ def test_a_wrong_answer_is_among_the_first_suspects(space):
 @pytest.mark.parametrize("space", [box(1), alframe.manifold("euclidean", dim=1)])
 def test_skips_do_not_end_a_study_of_one_parameter(space, first):
     for seed in range(3):
-        learner = alframe.Learner(space, error=0.01, seed=seed, audit=0)
+        learner = alframe.Learner(
+            space, version_space=prover(space), error=0.01, seed=seed, audit=0
+        )
         answer(learner, lambda x: x[0] > 0.3, first)
         for _ in range(8):
             learner.skip(learner.ask())
@@ -82,5 +90,6 @@ def test_skips_do_not_end_a_study_of_one_parameter(space, first):
 def test_the_summary_leads_with_the_premise(space, premise):
     normals = [np.ones(factor.normal_size).cumsum()[::-1] for factor in space.factors]
     oracle = alframe.oracle("simulated", manifold=space, normals=normals)
-    summary = " ".join(str(alframe.learn(space, oracle, error=0.1, seed=0, audit=0)).split())
+    result = alframe.learn(space, oracle, version_space=prover(space), error=0.1, seed=0, audit=0)
+    summary = " ".join(str(result).split())
     assert summary.startswith(f"status certified if {premise}")

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 import alframe
 from alframe.plotting import plot_boundary, plot_curves, plot_history
+from tests.planar import plane_unless_measured
 
 PLANE = alframe.manifold("euclidean", dim=2)
 RANGES = alframe.manifold(
@@ -27,6 +28,7 @@ def ax():
 
 
 def learn(space=PLANE, oracle=lambda x: x[0] + x[1] > 1, **settings):
+    settings = plane_unless_measured(space, settings)
     return alframe.learn(space, oracle, **{"max_labels": 12, "seed": 0, "audit": 0} | settings)
 
 

@@ -86,7 +86,7 @@ def subdivided(space, labels, seed, **settings):
     while not learner.done:
         query = learner.ask()
         learner.tell(query, oracle.answer(query))
-    return normals, learner.certificate
+    return normals, learner.hypotheses.certificate
 
 
 def longest_edge(cell):

@@ -79,7 +79,10 @@ def test_volume_form_normalises_to_a_student_density(chart, dim, seed):
 def test_proposition_1_carries_over_to_the_chart(chart, dim, theta, seed):
     space, normals = euclidean(dim, chart), routes.pair(dim + 1, theta, seed)
     points = projected(routes.on_sphere(dim + 1), chart)
-    first, second = (alframe.Classifier(space, [normal]).predict(points) for normal in normals)
+    first, second = (
+        alframe.Classifier(space, alframe.Normals.of(space, [normal])).predict(points)
+        for normal in normals
+    )
     assert np.mean(first != second) == sampled(routes.bound(space, normals[:1], [theta]))
 
 

@@ -123,9 +123,9 @@ def test_proposition_4_and_12_plateau_under_any_answers(dim, random):
         sphere(dim), version_space="simplex", diameter=1.5707, audit=0, seed=0
     )
     while not learner.done:
-        assert full_edges(learner.certificate.cells[0])
+        assert full_edges(learner.hypotheses.certificate.cells[0])
         learner.tell(learner.ask(), random.random() < 0.5)
-    assert not full_edges(learner.certificate.cells[0])
+    assert not full_edges(learner.hypotheses.certificate.cells[0])
     assert dim <= learner.n_labels - (dim + 1) <= dim * (dim + 1) // 2
 
 

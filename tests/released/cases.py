@@ -29,11 +29,11 @@ RUNS = [
     for style in ("single", "batches")
 ]
 JOURNALS = {
-    "product": ("product", {"error": 1e-3}),
+    "product": ("product", {"error": 1e-3, "version_space": "polytope"}),
     "per-factor": ("torus", {"error": 1e-3, "per_factor": True}),
     "pool": ("pool", {"max_labels": 40}),
     "noise-box": ("sphere", {"error": 1e-2, "noise": 0.1}),
-    "noise-ranges": ("ranges", {"error": 1e-2, "noise": 0.1}),
+    "noise-ranges": ("ranges", {"error": 1e-2, "version_space": "polytope", "noise": 0.1}),
 }
 
 
@@ -47,7 +47,7 @@ def questions(name, strategy, style):
     space = MANIFOLDS[name]
     oracle, asked = oracle_for(space), []
     stop = {"max_labels": 25} if strategy == "posterior" else {"error": 1e-2}
-    audit = 6 if name in ("sphere", "gnomonic") else 0
+    audit = 6 if name in ("sphere", "gnomonic") and strategy != "posterior" else 0
     learner = alframe.Learner(space, version_space=strategy, seed=3, audit=audit, **stop)
     while queries := learner.ask_batch(1 if style == "single" else 3):
         for query in reversed(queries):

@@ -39,7 +39,14 @@ def test_a_classifier_predicts_as_it_did(name):
     loaded = alframe.Classifier.load(FILES / f"classifier-2-{name}.json")
     recorded = RECORDED["classifiers"][name]
     assert loaded.predict(recorded["rows"]).tolist() == recorded["labels"]
-    np.testing.assert_allclose(loaded.decision_function(recorded["rows"]), recorded["scores"], 1e-4)
+    scores = np.array(recorded["scores"])  # with the classes as listed, and today they are sorted
+    order = [0, 1]
+    if classes := json.loads((FILES / f"classifier-2-{name}.json").read_text()).get("classes"):
+        order = np.argsort(classes)
+        scores = scores[:, order] if scores.ndim > 1 else scores * (1 if order[1] else -1)
+    np.testing.assert_allclose(loaded.decision_function(recorded["rows"]), scores, 1e-4)
     if "probabilities" in recorded:
         chances = loaded.predict_proba(recorded["rows"])
-        np.testing.assert_allclose(chances, recorded["probabilities"], atol=1e-4)
+        np.testing.assert_allclose(
+            chances, np.array(recorded["probabilities"])[:, order], atol=1e-4
+        )

@@ -1,4 +1,5 @@
 import alframe
+from tests.planar import plane_unless_measured
 
 
 def ranges(constraints=(), **parameters):
@@ -6,7 +7,9 @@ def ranges(constraints=(), **parameters):
 
 
 def learn(space, oracle, **settings):
-    return alframe.learn(space, oracle, **{"seed": 0, "audit": 0} | settings)
+    return alframe.learn(
+        space, oracle, **{"seed": 0, "audit": 0} | plane_unless_measured(space, settings)
+    )
 
 
 def from_examples(space, version_space, examples):

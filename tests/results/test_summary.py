@@ -7,6 +7,7 @@ import alframe
 from alframe.cli.study import Study
 from alframe.results.wording import percent, rounded_up
 from tests.cli.commands import cli, write
+from tests.planar import plane_unless_measured
 
 SQUARE = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
 STUDY = """
@@ -28,7 +29,7 @@ def curved(point):
 
 
 def learn(oracle=straight, space=SQUARE, **settings):
-    return alframe.learn(space, oracle, seed=0, **settings)
+    return alframe.learn(space, oracle, seed=0, **plane_unless_measured(space, settings))
 
 
 def lines(result):
@@ -138,6 +139,7 @@ def test_a_refuted_study_goes_on_with_the_line_that_it_names(tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     study = Study(write("s.toml", STUDY))
     refuted = learn(curved, study.manifold, max_labels=40, journal=study.journal)
+    write("s.toml", f'{STUDY}[version_space]\nname = "polytope"\n')
     reason = cli("ask s.toml --json", code=4)["reason"]
     line, section = re.search(r"in a study file, (.*) under (\[\w+\])", reason).groups()
     write("s.toml", f"{STUDY}{section}\n{line}\n")

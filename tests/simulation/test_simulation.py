@@ -73,7 +73,9 @@ def test_errors_are_those_of_scoring_every_point_after_every_label(
     ]
     expected = []
     for _ in range(41):
-        classifier = alframe.Classifier(manifold, learner.certificate.normals)
+        classifier = alframe.Classifier(
+            manifold, alframe.Normals.of(manifold, learner.hypotheses.certificate.normals)
+        )
         expected.append(
             [np.mean(classifier.predict(x) != oracle.classifier.predict(x)) for x in samples]
         )

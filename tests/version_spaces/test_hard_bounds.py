@@ -170,7 +170,7 @@ def test_cuts_it_did_not_propose_do_no_harm(strategy, seed):
     learner = alframe.Learner(sphere(4), error=1e-5, seed=seed, version_space=strategy)
     while not learner.done:
         stray = unit_vector(4, rng.integers(2**32))
-        learner.certificate.cells[0].cut(stray, plane(normal)(stray), 1e-15)
+        learner.hypotheses.certificate.cells[0].cut(stray, plane(normal)(stray), 1e-15)
         result = answer(learner, plane(normal), 5)
     assert true_error(result, normal) <= result.error_bound <= 1e-5
 
@@ -219,6 +219,6 @@ def test_box_ignores_a_contest_answered_before_its_sign():
         learner.tell(contest, plane(normal)(contest.point))
         learner.skip(sign)
         answer(learner, plane(normal))
-        (cell,) = learner.certificate.cells
+        (cell,) = learner.hypotheses.certificate.cells
         ratios = cell.frame @ normal / abs(cell.frame[cell.pivot] @ normal)
         assert np.all((cell.low - 1e-9 <= ratios) & (ratios <= cell.high + 1e-9))

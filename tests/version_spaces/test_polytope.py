@@ -219,7 +219,10 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path):
     oracle, settings = hidden(space), {"error": 1e-2, "audit": 3, "seed": 1}
     watch = space.sample(5, np.random.default_rng(0))
     unbroken = alframe.learn(
-        space, oracle, callback=lambda learner: learner.certificate.certain(watch), **settings
+        space,
+        oracle,
+        callback=lambda learner: learner.hypotheses.certificate.certain(watch),
+        **settings,
     )
     for stop in (1, 17, 40, None):
         resumed = alframe.learn(

@@ -7,7 +7,7 @@ import numpy as np
 import typer
 
 import alframe
-from alframe.cli.app import emit, result_data
+from alframe.cli.app import emit
 from alframe.cli.demo.power_flow import power_flow
 from alframe.geometry import Array
 from alframe.interfaces.spec import read_spec
@@ -46,7 +46,7 @@ def learn_the_grid(seed: int, as_json: bool) -> alframe.Result:
     true_error = float(np.mean(result.classifier.predict(settings) != _passes(simulate, settings)))
     sites = {name: _capacity(result, simulate, name) for name in SITES}
     parts = [_verdict(result, true_error), _map(result), _table(sites), [CLOSING]]
-    data = result_data(result) | {"true_error": true_error, "sites": sites}
+    data = result.as_dict() | {"true_error": true_error, "sites": sites}
     emit(as_json, data, "\n\n".join(map("\n".join, parts)))
     return result
 

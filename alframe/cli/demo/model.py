@@ -3,7 +3,7 @@
 import typer
 
 import alframe
-from alframe.cli.app import emit, result_data
+from alframe.cli.app import emit
 
 
 def recover_the_model(seed: int, as_json: bool) -> alframe.Result:
@@ -26,6 +26,7 @@ def recover_the_model(seed: int, as_json: bool) -> alframe.Result:
         alframe.manifold("ranges", parameters=limits),
         alframe.oracle("estimator", estimator=model),
         density=alframe.density("empirical", rows=rows),
+        version_space="polytope",
         error=0,
         seed=seed,
         progress=not as_json,
@@ -41,6 +42,6 @@ def recover_the_model(seed: int, as_json: bool) -> alframe.Result:
         "rows proven": f"{proven} of {len(rows)}",
         "assumes": "; ".join(result.assumptions),
     }
-    data = result_data(result) | {"true_error": true_error, "n_rows": len(rows), "n_proven": proven}
+    data = result.as_dict() | {"true_error": true_error, "n_rows": len(rows), "n_proven": proven}
     emit(as_json, data, "\n".join(f"{name:<17}{text}" for name, text in lines.items()))
     return result

@@ -28,7 +28,7 @@ ALFRAME_API = 1
 
 
 @attrs.frozen(eq=False, slots=False)
-class Ranges(alframe.NormalScores):
+class Ranges(alframe.Directions, alframe.Adaptable, alframe.NormalScores):
     """Named parameters: ranges, distributions, listed values, choices and fixed values.
 
     A point holds those that are not fixed, and maps to the direction of (z, 1), with each z from

@@ -13,7 +13,7 @@ import alframe
 from alframe.geometry import EPS, Array, length, random_directions, unit
 
 if TYPE_CHECKING:
-    from alframe_version_spaces.box.noisy_search import BoxScout
+    from alframe_version_spaces.box.noisy_search import BoxGuess
 
 ALFRAME_API = 1
 
@@ -22,7 +22,7 @@ GAUSSIAN_TAIL = 4  # standard deviations, beyond which the scale is not believed
 LARGEST_RATIO = 1e12
 
 
-class BoxCell(alframe.Cell):
+class BoxCell(alframe.GuessingCell):
     """Keeps, in the frame's coordinates, low·c_p - slack <= c_i <= high·c_p + slack.
 
     The pivot p is the largest of a few coordinates, and its axis is turned so that c_p >= 0.
@@ -218,10 +218,10 @@ class BoxCell(alframe.Cell):
         clearance = np.abs(coordinates @ middle) - np.abs(coordinates) @ half
         return np.asarray(clearance * least > margin + blur + self.rounding)
 
-    def scout(self, noise: float, rng: np.random.Generator) -> "BoxScout":
-        from alframe_version_spaces.box.noisy_search import BoxScout  # it is a box itself
+    def guess(self, noise: float, rng: np.random.Generator) -> "BoxGuess":
+        from alframe_version_spaces.box.noisy_search import BoxGuess  # it is a box itself
 
-        return BoxScout(self, noise)
+        return BoxGuess(self, noise)
 
 
 def _quantile(low: float, high: float, scale: float, share: float) -> float:
@@ -238,7 +238,7 @@ def _quantile(low: float, high: float, scale: float, share: float) -> float:
 
 
 @attrs.frozen
-class Box(alframe.VersionSpace):
+class Box(alframe.PlaneVersionSpace):
     """Close to the fewest labels possible, with up to one open question per dimension."""
 
     default_for: ClassVar[alframe.Reach] = alframe.Reach.ANYWHERE

@@ -23,7 +23,7 @@ class Belief:
     def quantile(self, share: float) -> float:
         return self._scale * math.tan(np.interp(share, self._below, self._angles))
 
-    def hear(self, threshold: float, is_above: bool, odds: float) -> None:
+    def observe(self, threshold: float, is_above: bool, odds: float) -> None:
         angle = math.atan(threshold / self._scale)
         share = np.interp(angle, self._angles, self._below)
         place = np.searchsorted(self._angles, angle)
@@ -34,7 +34,7 @@ class Belief:
         self._below = below / below[-1]
 
 
-class BoxScout(BoxCell):
+class BoxGuess(BoxCell):
     """A box whose intervals hold most of each belief.
 
     It finds a pivot as any box does, since a wrong answer there only gives a poorer pivot. But
@@ -56,7 +56,7 @@ class BoxScout(BoxCell):
             return super()._threshold(axis, skipped, request)
         return self._beliefs[axis].quantile(request.rng.uniform(0.2, 0.8) if skipped else 0.5)
 
-    def hear(self, direction: Array, label: bool, slack: float, sure: bool) -> None:
+    def observe(self, direction: Array, label: bool, slack: float, sure: bool) -> None:
         proven = self._proven
         if proven.pivot is None:
             self.cut(direction, label, slack)
@@ -70,7 +70,7 @@ class BoxScout(BoxCell):
             expected = threshold < self.low[axis] if label else threshold > self.high[axis]
             # A face that is confirmed stays where it is.
             if not (sure and (expected or self._is_at_face(axis, threshold, label))):
-                self._beliefs[axis].hear(threshold, label, SURE if sure else self._odds)
+                self._beliefs[axis].observe(threshold, label, SURE if sure else self._odds)
                 self._fit(axis)
 
     def _is_at_face(self, axis: int, threshold: float, label: bool) -> bool:

@@ -50,10 +50,6 @@ class Model(alframe.VersionSpace):
         return None
 
     def begin(self, manifold: alframe.Manifold, context: alframe.Context) -> alframe.Hypotheses:
-        if context.per_factor:
-            raise alframe.ArgumentError("model learns from whole points, so not with per_factor")
-        if context.diameter is not None:
-            raise alframe.ArgumentError("model has no diameter. Give error or max_labels")
         own = self._own
         if (
             own
@@ -70,7 +66,7 @@ class Model(alframe.VersionSpace):
 
 
 def _may_hold_more_than_numbers(manifold: alframe.Manifold) -> bool:
-    return manifold.reach is alframe.Reach.FINITE and manifold.why_no_planes is not None
+    return manifold.reach is alframe.Reach.FINITE and not alframe.with_planes(manifold)
 
 
 @alframe.hookimpl

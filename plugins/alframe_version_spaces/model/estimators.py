@@ -87,7 +87,7 @@ def _inputs(sample: Sample, encoded: bool) -> Any:
 
 
 def _encode(manifold: alframe.Manifold, rows: Any) -> Any:
-    manifold, points = manifold.read_rows(rows)
+    manifold, points = alframe.read_rows(manifold, rows)
     return manifold.model_coordinates(np.asarray(points, dtype=float))
 
 

@@ -25,7 +25,7 @@ NEARER_COPIES = (0.999, 0.9998)  # tried in turn, where skips leave nothing else
 RETRIES = 8
 
 
-class PolytopeCell(alframe.Cell):
+class PolytopeCell(alframe.GuessingCell):
     """The unit normals c with rows·c >= -slacks. Its vertices are never listed.
 
     The center is the analytic center of the nearest cuts, the active ones. Distant cuts would
@@ -72,7 +72,7 @@ class PolytopeCell(alframe.Cell):
         sides = np.where(directions @ self.center >= 0, 1.0, -1.0)
         return self._slice.proves(directions * sides[:, None], margin)
 
-    def scout(self, noise: float, rng: np.random.Generator) -> Cloud:
+    def guess(self, noise: float, rng: np.random.Generator) -> Cloud:
         return Cloud(len(self.center), noise, rng, self._ellipsoid)
 
     def _ellipsoid(self) -> tuple[Array, Array]:
@@ -228,7 +228,7 @@ def _likeness(offered: Array, others: Sequence[Array], rounded: Array) -> Array:
 
 
 @attrs.frozen
-class Polytope(alframe.VersionSpace):
+class Polytope(alframe.PlaneVersionSpace):
     """A hard bound from any labelled points, asking only where the manifold allows."""
 
     takes_any_point: ClassVar[bool] = True

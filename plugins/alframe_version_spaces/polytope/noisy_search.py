@@ -72,9 +72,9 @@ class Cloud(alframe.Cell):
         return np.asarray(np.abs(directions @ center) > self._looseness * spreads + margin)
 
     def cut(self, direction: Array, label: bool, slack: float) -> None:
-        self.hear(direction, label, slack, sure=True)
+        self.observe(direction, label, slack, sure=True)
 
-    def hear(self, direction: Array, label: bool, slack: float, sure: bool) -> None:
+    def observe(self, direction: Array, label: bool, slack: float, sure: bool) -> None:
         row, penalty = direction if label else -direction, SURE if sure else self._log_odds
         self._rows = np.vstack([self._rows, row])
         self._penalties, self._slack = np.append(self._penalties, penalty), slack

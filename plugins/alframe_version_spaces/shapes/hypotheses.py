@@ -23,7 +23,7 @@ EARLY_DOUBT = 0.2  # the model's chance against a proven label, at which it is t
 LEARNED = 0.05  # the share of the undecided rows that the model may doubt when proving begins
 
 
-class Shaped(alframe.Hypotheses):
+class Shaped(alframe.Proving):
     def __init__(self, context: alframe.Context, blank: Shape) -> None:
         super().__init__(context)
         self._model = Smooth().begin(context.manifold, context)
@@ -57,6 +57,10 @@ class Shaped(alframe.Hypotheses):
     @property
     def rule(self) -> ShapedRule:
         return ShapedRule(self._model.rule, () if self.conflict else (self.shape,))
+
+    @property
+    def unseen(self) -> float | None:
+        return self._model.unseen
 
     def amended(self, rule: alframe.Rule) -> ShapedRule:
         assert isinstance(rule, ShapedRule)

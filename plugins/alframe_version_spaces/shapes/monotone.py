@@ -13,7 +13,7 @@ import alframe
 from alframe.geometry import Array
 from alframe.options import unknown
 from alframe_version_spaces.shapes.claim import Claim
-from alframe_version_spaces.shapes.scale import Scale, has_order, names_of
+from alframe_version_spaces.shapes.scale import Scale, has_order
 from alframe_version_spaces.shapes.shape import UNDECIDED, Shape, Test
 
 ALFRAME_API = 1
@@ -176,7 +176,7 @@ class Monotone(Claim):
             raise alframe.ArgumentError(f"{both[0]!r} is in both helps and hurts")
 
     def _misfit(self, manifold: alframe.Manifold) -> str | None:
-        axes = dict(zip(names_of(manifold), manifold.box_axes or (), strict=True))
+        axes = dict(zip(alframe.names_of(manifold), manifold.box_axes or (), strict=True))
         claimed = self.helps + self.hurts
         # A fixed parameter has a value but no axis, and any claim about it is true.
         known = {*axes, *manifold.values(manifold.sample(1, np.random.default_rng(0))[0])}
@@ -195,7 +195,7 @@ class Monotone(Claim):
         return None
 
     def blank(self, manifold: alframe.Manifold, tolerance: float) -> Staircase:
-        names, axes = names_of(manifold), manifold.box_axes or ()
+        names, axes = alframe.names_of(manifold), manifold.box_axes or ()
         claimed = self.helps + self.hurts
         ordered = tuple(i for i, axis in enumerate(axes) if names[i] in claimed and has_order(axis))
         signs = np.array([1.0 if names[column] in self.helps else -1.0 for column in ordered])

@@ -33,7 +33,7 @@ class Scale:
 
     @functools.cached_property
     def names(self) -> list[str]:
-        return [names_of(self.manifold)[column] for column in self.ordered]
+        return [alframe.names_of(self.manifold)[column] for column in self.ordered]
 
     @functools.cached_property
     def limits(self) -> Array:
@@ -101,10 +101,6 @@ class Scale:
             f"{self.tolerance:g} of its range, in its own scale, reaches the boundary; the error "
             "is that against the oracle's answers, also where those are wrong"
         )
-
-
-def names_of(manifold: alframe.Manifold) -> tuple[str, ...]:
-    return manifold.names or tuple(f"x{column}" for column in range(manifold.point_size))
 
 
 def has_order(axis: alframe.Axis) -> bool:

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from alframe import registry
 from alframe.errors import ArgumentError
 from alframe.results.findings import Findings
-from alframe.results.outcome import Outcome, Status
 from alframe.results.wording import (
     Line,
     answer_text,
     counted,
     in_sample,
+    layout,
     listed,
     percent,
     rounded_up,
@@ -24,24 +24,43 @@ from alframe.results.wording import (
     tally,
     word,
 )
+from alframe.statistics import binomial
+
+if TYPE_CHECKING:
+    from alframe.results.result import Result
 
 MOST_ANSWERS = 4
+MOST_DOUBTED = 5
+MOST_LIMITS = 12
+KNOWN = {
+    "answered": "It was tested",
+    "proven": "It is proven under the assumption",
+    "predicted": "It is only predicted, so test it",
+}
 ONE_PERCENT = "0.01 takes at least 299 random points"  # at a confidence of 0.95
 
 
-def lines(result: Outcome) -> Iterator[Line]:
-    findings = result._findings
+def summary(result: Result) -> str:
+    return layout(_summary(result))
+
+
+def report(result: Result) -> str:
+    return layout([*_summary(result), *_details(result)])
+
+
+def _summary(result: Result) -> Iterator[Line]:
+    findings = result.findings
     yield "status", f"{_status(result)}: {result.reason}"
     yield "labels", _labels(result)
     if result.notes:
         yield "note", "; ".join(result.notes)
     if not findings.informed:
         return
-    if result.conflict:
+    if result.status == "refuted":
         yield "bound", "none, and nothing is proven"
         yield from _conflict(result)
         return
-    if failure := result._stated_failure:
+    if failure := result.stated_failure:
         yield "failure", f"probability {failure}"
     if result.error_bound is None:
         offer = _cost(result, "The goal") or f"For one, set error or use check(); {ONE_PERCENT}"
@@ -51,6 +70,8 @@ def lines(result: Outcome) -> Iterator[Line]:
         yield from _grounds(result)
     if result.estimated_error is not None and result.error_bound != 0:
         yield "estimate", _estimate(result, result.estimated_error)
+    if result.unseen is not None and not findings.proof:
+        yield "unseen", _unseen(result.unseen)
     rule = shortened(result.classifier.rule, 260)
     if not findings.classes:
         yield "yes if", rule
@@ -60,17 +81,17 @@ def lines(result: Outcome) -> Iterator[Line]:
         yield "rule", f"the class for which {rule}"
 
 
-def _status(result: Outcome) -> str:
-    if result.status is not Status.CERTIFIED:
+def _status(result: Result) -> str:
+    if result.status != "certified":
         return str(result.status)
-    proof = result._findings.proof
+    proof = result.findings.proof
     premise = f" if {proof.premise}" if proof else ""
     chance = f"{',' * bool(premise)} with confidence {result.confidence}"
     return f"certified{premise}{chance if result.confidence else ''}"
 
 
-def _labels(result: Outcome) -> str:
-    history, findings = result.history, result._findings
+def _labels(result: Result) -> str:
+    history, findings = result.history, result.findings
     text = f"{result.n_labels:,}{_by_label(findings, history.labels.tolist())}"
     if checked := history.roles.count("check"):
         text += f", {checked:,} of them for the check"
@@ -86,8 +107,8 @@ def _by_label(findings: Findings, answers: Sequence[Any]) -> str:
     return f" ({tally(findings.classes, [f'{count:,}' for count in counts])})" if answers else ""
 
 
-def _bound(result: Outcome, bound: float) -> str:
-    manifold, density, proof = result._findings.manifold, result.density, result._findings.proof
+def _bound(result: Result, bound: float) -> str:
+    manifold, density, proof = result.findings.manifold, result.density, result.findings.proof
     text = (
         f"{rounded_up(bound)} on the probability of a wrong prediction, for points from the "
         f"{registry.name_of(density)!r} density on {registry.name_of(manifold)!r}"
@@ -97,15 +118,15 @@ def _bound(result: Outcome, bound: float) -> str:
     holds = f"holds with confidence {result.confidence}" if result.confidence else "always holds"
     if not proof:
         return f"{text}. It {holds}, whatever the region's shape"
-    said = result.status is Status.CERTIFIED  # by the status line
+    said = result.status == "certified"  # by the status line
     return f"{text}. It {holds} {'under the assumption' if said else f'if {proof.premise}'}"
 
 
-def _grounds(result: Outcome) -> Iterator[Line]:
-    findings = result._findings
+def _grounds(result: Result) -> Iterator[Line]:
+    findings = result.findings
     no, yes, *more = map(word, findings.classes or (False, True))
-    if findings.radii:
-        radii = shortened(", ".join(map(rounded_up, findings.radii)), 160)
+    if result.radii:
+        radii = shortened(", ".join(map(rounded_up, result.radii)), 160)
         yield "angle", f"within {radii} rad of the truth"
     if result.n_checked:
         kinds = {"wrong yes": f"wrong {yes}", "wrong no": f"wrong {no}"}
@@ -117,28 +138,29 @@ def _grounds(result: Outcome) -> Iterator[Line]:
         return
     yield "audit", _audit(result)
     with contextlib.suppress(ArgumentError):  # a density that cannot sample
-        shares, names = result._shares, (f"proven {yes}", f"proven {no}", "undecided")
+        shares, names = result.masses, (f"proven {yes}", f"proven {no}", "undecided")
         parts = map("{} {}".format, map(percent, shares.proven.values()), names)
         yield "shares", ", ".join(parts) + in_sample(shares.sampled)
 
 
-def _audit(result: Outcome) -> str:
+def _audit(result: Result) -> str:
     audit = "not audited"
     if result.n_audited:
         points = counted(result.n_audited, "proven point")
         audit = f"audited at {points}, with no disagreement, but a small island can escape"
-    aim = "the goal" if result.status is Status.CERTIFIED else "this bound"
+    aim = "the goal" if result.status == "certified" else "this bound"
     cost = _cost(result, aim) or f"use check(); {ONE_PERCENT}"
     return f"{audit}. Without the assumption, {cost}"
 
 
-def _cost(result: Outcome, aim: str) -> str:
-    points = result._unassuming_cost
+def _cost(result: Result, aim: str) -> str:
+    bound = max(result.error_bound or 0, result.settings.get("error", 0))
+    points = 1e-300 < bound < 1 and binomial.fewest_trials(bound, result.settings["confidence"])
     return f"{aim} takes a check of at least {counted(points, 'random point')}" if points else ""
 
 
-def _conflict(result: Outcome) -> Iterator[Line]:
-    manifold, conflict = result._findings.manifold, result.conflict
+def _conflict(result: Result) -> Iterator[Line]:
+    manifold, conflict = result.findings.manifold, result.conflict
     shown = [answer_text(manifold, *answer) for answer in conflict[:MOST_ANSWERS]]
     if len(conflict) == 1:
         shown[0] += ", against the other answers"
@@ -149,9 +171,9 @@ def _conflict(result: Outcome) -> Iterator[Line]:
         yield "recheck", f"if an answer may be wrong, undo query {' or '.join(ids)} and ask again"
 
 
-def _estimate(result: Outcome, estimate: float) -> str:
+def _estimate(result: Result, estimate: float) -> str:
     text = f"{_guess(estimate)} is the model's own guess at its error, and no bound"
-    if len(set(result._findings.answered.values())) == 1:
+    if len(set(result.findings.answered.values())) == 1:
         return f"{text}. It means little while all answers are alike"
     estimates = result.history.estimates
     read = np.flatnonzero(~np.isnan(estimates)) + 1  # after so many labels
@@ -162,6 +184,58 @@ def _estimate(result: Outcome, estimate: float) -> str:
     return f"{text}. It was {past[0]} labels{''.join(f', {x}' for x in past[1:])}" if past else text
 
 
+def _unseen(mass: float) -> str:
+    size = percent(float(f"{mass:.2g}"))
+    return f"a part of up to {size} of the space could hold no answer, and be predicted wrongly"
+
+
 def _guess(estimate: float) -> str:
     """It comes from a few thousand points, so it cannot tell a tiny error from none."""
     return f"{estimate:.2g}" if estimate >= 1e-4 else "under 0.0001"
+
+
+def _details(result: Result) -> Iterator[Line]:
+    if result.status == "refuted" or not result.findings.informed:
+        return  # such a rule must not recommend anything
+    for view in (_predicted, _limits, _safest, _doubted):
+        with contextlib.suppress(ArgumentError):  # the view makes no sense for this run
+            yield from view(result)
+
+
+def _predicted(result: Result) -> Iterator[Line]:
+    if not (result.findings.proof or result.stated_failure):  # which says it more finely
+        shares = result.masses
+        amounts = tally(result.findings.classes, [percent(x) for x in shares.predicted])
+        yield "predicted", f"{amounts}{in_sample(shares.sampled)}. No point is proven"
+
+
+def _limits(result: Result) -> Iterator[Line]:
+    if result.findings.spec:
+        ranked = sorted(result.limits.items(), key=lambda item: -item[1])
+        fails = [
+            f"{shortened(limit, 200)} is predicted to fail on {percent(share)} of the points"
+            for limit, share in ranked
+        ]
+        if len(fails) > MOST_LIMITS + 1:
+            fails[MOST_LIMITS:] = [f"and {len(fails) - MOST_LIMITS:,} more, see limits"]
+        yield from listed("limits", fails)
+
+
+def _safest(result: Result) -> Iterator[Line]:
+    if (safest := result.safest) is None:
+        passing = word((result.findings.classes or (False, True))[1])
+        yield "safest", f"none: no point was found that is predicted {passing}"
+        return
+    values = ", ".join(f"{name}={value!r}" for name, value in safest.values.items())
+    room = percent(float(f"{safest.room:.2g}"))
+    known = f"{KNOWN[safest.source]}. The predicted room is about {room} of each range"
+    yield from listed("safest", [values, known])
+
+
+def _doubted(result: Result) -> Iterator[Line]:
+    doubted = (
+        f"{'an example' if id is None else f'query {id}'}: "
+        + answer_text(result.findings.manifold, point, label)
+        for id, point, label in result.suspects[:MOST_DOUBTED]
+    )
+    yield from listed("doubted", doubted)

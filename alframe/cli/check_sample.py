@@ -1,0 +1,69 @@
+"""`alframe check-sample`."""
+
+import itertools
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from alframe.cli.app import Exit, JsonFlag, StudyFile, Workers, app, emit, remark
+from alframe.cli.run import asking
+from alframe.cli.study import Study
+from alframe.geometry import Array
+from alframe.results.wording import rounded_up
+
+
+@app.command()
+def check_sample(
+    path: StudyFile,
+    n: Annotated[int, typer.Option(min=1, max=10**6, help="How many random points to ask.")] = 300,
+    confidence: Annotated[float, typer.Option(help="How sure the limit is.")] = 0.95,
+    seed: Annotated[int | None, typer.Option(min=0, help="Repeats a sample.")] = None,
+    workers: Workers = 1,
+    as_json: JsonFlag = False,
+) -> None:
+    """Ask the oracle at random points, for a limit on the error that assumes nothing.
+
+    The answers go into the journal, so the same command resumes a check that was cut short. A
+    check that contradicts the study's bound withdraws it, and exits with 4.
+    """
+    study = Study(path)
+    study.require_journal()
+    with study.learner() as learner:
+        result, oracle = learner.result(), study.oracle()
+    try:
+        with asking(study):
+            check = result.check(oracle, n, confidence=confidence, seed=seed, workers=workers)
+    except BaseException as error:
+        _write_answers(study, vars(error).get("pairs", []))
+        raise
+    output = _write_answers(study, check.pairs)
+    data: dict[str, Any] = {
+        "limit": check.limit,
+        "confidence": confidence,
+        "n": n,
+        "mistakes": check.mistakes,
+    }
+    text = (
+        f"With confidence {confidence:g}, the error is at most {rounded_up(check.limit)}: "
+        f"{check.mistakes} of {n} random points were predicted wrongly or left unanswered."
+    )
+    data |= {"answers": output, "contradiction": check.contradiction}
+    emit(as_json, data, text)
+    if check.contradiction:
+        remark(f"The study is no longer certified, since {check.contradiction}")
+        raise typer.Exit(Exit.REFUTED)
+    if not check.pairs:
+        remark("error: the oracle answered at none of the points")
+        raise typer.Exit(Exit.FAILED)
+
+
+def _write_answers(study: Study, pairs: list[tuple[Array, Any]]) -> str | None:
+    """As a table of its own, which can be a study's examples."""
+    if not pairs:
+        return None
+    names = (study.path.with_name(f"{study.name}-sample-{k}.csv") for k in itertools.count(1))
+    output: Path = next(name for name in names if not name.exists())
+    study.logbook.write(output, [study.logbook.row(*pair) for pair in pairs])
+    remark(f"The sample's {len(pairs)} answers are in {output}.")
+    return str(output)

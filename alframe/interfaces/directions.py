@@ -1,0 +1,186 @@
+"""What the paper's planes need of a manifold and of a density."""
+
+from __future__ import annotations
+
+import itertools
+from abc import abstractmethod
+from collections.abc import Collection
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from alframe.errors import ArgumentError
+from alframe.geometry import EPS, Array, random_directions, unit
+from alframe.interfaces.density import Density
+from alframe.interfaces.manifold import Manifold, Reach
+
+Certificate: TypeAlias = Any  # alframe.Certificate, which itself holds a manifold
+
+HALVINGS = 52
+NEAR = 0.1  # a distance from the boundary, in spreads, within which a cut loses next to nothing
+
+
+class Directions(Manifold, implied_by=("to_sphere",)):
+    """A manifold that maps its points to directions on a sphere, and back.
+
+    A classifier is a unit normal c, and says yes at x when <to_sphere(x), c> >= 0. A product
+    has one sphere and one normal per factor, and says yes where all its factors do.
+    """
+
+    @property
+    @abstractmethod
+    def normal_size(self) -> int:
+        """How many numbers a direction has."""
+
+    @abstractmethod
+    def to_sphere(self, points: Array) -> Array:
+        """The unit direction of each row."""
+
+    @abstractmethod
+    def from_sphere(self, directions: Array) -> Array:
+        """For each row, a point whose direction is that row or its opposite.
+
+        Where there is none, a point nearby that can be asked. The learner maps each point back
+        with `to_sphere`, so it finds the sign itself and counts any miss in the bound.
+        """
+
+    @property
+    def reach(self) -> Reach:
+        return Reach.ANYWHERE
+
+    @property
+    def why_no_planes(self) -> str | None:
+        """Why a plane means nothing here, if so. Then the directions are never used."""
+        return None
+
+    @property
+    def boundary_name(self) -> str:
+        """What a plane among the directions is among the points, to follow "the boundary is"."""
+        is_linear = "coef_" in self.coefficients(unit(np.ones(self.normal_size)))
+        return "a plane" if is_linear else "a plane in the manifold's features"
+
+    @property
+    def whole_sphere(self) -> bool:
+        """Whether the own measure is uniform on the whole sphere, and not on half of it.
+
+        If so, `from_sphere` keeps each direction's sign.
+        """
+        return False
+
+    @property
+    def factors(self) -> tuple[Directions, ...]:
+        """The one-sphere manifolds whose points, concatenated, make a point of this one."""
+        return (self,)
+
+    @property
+    def rounding(self) -> float:
+        """The angle by which float64 arithmetic may misplace a point against a boundary."""
+        return (self.normal_size + 16) * EPS / 2
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        """Points from the own measure. With `Reach.ANYWHERE` it is uniform, up to sign."""
+        return self.sample_along(random_directions(count, self.normal_size, rng), rng)
+
+    def model_coordinates(self, points: Array) -> Array:
+        return self.to_sphere(points)
+
+    def points_between(self, starts: Array, ends: Array, shares: Array) -> Array:
+        first, last = self.to_sphere(starts), self.to_sphere(ends)
+        return self.from_sphere(unit(first + shares[:, None] * (last - first)))
+
+    def sample_along(self, directions: Array, rng: np.random.Generator) -> Array:
+        """Like `from_sphere`, but where many points share a direction, a random one of them."""
+        return self.from_sphere(directions)
+
+    def bound(self, certificate: Certificate) -> float:
+        """A bound on the probability of a wrong prediction under the own measure.
+
+        Proposition 3 gives it where directions are uniform. Other manifolds override this.
+        """
+        return certificate.radius / np.pi if self.reach is Reach.ANYWHERE else 1.0
+
+    def offer(
+        self, normal: Array, spread: Array, rng: np.random.Generator, taken: Collection[int]
+    ) -> Array:
+        """Points that can be asked, near the boundary of `normal`, for a cell to choose among.
+
+        `spread` is the covariance of the normals still possible: a good direction u has a large
+        u·spread·u. `taken` holds the `index` of each point that must not be offered again.
+        """
+        if self.reach is Reach.ANYWHERE:
+            directions = random_directions(16, self.normal_size, rng)
+            for _ in range(4):
+                directions = unit(directions - np.outer(directions @ normal, normal)) @ spread
+            return self.from_sphere(unit(directions - np.outer(directions @ normal, normal)))
+        points = self.sample(256, rng)
+        directions = self.to_sphere(points)
+        margins = (directions @ normal)[:, None]
+        yes, no = np.flatnonzero(margins > 0), np.flatnonzero(margins < 0)
+        if not (yes.size and no.size):
+            return points
+        yes, no = rng.choice(yes, len(points)), rng.choice(no, len(points))
+        chords = unit(directions[no] * margins[yes] - directions[yes] * margins[no])
+        offered = self.from_sphere(chords)
+        if _splits(self.to_sphere(offered), normal, spread).any():
+            return offered
+        # Where the map is curved, a chord's crossing is no point's direction.
+        inside, outside = points[yes], points[no]
+        for _ in range(HALVINGS):
+            middles = self.points_between(inside, outside, np.full(len(points), 0.5))
+            directions = self.to_sphere(middles)
+            if _splits(directions, normal, spread).all():
+                break
+            says_yes = (directions @ normal > 0)[:, None]
+            inside, outside = np.where(says_yes, (middles, outside), (inside, middles))
+        return np.vstack([offered, middles])
+
+    def coefficients(self, normal: Array) -> dict[str, Any]:
+        """A classifier in the user's terms. Each entry becomes an attribute of the classifier."""
+        return {}
+
+    def rule(self, normal: Array) -> str:
+        """A classifier as a condition that a person can read."""
+        entries = self.coefficients(normal) or {"normal": normal}
+        with np.printoptions(precision=6, threshold=8, linewidth=10_000):
+            return ", ".join(f"{name} = {np.asarray(value)}" for name, value in entries.items())
+
+    def split(self, points: Array) -> list[Array]:
+        """Each factor's columns."""
+        edges = itertools.accumulate((factor.point_size for factor in self.factors), initial=0)
+        return [points[..., start:stop] for start, stop in itertools.pairwise(edges)]
+
+
+class PlaneBound(Density, implied_by=("bound",)):
+    """A density under which a certificate about planes bounds the error."""
+
+    @abstractmethod
+    def bound(self, certificate: Certificate) -> float:
+        """A bound on the error of the certificate's normals, whichever possible ones are true."""
+
+    @property
+    def stride(self) -> int:
+        """Cuts between two readings of the bound, for densities where a reading is costly."""
+        return 1
+
+
+def with_planes(manifold: Manifold) -> Directions | None:
+    """The manifold, if a plane means something on it."""
+    return manifold if isinstance(manifold, Directions) and not manifold.why_no_planes else None
+
+
+def require_directions(manifold: Manifold) -> Directions:
+    """The manifold, for code that cannot do without its directions."""
+    if not isinstance(manifold, Directions):
+        raise ArgumentError(f"{type(manifold).__name__} does not map its points to directions")
+    return manifold
+
+
+def factors_of(manifold: Manifold) -> tuple[Manifold, ...]:
+    """The factors of a product, or else the manifold alone."""
+    return manifold.factors if isinstance(manifold, Directions) else (manifold,)
+
+
+def _splits(directions: Array, normal: Array, spread: Array) -> Array:
+    """A mask of the rows that about halve the possible normals."""
+    variances = np.einsum("ij,ij->i", directions @ spread, directions)
+    return np.asarray((directions @ normal) ** 2 <= NEAR**2 * variances)

@@ -1,0 +1,90 @@
+"""What a run asks next."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from alframe.geometry import Array
+from alframe.interfaces import Question, Role, Turn
+from alframe.loop import stops
+from alframe.loop.run import Run
+
+Questions = list[Question] | None  # None lets the next stage ask; an empty list waits for answers
+
+
+def next_questions(run: Run, count: int) -> list[Question]:
+    """Up to `count` questions that can be answered in any order, beside those that are open."""
+    count = int(min(count, run.unspent))
+    if count <= 0 or stops.stop_asking(run):
+        return []
+    is_learning = not (stops.stop_learning(run) or run.is_auditing)
+    for stage in (vote, search, test, learn, audit, use_reserve) if is_learning else FINISHING:
+        if (questions := stage(run, count)) is not None:
+            return questions
+    return []
+
+
+def vote(run: Run, count: int) -> Questions:
+    """Under `noise`, ask a question again until one answer leads by enough."""
+    if not (votes := run.evidence.votes):
+        return None
+    busy, can_ask = {question.key for question in run.pending}, run.setup.manifold.can_ask
+    return [q for q in votes.unsettled if q.key not in busy and can_ask(q.point)][:count] or None
+
+
+def search(run: Run, count: int) -> Questions:
+    """Find what the version space needs before it can learn."""
+    return _proposed(run, count) if run.evidence.is_searching else None
+
+
+def test(run: Run, count: int) -> Questions:
+    """Ask at random points, for a bound that holds with a confidence."""
+    return run.test.questions(count, run.pending) if run.test and run.test.is_running else None
+
+
+def learn(run: Run, count: int) -> Questions:
+    """Ask what the version space proposes, but keep some labels for the audit."""
+    count = int(min(count, run.unspent - run.reserve))
+    return (_proposed(run, count) or None) if count > 0 else None
+
+
+def audit(run: Run, count: int) -> Questions:
+    """Ask at proven points, where a false assumption would show."""
+    evidence, pending, questions = run.evidence, run.pending, list[Question]()
+    if pending and not run.is_auditing:
+        return []
+    count = min(count, run.setup.audit - evidence.n_audits - len(pending))
+    while evidence.prover and len(questions) < count and not evidence.refutation:
+        turn = evidence.turn(count - len(questions), [*pending, *questions])
+        points = evidence.prover.challenges(turn, evidence.n_audits + len(turn.pending))
+        if not (more := _new(points, turn, Role.AUDIT)):
+            break
+        questions += more
+    return questions or None
+
+
+def use_reserve(run: Run, count: int) -> Questions:
+    """Where nothing is proven that could be audited, learn with the audit's labels too."""
+    is_spare = run.unspent <= run.reserve and not (run.evidence.n_audits or run.evidence.refutation)
+    return _proposed(run, count) if is_spare else None
+
+
+FINISHING = (vote, search, audit)
+
+
+def _proposed(run: Run, count: int) -> list[Question]:
+    turn = run.evidence.turn(count, run.pending, run.unspent - run.reserve)
+    return _new(run.evidence.hypotheses.propose(turn), turn, Role.CUT)
+
+
+def _new(wanted: Iterable[Array | Question], turn: Turn, role: Role) -> list[Question]:
+    chosen: dict[bytes, Question] = {}
+    for each in wanted:
+        question = each if isinstance(each, Question) else Question(np.array(each, float), role)
+        if turn.is_new(question):
+            chosen.setdefault(question.key, question)
+            if len(chosen) == turn.count:
+                break
+    return list(chosen.values())

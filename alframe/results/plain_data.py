@@ -1,0 +1,31 @@
+"""A result as plain data, for JSON."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from alframe.results.result import Result
+
+
+def as_dict(result: Result) -> dict[str, Any]:
+    values = result.findings.manifold.values
+    return {
+        "status": str(result.status),
+        "reason": result.reason,
+        "n_labels": result.n_labels,
+        "n_audited": result.n_audited,
+        "n_failed": result.n_failed,
+        "error_bound": result.error_bound,
+        "confidence": result.confidence,
+        "estimated_error": result.estimated_error,
+        "unseen": result.unseen,
+        "failure_probability": failure.data() if (failure := result.stated_failure) else None,
+        "assumptions": list(result.assumptions),
+        "rule": result.classifier.rule,
+        "conflict": [
+            {"point": point.tolist(), "values": values(point), "label": label}
+            for point, label in result.conflict
+        ],
+        "notes": list(result.notes),
+    }

@@ -1,0 +1,91 @@
+"""`Result.check`."""
+
+import pickle
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import alframe
+
+SQUARE = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
+POINTS = np.random.default_rng(5).random((4000, 2))
+
+
+def right(x):
+    return x[0] > 0.3
+
+
+def test_a_check_never_draws_the_points_that_became_examples():
+    rng = np.random.default_rng(0)
+    cells = rng.random((30, 30)) < 0.5
+
+    def patchy(x):
+        return cells[int(x[0] * 30), int(x[1] * 30)]
+
+    first = alframe.learn(SQUARE, patchy, version_space="model", max_labels=5, seed=0)
+    pairs = first.check(patchy, 100, seed=0).pairs
+    second = alframe.learn(
+        SQUARE, patchy, version_space="model", max_labels=5, seed=0, examples=pairs
+    )
+    check = second.check(patchy, 100, seed=0)
+    assert not {x.tobytes() for x, _ in pairs} & {x.tobytes() for x, _ in check.pairs}
+    assert np.mean(second.classifier.predict(POINTS) != list(map(patchy, POINTS))) <= check.limit
+    assert stats.binom.cdf(check.mistakes, 100, check.limit) == pytest.approx(0.05)
+
+
+@pytest.mark.parametrize("seed", [None, 3])
+def test_a_check_resumes_from_the_journal(tmp_path, seed):
+    settings, calls = {"max_labels": 12, "seed": 0, "journal": tmp_path / "j"}, []
+
+    def fragile(x):
+        calls.append(x)
+        if len(calls) == 25:
+            raise RuntimeError("the bench is on fire")
+        return right(x)
+
+    with pytest.raises(alframe.OracleError) as error:
+        alframe.learn(SQUARE, right, **settings).check(fragile, 40, seed=seed)
+    result = alframe.learn(SQUARE, right, **settings)
+    check = result.check(fragile, 40, seed=seed)
+    assert (len(error.value.pairs), len(check.pairs), len(calls), result.n_labels) == (
+        24,
+        40,
+        41,
+        12,
+    )
+    result.check(fragile, 40, seed=seed)
+    assert len(calls) == (81 if seed is None else 41)
+
+
+@pytest.mark.parametrize("version_space", ["smooth", "polytope"])
+def test_a_check_that_contradicts_a_certificate_withdraws_it(tmp_path, version_space):
+    settings = {"error": 0.1, "seed": 0, "journal": tmp_path / "j", "version_space": version_space}
+    result = alframe.learn(SQUARE, right, **settings)
+    assert not result.check(right, 50, seed=0).contradiction and result.status == "certified"
+    check = result.check(lambda x: x[0] > 0.7, 50, seed=0)
+    assert "contradicted" in check.contradiction
+    assert (result.status, result.error_bound) == ("refuted", None)
+    assert "certified" not in str(result) and not result.certain(POINTS).any()
+    for read_only in (True, False):
+        settings["journal"] = alframe.Journal(tmp_path / "j", read_only=read_only)
+        with alframe.Learner(SQUARE, **settings) as learner:
+            later = learner.result()
+        assert later.status != "certified" and later.error_bound is None
+        assert "contradicted" in later.reason + "".join(later.notes)
+        assert len(later.history.examples) == 50
+
+
+@pytest.mark.parametrize("journal", [False, True])
+def test_a_learner_that_is_still_open_hears_of_it(tmp_path, journal):
+    path = tmp_path / "j" if journal else None
+    with alframe.Learner(SQUARE, error=0.1, seed=0, journal=path) as learner:
+        while not learner.done:
+            learner.tell(query := learner.ask(), right(query.point))
+        learner.result().check(lambda x: x[0] > 0.7, 50)
+        assert learner.result().error_bound is None and not learner.done
+
+
+def test_a_pickled_result_can_be_checked(tmp_path):
+    result = alframe.learn(SQUARE, right, max_labels=15, seed=0, journal=tmp_path / "j")
+    assert pickle.loads(pickle.dumps(result)).check(right, 30, seed=0).mistakes <= 1
