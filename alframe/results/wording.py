@@ -67,6 +67,8 @@ def shortened(text: str, width: int) -> str:
 
 def percent(share: float) -> str:
     """Never 0% or 100% by rounding."""
+    if 0.001 <= share < 0.01:
+        return f"{100 * share:.2g}%"
     if 0 < share < 0.001 or 0.999 < share < 1:
         return probability(share) if share < 0.5 else "over 99.9%"
     return f"{share:.1%}".replace(".0%", "%")
@@ -74,9 +76,9 @@ def percent(share: float) -> str:
 
 def probability(value: float) -> str:
     """Two digits, as 0.034 or 3.4e-6, and never 1 by rounding."""
-    if 0 < value < 0.001:
+    if 0 < value < 0.01:
         return f"{value:.1e}".replace("e-0", "e-")
-    return f"1 - {probability(1 - value)}" if 0.995 <= value < 1 else f"{value:.2g}"
+    return f"1 - {probability(1 - value)}" if 0.995 <= value < 1 else f"{value:#.2g}".removesuffix(".0")
 
 
 def rounded_up(bound: float) -> str:

@@ -138,7 +138,7 @@ def test_rows_that_are_too_few_are_said_to_be():
     result = learn({"a": (-6, 6), "b": (-6, 6)}, two_limits, 14, spec=SPEC, density=density)
     p = result.failure_probability()
     assert p.likely == pytest.approx((0, 0.00368), abs=1e-5)
-    assert str(p).startswith("likely under 0.0037") and "too few" in str(p)
+    assert str(p).startswith("likely under 3.7e-3") and "too few" in str(p)
 
 
 def test_a_plane_on_a_sphere_a_pool_and_a_grid_have_one_too():

@@ -120,7 +120,8 @@ def _unfrozen(frozen: Any) -> tuple[str, dict[str, float]]:
     law = frozen.dist if is_frozen else frozen
     if isinstance(law, stats.rv_discrete):
         raise ArgumentError("a distribution must be continuous. For whole numbers, give values")
-    if not (is_frozen and type(law) is type(_scipy().get(str(law.name)))):
+    kinds = {name: type(each) for name, each in _scipy().items()}
+    if not is_frozen or kinds.get(law.name) is not type(law):
         raise ArgumentError(
             "a distribution is a name, or a continuous one of scipy.stats called with its "
             f"arguments, such as scipy.stats.norm(0, 1), not {reprlib.repr(frozen)}. One of your "

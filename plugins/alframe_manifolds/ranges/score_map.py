@@ -43,7 +43,8 @@ class ScoreMap:
                     f"low and high leave nothing of the distribution, whose median is "
                     f"{law.median():.6g}"
                 )
-            self._tabulate()
+            is_whole = (self.low, self.high) == (first, last)
+            self._tabulate(is_straight=is_whole and law.dist.name in ("norm", "lognorm"))
 
     def _exact_value(self, score: float) -> float:
         from scipy.special import ndtr
@@ -73,11 +74,12 @@ class ScoreMap:
                 values.append(value)
         return values
 
-    def _tabulate(self) -> None:
+    def _tabulate(self, is_straight: bool) -> None:
         lower, upper, self.median = self._tail(-1), self._tail(1), self._exact_value(0)
         if not (lower and upper):
             raise ArgumentError("float64 cannot tell this distribution's values apart")
         self.spread = (upper[0] - lower[0]) / 2
+        self._knee = self.spread * (1e12 if is_straight and self.low == -math.inf else KNEE)
         self._has_low = self.median - self.low < REMOTE * self.spread
         self._has_high = self.high - self.median < REMOTE * self.spread
         self._inner = (
@@ -89,6 +91,8 @@ class ScoreMap:
             np.arange(-BODY * FINE, BODY * FINE) / FINE,
             np.arange(-FARTHEST * COARSE, FARTHEST * COARSE + 1) / COARSE,
         )
+        if is_straight and (self._has_low or self.low == -math.inf):
+            wanted = np.array([-1.0, 1.0])  # which is exact, and several times quicker
         wanted = wanted[(whole[0] <= wanted) & (wanted <= whole[-1])]
         coarse = self._straightened(np.array([*lower[::-1], self.median, *upper]))
         values = np.unique(self._bent(np.interp(wanted, whole, coarse)))
@@ -97,15 +101,16 @@ class ScoreMap:
         rising = (np.diff(np.maximum.accumulate(scores)) > 0) & (np.diff(table) > 0)
         scores, table = scores[np.append(True, rising)], table[np.append(True, rising)]
         reach = FARTHEST + 1
-        first = table[0] - (scores[0] + reach) * (coarse[1] - coarse[0])
-        last = table[-1] + (reach - scores[-1]) * (coarse[-1] - coarse[-2])
+        inner = np.interp([scores[0] + 1, scores[-1] - 1], scores, table)
+        first = table[0] - (scores[0] + reach) * (inner[0] - table[0])
+        last = table[-1] + (reach - scores[-1]) * (table[-1] - inner[1])
         self._scores, self._table = np.r_[-reach, scores, reach], np.r_[first, table, last]
 
     def _straightened(self, values: Any) -> Any:
         """The logarithm of the distance to each limit, so that tails toward it stay apart."""
         values = np.clip(values, *self._inner)
         if not (self._has_low or self._has_high):
-            return np.arcsinh((values - self.median) / (KNEE * self.spread))
+            return np.arcsinh((values - self.median) / (self._knee))
         above = np.log(values - self.low) if self._has_low else 0
         return above - (np.log(self.high - values) if self._has_high else 0)
 
@@ -119,7 +124,7 @@ class ScoreMap:
         elif self._has_high:
             values = self.high - np.exp(-entries)
         else:
-            values = self.median + KNEE * self.spread * np.sinh(np.maximum(entries, -345))
+            values = self.median + self._knee * np.sinh(np.maximum(entries, -345))
         return np.clip(values, *self._inner)
 
     def values(self, scores: Any) -> Any:

@@ -18,6 +18,7 @@ MOST_NUMBERS = 800
 FEWEST_NUMBERS = 3
 FEWEST_COMPARED = 24
 SIGNS_LEAD = 2.0  # in log likelihood, from which on the signs are believed over the numbers
+POOR = 0.08  # the same for each answer, below which the numbers are compared with the signs at all
 FLIP = 1e-3
 
 
@@ -82,7 +83,8 @@ class Margins:
         if self._verdict[0] != key:
             inside = ndtr(np.min([fit.deviates(rows[known], c[known]) for fit, c in faces], axis=0))
             score = np.log(FLIP + np.where(labels[known], inside, 1 - inside)).sum() + SIGNS_LEAD
-            self._verdict = key, score < 0 and score < self._signs.search(rows, labels, known).score
+            is_poor = score < -POOR * min(len(known), 100)
+            self._verdict = key, is_poor and score < self._signs.search(rows, labels, known).score
         return self._verdict[1]
 
 

@@ -24,7 +24,7 @@ from alframe_version_spaces.smooth.rule import SmoothRule
 
 PESSIMISM = 2.0  # deviations
 PARTICLES = 600  # in each level
-GROWTH = 10  # particles are drawn afresh whenever the answers have grown by one part in this many
+GROWTH = 7  # particles are drawn afresh whenever the answers have grown by one part in this many
 CANDIDATES = 200
 FARTHEST = 8.0  # the greatest score that is asked
 EXPLORING, EXPLORING_SIGNS, EXPLORING_SETTLED = 5, 9, 2  # one question in so many explores
