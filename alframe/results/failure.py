@@ -109,6 +109,8 @@ class Sampler:
     manifold: Manifold
     density: Density
     held: Mapping[int, float] = attrs.field(factory=dict)
+    hints: Array | None = None
+    """Points that are known to fail. A rule's score need not lead to each way of failing."""
 
     def event(self, margin: Margin, roughly: bool = False, known: Event | None = None) -> Event:
         """By counting where points can be listed, in the scores if there are any, or by drawing."""
@@ -120,11 +122,25 @@ class Sampler:
             assert isinstance(manifold, NormalScores)
             effort = (0.04, 2000) if roughly else (0.012, 4000)
             with contextlib.suppress(TooConstrainedError):
-                scored, start = in_scores(manifold, margin, self.held), known and known.sampled
-                found = rare_event(scored, manifold.point_size, rng, *effort, start or None)
+                scored, start = (
+                    in_scores(manifold, margin, self.held),
+                    known.sampled if known else None,
+                )
+                found = rare_event(
+                    scored, manifold.point_size, rng, *effort, start, self._scored_hints
+                )
                 points = manifold.from_scores(found.particles, self.held)
                 return Event(points, found.weights, found.error, sampled=found)
         return self._drawn(margin, rng)
+
+    @property
+    def _scored_hints(self) -> Array | None:
+        if self.hints is None or not len(self.hints):
+            return None
+        assert isinstance(self.manifold, NormalScores)
+        scores = self.manifold.to_scores(self.hints)
+        scores[:, list(self.held)] = 0
+        return scores
 
     def _placed(self, points: Array) -> tuple[Array, Array]:
         """The points with the held values, and a mask of those that are then in the space."""
@@ -165,12 +181,14 @@ def failure_probability(
     at: Mapping[str, Any] | None = None,
     limit: str | None = None,
     unknown_mass: float = 0.0,
+    failed: Array | None = None,
 ) -> FailureProbability:
     """What `Result.failure_probability` gives, for a rule of two classes.
 
-    `unknown_mass` is how much the rule may have wrong beyond what its probabilities say.
+    `unknown_mass` is how much the rule may have wrong beyond what its probabilities say, and
+    `failed` holds points that are known to fail.
     """
-    sampler = Sampler(manifold, density, held_at(manifold, at))
+    sampler = Sampler(manifold, density, held_at(manifold, at), failed)
     probe = np.asarray(manifold.sample(1, np.random.default_rng(0)), dtype=float)
     has_margins = bool(spec) and rule.margins(manifold, probe) is not None
     chosen = _named(spec, limit, has_margins)
@@ -181,12 +199,13 @@ def failure_probability(
     margin = of_limits(chosen) if limit else lambda points: rule.scores(manifold, points)
     event = sampler.event(margin)
     low, high = _likely(sampler, rule, margin, event, of_part=bool(limit))
-    limits = {
-        str(spec[k]): min(sampler.event(of_limits([k]), True).probability, event.probability)
-        if len(chosen) > 1 or (not limit and len(spec) > 1)
-        else _share(event, of_limits([k]))
-        for k in (chosen if has_margins else ())
-    }
+    limits = {}
+    for k in chosen if has_margins else ():
+        # The event's own points measure a large part well, and a small one needs a search.
+        share = _share(event, of_limits([k]))
+        if share < event.probability / 4:
+            share = min(sampler.event(of_limits([k]), roughly=True).probability, event.probability)
+        limits[str(spec[k])] = share
     likely = max(low - unknown_mass, 0.0), min(high + unknown_mass, 1.0)
     return FailureProbability(
         estimate=event.probability,
@@ -210,7 +229,8 @@ def failure_of(result: Result, at: Any = None, limit: str | None = None) -> Fail
     elif len(set(findings.answered.values())) == 1:
         unknown_mass = 3 / (len(findings.answered) + 2)  # the rule of three
     parts = findings.manifold, findings.rule, result.density, findings.spec
-    return failure_probability(*parts, at, limit, unknown_mass)
+    failed = findings.tested[findings.answers(findings.tested) == 0] if findings.answered else None
+    return failure_probability(*parts, at, limit, unknown_mass, failed)
 
 
 def _named(spec: Sequence[Limit], limit: str | None, has_margins: bool) -> list[int]:

@@ -78,7 +78,11 @@ def probability(value: float) -> str:
     """Two digits, as 0.034 or 3.4e-6, and never 1 by rounding."""
     if 0 < value < 0.01:
         return f"{value:.1e}".replace("e-0", "e-")
-    return f"1 - {probability(1 - value)}" if 0.995 <= value < 1 else f"{value:#.2g}".removesuffix(".0")
+    return (
+        f"1 - {probability(1 - value)}"
+        if 0.995 <= value < 1
+        else f"{value:#.2g}".removesuffix(".0")
+    )
 
 
 def rounded_up(bound: float) -> str:

@@ -8,6 +8,7 @@ what it finds then measures the probability.
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -25,6 +26,7 @@ CORRELATION = 4.0  # about how much a level's chains raise its variance over ind
 FEWEST_INSIDE = 2e-3  # the share of scores that constraints must leave
 BATCH = 8192
 MOST_BATCHES = 24
+MOST_HINTS, HINTED = 32, 0.15  # and the share of importance samples around them
 WIDE = 0.1  # the share of importance samples that look in every direction, for a lost mode
 
 
@@ -116,6 +118,7 @@ def rare_event(
     error: float = 0.015,
     count: int = 3000,
     known: RareEvent | None = None,
+    hints: Array | None = None,
 ) -> RareEvent:
     """The probability that `margin` is negative, and weighted scores at which it is.
 
@@ -133,6 +136,8 @@ def rare_event(
         How many rows each level of the search has.
     known
         A part of the event, which the margin need not lead to.
+    hints
+        Scores that may lie in or beside such a part. Only the likeliest are used.
 
     Returns
     -------
@@ -153,32 +158,46 @@ def rare_event(
     failing = population.margins < 0
     weights = population.weights[failing]
     found = RareEvent(float(weights.sum()), population.error, population.scores[failing], weights)
-    if not (parts := [part for part in (found, known) if part and part.probability]):
-        return found._replace(error=0.0, resolution=3 * float(population.weights.min()))
-    mixture = _Mixture.around(parts, rng)
-    sampled = _importance_sampling(margin, mixture, rng, error, population.inside)
-    if sampled.probability and (sampled.error < found.error or not found.probability):
+    if not found.probability:
+        found = found._replace(error=0.0, resolution=3 * float(population.weights.min()))
+    parts = [part for part in (found, known) if part and part.probability]
+    hints = np.zeros((0, size)) if hints is None else hints
+    if not (parts or len(hints)):
+        return found
+    sample = functools.partial(_importance_sampling, margin, rng, error, population.inside)
+    sampled = sample(_Mixture.around(parts, hints, rng), batches=2)
+    if sampled.probability and sampled.error > error:
+        # Fresh draws, so that the choice of the mixture does not bias the estimate.
+        mixture = _Mixture.around([*parts, sampled], hints, rng)
+        sampled = sample(mixture, batches=MOST_BATCHES)
+    is_more = sampled.probability * (1 - 2 * sampled.error) > found.probability
+    if sampled.probability and (sampled.error < found.error or is_more or not found.probability):
         # The share inside the constraints was counted in the first level.
         counted = (1 - population.inside) / count
         return sampled._replace(error=math.sqrt(sampled.error**2 + counted))
-    return max(parts, key=lambda part: part.probability)
+    return max([found, *parts], key=lambda part: part.probability)
 
 
 def _importance_sampling(
-    margin: Margin, mixture: _Mixture, rng: np.random.Generator, goal: float, inside: float
+    margin: Margin,
+    rng: np.random.Generator,
+    goal: float,
+    inside: float,
+    mixture: _Mixture,
+    batches: int,
 ) -> RareEvent:
-    batches, probability, error = list[tuple[Array, Array]](), 0.0, math.inf
-    while error > goal and len(batches) < MOST_BATCHES:
+    kept, probability, error = list[tuple[Array, Array]](), 0.0, math.inf
+    while error > goal and len(kept) < batches:
         scores = mixture.sample(BATCH, rng)
         scores = scores[margin(scores) < 0]
-        batches.append((scores, mixture.weights(scores) / inside))
-        drawn = BATCH * len(batches)
-        weights = np.concatenate([batch[1] for batch in batches]) / drawn
+        kept.append((scores, mixture.weights(scores) / inside))
+        drawn = BATCH * len(kept)
+        weights = np.concatenate([each[1] for each in kept]) / drawn
         if probability := float(weights.sum()):
             error = math.sqrt(max(np.sum((weights / probability) ** 2) - 1 / drawn, 0))
-        if len(batches) >= 2 and error > 0.3:  # the mixture does not suit the event
+        if len(kept) >= 2 and error > 0.3:  # the mixture does not suit the event
             break
-    return RareEvent(min(probability, 1.0), error, np.vstack([b[0] for b in batches]), weights)
+    return RareEvent(min(probability, 1.0), error, np.vstack([b[0] for b in kept]), weights)
 
 
 class _Mixture(NamedTuple):
@@ -189,13 +208,12 @@ class _Mixture(NamedTuple):
     shares: Array
 
     @classmethod
-    def around(cls, parts: list[RareEvent], rng: np.random.Generator) -> _Mixture:
+    def around(cls, parts: list[RareEvent], hints: Array, rng: np.random.Generator) -> _Mixture:
         """Two laws at each cluster: one as wide as it is, and one whose weights are bounded."""
-        laws = []
+        laws, size = [], hints.shape[1]
         for part in parts:
             rows = rng.choice(len(part.weights), 2000, p=part.weights / part.weights.sum())
             particles = part.particles[rows]
-            size = particles.shape[1]
             # The noise in a cluster's mean costs more with every score.
             groups = clusters(particles, int(np.clip(64 // size, 1, 12)))
             for group in np.unique(groups):
@@ -203,8 +221,10 @@ class _Mixture(NamedTuple):
                 share = (len(own) / len(rows)) ** 0.7
                 laws.append((own.mean(axis=0), np.ones(size), share))
                 laws.append((own.mean(axis=0), np.maximum(1.1 * own.std(axis=0), 0.15), share))
-        total = sum(law[2] for law in laws)
-        spread = max(float(np.sqrt(np.mean(parts[0].particles ** 2))), 1.0)
+        total = sum(law[2] for law in laws) or 1.0
+        hints = hints[np.argsort((hints**2).sum(axis=1))[:MOST_HINTS]]
+        laws += [(hint, np.ones(size), total * HINTED / len(hints)) for hint in hints]
+        spread = max(float(np.sqrt(np.mean((parts[0].particles if parts else hints) ** 2))), 1.0)
         laws.append((np.zeros(size), np.full(size, spread), total * WIDE / (1 - WIDE)))
         means, spreads, shares = map(np.array, zip(*laws, strict=True))
         return cls(means, spreads, shares / shares.sum())

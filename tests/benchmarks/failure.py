@@ -69,7 +69,9 @@ def main():
     report("problems within 10% after 50 runs", solved[0], at_least=goals[0])
     report("problems within 10% after 100 runs", solved[2], at_least=goals[1])
     for mark, column in zip(MARKS, (1, 3), strict=True):
-        report(f"share of runs whose likely holds, after {mark}", ours[..., column].mean(), None, 0.9)
+        report(
+            f"share of runs whose likely holds, after {mark}", ours[..., column].mean(), None, 0.9
+        )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     report("peak memory in MB, with the 100 inputs of rp63", peak, at_most=1024)
     if theirs:

@@ -56,3 +56,11 @@ def test_where_the_margin_is_nan_does_not_count():
 def test_an_event_that_is_not_found_says_how_far_it_was_sought(margin, least, most):
     event = rare_event(margin, 2, rng())
     assert event.probability == 0 and least < event.resolution < most
+
+
+def test_a_hint_leads_to_a_part_that_the_margin_hides():
+    def margin(scores):
+        return np.where(scores[:, 1] > 4.5, -1.0, 5 - scores[:, 0])
+
+    event = rare_event(margin, 8, rng(), hints=np.array([[0.5, 4.7, 0, 1, 0, -1, 0, 0]]))
+    assert event.probability == pytest.approx(norm.sf(4.5) + norm.sf(5), rel=0.06)
