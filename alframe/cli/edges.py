@@ -72,7 +72,7 @@ def _crossings(study: Study, result: Result, name: str, at: Mapping[str, float])
         return [{column: getattr(edge, column) for column in COLUMNS} for edge in named]
     _, pieces = stretches(result.findings, name, study.points.named(at))
     only = next(label for label, _ in pieces if label != OUTSIDE)
-    label = word(result.classifier.classes_.tolist()[only])
+    label = word((study.answers.classes or (False, True))[only])
     return [dict.fromkeys(COLUMNS) | {"below": label, "above": label}]
 
 

@@ -73,8 +73,9 @@ def _predictions(study: Study, result: Result, points: Any) -> dict[str, list[An
     }
     if hasattr(classifier, "predict_proba"):
         chances = np.asarray(classifier.predict_proba(points)).T.tolist()
-        names = [f"probability[{name}]" for name in classes]
-        columns |= zip(names, chances, strict=True) if classes else {"probability": chances[1]}
+        by_label = dict(zip(classifier.classes_.tolist(), chances, strict=True))
+        named = {f"probability[{name}]": by_label[name] for name in classes}
+        columns |= named or {"probability": by_label[True]}
     columns["source"] = sources.tolist()
     if study.answers.spec:
         with contextlib.suppress(ArgumentError):  # only some version spaces learn the numbers

@@ -224,3 +224,13 @@ def test_examples_from_a_file_that_is_no_longer_named_do_not_count(now):
     learned(SPACE + 'examples = "old.csv"\n', lambda x: x[0] < 0.15)
     write("s.toml", SPACE + now)
     assert len(Study(Path("s.toml")).result().history.examples) == bool(now)
+
+
+@pytest.mark.parametrize("classes", [["reject", "accept"], ["low", "mid", "high"]])
+def test_classes_that_are_not_in_alphabetical_order_keep_their_columns(classes):
+    learned(f"{SPACE}classes = {classes}", lambda x: classes[int(x[0] * 0.999 * len(classes))])
+    write("rows.csv", "a,b\n0.02,0.5\n0.98,0.5\n")
+    table = cli("predict s.toml rows.csv --json")
+    assert table["predicted"] == [classes[0], classes[-1]]
+    assert table[f"probability[{classes[0]}]"][0] > 0.5 < table[f"probability[{classes[-1]}]"][1]
+    assert f"is {classes[0]} at every" in cli("edges s.toml b --at a=0.02")

@@ -32,7 +32,8 @@ def test_estimator_with_any_two_classes(classes, data):
 def test_estimator_matches_named_columns():
     model = LogisticRegression().fit(pd.DataFrame(X, columns=["a", "b"]), SIDE)
     space = alframe.manifold("ranges", parameters={"b": (-3, 3), "a": (-3, 3)})
-    result = alframe.learn(space, alframe.oracle("estimator", estimator=model), error=1e-3, seed=0)
+    oracle = alframe.oracle("estimator", estimator=model)
+    result = alframe.learn(space, oracle, version_space="polytope", error=1e-3, seed=0)
     assert result.classifier.coef_[0] / result.classifier.coef_[1] == pytest.approx(
         model.coef_[0, 1] / model.coef_[0, 0], rel=0.02
     )
@@ -128,7 +129,7 @@ def test_function_passes_on_numbers_and_classes():
 def test_function_by_name():
     space = alframe.manifold("ranges", parameters={"volts": (0.7, 1.2)})
     oracle = alframe.oracle("function", function=lambda volts: volts > 0.9, named=True)
-    learned = alframe.learn(space, oracle, error=1e-6, seed=0).classifier
+    learned = alframe.learn(space, oracle, version_space="polytope", error=1e-6, seed=0).classifier
     assert -learned.intercept_ / learned.coef_[0] == pytest.approx(0.9)
 
 
