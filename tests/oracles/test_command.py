@@ -303,7 +303,7 @@ def test_interrupting_a_run_ends_the_children(tmp_path, stop, workers):
 def test_it_learns_a_threshold_and_survives_pickling():
     space = alframe.manifold("ranges", parameters={"n": {"low": 0, "high": 1000, "step": 1}})
     oracle = pickle.loads(pickle.dumps(Command(["test", "{n}", "-lt", "337"], exit_codes=True)))
-    result = alframe.learn(space, oracle, error=0, seed=0, audit=2)
+    result = alframe.learn(space, oracle, version_space="polytope", error=0, seed=0, audit=2)
     assert result.verdicts([336, 337]).tolist() == ["yes", "no"]
 
 
