@@ -154,3 +154,17 @@ def test_a_plane_on_a_sphere_a_pool_and_a_grid_have_one_too():
     grid = learn({"k": {"low": 1, "high": 10, "step": 1}}, lambda x: bool(x[0] < 8), 10)
     assert grid.failure_probability().estimate == pytest.approx(0.3)
     assert grid.failure_probability().note is None
+
+
+def test_batches_and_skips_keep_to_the_constraints_and_the_support():
+    parameters = {"a": stats.lognorm(0.3), "b": stats.lognorm(0.3)}
+    constraints = [{"terms": {"a": 1, "b": -1}, "min": 0}]
+    space = alframe.manifold("ranges", parameters=parameters, constraints=constraints)
+    learner = alframe.Learner(space, spec={"y": {"max": 7}}, max_labels=32, seed=0)
+    while not learner.done:
+        for query in learner.ask_batch(4):
+            a, b = query.point
+            assert a >= b > 0
+            learner.skip(query) if b < 0.4 else learner.tell(query, {"y": a * b})
+    truth = norm.sf(np.log(7) / (0.3 * 2**0.5))  # which of the two is greater has no effect on it
+    assert learner.result().failure_probability().estimate == pytest.approx(truth, rel=0.1)

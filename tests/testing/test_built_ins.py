@@ -42,6 +42,7 @@ def case(kind, name, settings=None, /, **options):
 
 
 # Neither has a black box that could be made to fail.
+RANDOM = {"load": {"distribution": "gumbel", "mean": 15, "sd": 3}, "width": (1, 2)}
 NEVER_FAILS = {"skip": ["failures_are_not_answers"]}
 
 CASES = [
@@ -55,6 +56,7 @@ CASES = [
     case("manifold", "ranges"),
     case("manifold", "ranges", parameters=STEPPED),
     case("manifold", "ranges", parameters=MIXED),
+    case("manifold", "ranges", parameters=RANDOM, correlations=[("load", "width", 0.4)]),
     case("manifold", "pool", rows=ROWS),
     case("manifold", "pool", bias=False),
     case("density", "uniform"),
