@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from alframe.cli import arguments
 from alframe.cli.app import Exit, JsonFlag, StudyFile, Workers, app, emit, remark
 from alframe.cli.run import asking
 from alframe.cli.study import Study
@@ -17,6 +18,12 @@ from alframe.results.wording import rounded_up
 def check_sample(
     path: StudyFile,
     n: Annotated[int, typer.Option(min=1, max=10**6, help="How many random points to ask.")] = 300,
+    within: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUE", help="Repeat one setting, and limit how often it fails."
+        ),
+    ] = None,
     confidence: Annotated[float, typer.Option(help="How sure the limit is.")] = 0.95,
     seed: Annotated[int | None, typer.Option(min=0, help="Repeats a sample.")] = None,
     workers: Workers = 1,
@@ -31,9 +38,12 @@ def check_sample(
     study.require_journal()
     with study.learner() as learner:
         result, oracle = learner.result(), study.oracle()
+    setting = study.points.named(arguments.given(study.points, within)) if within else None
     try:
         with asking(study):
-            check = result.check(oracle, n, confidence=confidence, seed=seed, workers=workers)
+            check = result.check(
+                oracle, n, within=setting, confidence=confidence, seed=seed, workers=workers
+            )
     except BaseException as error:
         _write_answers(study, vars(error).get("pairs", []))
         raise
@@ -48,6 +58,11 @@ def check_sample(
         f"With confidence {confidence:g}, the error is at most {rounded_up(check.limit)}: "
         f"{check.mistakes} of {n} random points were predicted wrongly or left unanswered."
     )
+    if within:
+        text = (
+            f"With confidence {confidence:g}, at most {rounded_up(check.limit)} of the runs there "
+            f"fail: {check.mistakes} of {n} failed or were left unanswered."
+        )
     data |= {"answers": output, "contradiction": check.contradiction}
     emit(as_json, data, text)
     if check.contradiction:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -101,3 +101,14 @@ class Turn:
         if key in self._closed and not (is_repeat and all(key != q.key for q in self.skipped)):
             return False
         return not self.pending or all(key != question.key for question in self.pending)
+
+    def new_among(self, wanted: Iterable[Array | Question], role: Role) -> list[Question]:
+        """The first `count` that are new. A bare point becomes a question with this role."""
+        chosen: dict[bytes, Question] = {}
+        for each in wanted:
+            question = each if isinstance(each, Question) else Question(np.array(each, float), role)
+            if self.is_new(question):
+                chosen.setdefault(question.key, question)
+                if len(chosen) == self.count:
+                    break
+        return list(chosen.values())

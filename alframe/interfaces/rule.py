@@ -68,6 +68,11 @@ class Proof(ABC):
     """The labels that follow from the answers, if an assumption holds. The rule agrees with it."""
 
     @property
+    def is_yes_convex(self) -> bool:
+        """Whether the premise makes the yes side convex in the positions on the axes."""
+        return False
+
+    @property
     @abstractmethod
     def premise(self) -> str:
         """The assumption, to follow "certified if", such as "the boundary is a plane"."""

@@ -31,6 +31,11 @@ class NormalScores(Manifold):
         a range it does not end at -1 and 1, and `nearest` serves scores up to 37 in size.
         """
 
+    @property
+    def is_constrained(self) -> bool:
+        """Whether the points of some scores may lie outside it."""
+        return True
+
     @abstractmethod
     def from_scores(self, scores: Array, held: Mapping[int, float] | None = None) -> Array:
         """The point for each row of scores.

@@ -4,10 +4,19 @@ from __future__ import annotations
 
 from alframe.loop.run import Run
 
+SCATTERS = (
+    "the oracle answered differently at one point, so its answers scatter and prove nothing. A "
+    "proof can allow for rare flips with noise, or for doubt near the boundary with tolerance"
+)
+
 
 def after_refutation(run: Run) -> str:
     assert run.evidence.prover
-    return f"{run.evidence.prover.why_refuted().rstrip('.')}.{stepping_down(run)}"
+    cause, scatter = run.evidence.prover.why_refuted().rstrip("."), "If runs scatter, add"
+    if len(answers := run.evidence.refutation) == 2 and len({a.question.key for a in answers}) == 1:
+        cause, scatter = SCATTERS, "Add"
+    chance = f" {scatter} chance=0.9 for the region where nine runs in ten pass."
+    return f"{cause}.{stepping_down(run)}{chance * bool(run.setup.try_instead('chance'))}"
 
 
 def stepping_down(run: Run) -> str:

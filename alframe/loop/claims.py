@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 import attrs
@@ -39,6 +39,9 @@ class Claim(ABC):
     is_failure: ClassVar[bool] = False
     """Whether it shows that the user's goal is missed."""
 
+    risk_share: ClassVar[float] = 1.0
+    """Of a test's risk, what is left for counting the mistakes."""
+
     @property
     def block(self) -> int:
         """How many points are drawn at once."""
@@ -67,6 +70,16 @@ class Claim(ABC):
     @property
     def assumptions(self) -> tuple[str, ...]:
         return ()
+
+
+@attrs.frozen(eq=False, slots=False)
+class Passes(Claim):
+    """Runs at the points that `within` draws seldom fail."""
+
+    within: Callable[[int, np.random.Generator], Array]
+
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        return np.array(self.within(count, rng), dtype=float), np.ones(count, dtype=int)
 
 
 class SmallError(Claim):

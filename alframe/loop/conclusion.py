@@ -45,7 +45,8 @@ def conclude(
         rule = prover.amended(test.claim.rule) if prover else test.claim.rule
         bound, estimate = test.error_bound, estimates[-1][1] if estimates else None
     else:
-        rule, test, estimate = hypotheses.rule, None, read_estimate(evidence)
+        rule, estimate = hypotheses.rule, read_estimate(evidence)
+        test = test if test and test.failure_bounds != (0, 1) else None
     status, reason = _ending(run, done, is_proven)
     whole = [answer for answer in evidence.observed if answer.question.part is None]
     answered = {a.question.key: a.label for a in whole if a.sure or not evidence.prover}
@@ -57,9 +58,10 @@ def conclude(
         reason=reason + advice.while_answers_are_alike(run),
         error_bound=bound,
         confidence=settings.confidence if test or (proof and evidence.votes) else None,
-        assumptions=() if bound is None else tuple(_assumptions(run, proof, test)),
+        failure_bounds=test.failure_bounds if test else (0.0, 1.0),
+        assumptions=tuple(_assumptions(run, proof, test)) if test or proof else (),
         estimated_error=estimate,
-        unseen=None if test or is_void else hypotheses.unseen,
+        unseen=None if is_void or (test and not settings.failure_below) else hypotheses.unseen,
         n_labels=evidence.counts.labels,
         n_audited=evidence.n_audited,
         n_checked=test.n if test else 0,
@@ -113,9 +115,11 @@ def _notes(run: Run, bound: float | None) -> Iterator[str]:
 def _assumptions(run: Run, proof: Proof | None, test: SampleTest | None) -> Iterator[str]:
     evidence, settings = run.evidence, run.setup.settings
     if not proof:
-        yield "nothing about the region; the error is that against the oracle's answers"
+        against = "; the error is that against the oracle's answers" * (not settings.failure_below)
+        yield f"nothing about the region{against}"
     else:
         yield from proof.assumptions
+    yield from test.claim.assumptions if test else ()
     if test and test.reused and (not proof or settings.tolerance):
         yield "a point that was answered before would get the same answer again"
     if proof and evidence.outdated:

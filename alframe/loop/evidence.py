@@ -114,10 +114,22 @@ class Evidence:
     def _compare(self, answer: Answer, proven: bool | None) -> None:
         """With an earlier answer at its point, and with the label that was proven there."""
         earlier = self.known.setdefault(answer.question.key, answer)
-        if earlier.label != answer.label and not self.context.tolerance:
+        if earlier is not answer and not self.context.tolerance and self._differ(earlier, answer):
             self._conflict = self._conflict or (earlier, answer)
         if proven is not None and proven != answer.label:
             self._conflict = self._conflict or (answer,)
+
+    def _differ(self, first: Answer, second: Answer) -> bool:
+        """In their labels, or in numbers that scatter by enough to have changed the label."""
+        if first.label != second.label or not (first.measurements and second.measurements):
+            return first.label != second.label
+        for limit in self.context.spec:
+            old, new = (
+                limit.margins(each).min() for each in (first.measurements, second.measurements)
+            )
+            if old != new and abs(old - new) > max(abs(old) / 5, 1e-9 * abs(limit.value)):
+                return True
+        return False
 
     @property
     def answers_are_final(self) -> bool:
@@ -131,7 +143,11 @@ class Evidence:
     @property
     def conflict(self) -> Sequence[Answer]:
         """The answers that refuted the run as they came."""
-        return (self.prover.conflict or self._conflict) if self.prover else ()
+        if not self.prover:
+            return ()
+        return (
+            self._conflict if len(self._conflict) == 2 else self.prover.conflict or self._conflict
+        )
 
     @property
     def refutation(self) -> Sequence[Answer]:

@@ -7,6 +7,7 @@ import math
 from alframe.interfaces import Context, Question, Role
 from alframe.loop.error_tests import ErrorTests
 from alframe.loop.evidence import Evidence
+from alframe.loop.failure_tests import FailureTests
 from alframe.loop.ledger import Entry, Ledger
 from alframe.loop.readings import Readings
 from alframe.loop.sample_test import SampleTest
@@ -24,6 +25,8 @@ class Run:
         self.schedule: Schedule | None = None
         if ErrorTests.are_needed(self.evidence):
             self.schedule = ErrorTests(self.evidence, ledger, self.readings)
+        elif context.failure_below is not None:
+            self.schedule = FailureTests(self.evidence, ledger, self.readings)
         limit = setup.settings.max_labels
         self._limit = math.inf if limit is None else limit
         self.reserve = (

@@ -35,7 +35,7 @@ class SampleTest:
         self, record: SampleRecord, claim: Claim, evidence: Evidence, failures: int
     ) -> None:
         self.record, self.claim, self._evidence = record, claim, evidence
-        self.risk = record.data["share"] * evidence.risk
+        self.risk = record.data["share"] * claim.risk_share * evidence.risk
         self.n = 0
         """The points before the first whose label is still open."""
         self.mistakes: collections.Counter[str] = collections.Counter()
@@ -47,6 +47,7 @@ class SampleTest:
         self._best = 1.0
         self._n_drawn = 0
         self._open: dict[int, Draw] = {}  # from n on, but for those known to be no mistake
+        self._askable: dict[int, bool] = {}
         self._proven: dict[int, int] = {}
         self._unproven: set[int] = set()  # at the latest reading
         self.is_as_recorded = True
@@ -71,6 +72,16 @@ class SampleTest:
     @property
     def error_bound(self) -> float:
         return self.claim.error_bound(self.bound)
+
+    @property
+    def failure_bounds(self) -> tuple[float, float]:
+        low, high = self.claim.failure_bounds(self.bound) if self.bound < 1 else (0.0, 1.0)
+        goal = self._evidence.context.failure_below
+        if not (self.passed and goal):
+            return low, high
+        return (
+            (max(low, goal), high) if self.claim.is_failure else (low, min(high, goal))
+        )  # rounding
 
     @property
     def outcome(self) -> dict[str, int]:
@@ -147,7 +158,9 @@ class SampleTest:
         if (proven := self._proof(number)) is not None:
             return proven
         declined = is_final and question.key in evidence.closed
-        return NO_ANSWER if declined or not self.claim.manifold.can_ask(question.point) else None
+        if number not in self._askable:
+            self._askable[number] = self.claim.manifold.can_ask(question.point)
+        return NO_ANSWER if declined or not self._askable[number] else None
 
     def _proof(self, number: int) -> int | None:
         prover = self._evidence.prover

@@ -124,14 +124,17 @@ class Schedule(ABC):
             return None  # nothing has changed, so neither would the outcome
         return self._plan(is_stuck)
 
+    def _share_of_all(self, share: float) -> float:
+        """Later tests take less of what is left, or a study that often changes would run out."""
+        earlier = [record.data["share"] for record in self._ledger.tests]
+        return share * 3 / (len(earlier) + 3) * (1 - math.fsum(earlier))
+
     def record_of(self, plan: Plan) -> dict[str, Any]:
         """The data of the event that begins a test."""
         evidence, tests, rule = self._evidence, self._ledger.tests, plan.claim.rule
         keys = (answer.question.key for answer in evidence.observed)
-        # Later tests take less of what is left, or a study that often changes would run out.
-        left = 1 - math.fsum(record.data["share"] for record in tests)
         return plan.claim.data() | {
-            "share": plan.share * 3 / (len(tests) + 3) * left,
+            "share": self._share_of_all(plan.share),
             "seed": sample_seed(f"{self._context.seed} {len(tests)}", keys),
             "terms": self._setup.terms,
             "taught": evidence.counts.learned,

@@ -48,7 +48,17 @@ class Settings:
         if not isinstance(self.per_factor, bool):
             raise ArgumentError(f"per_factor must be true or false, not {self.per_factor!r}")
         if not self.has_goal and self.max_labels is None:
-            raise ArgumentError("say when to stop: give error, diameter or max_labels")
+            raise ArgumentError(
+                "say when to stop: give error, failure_below, diameter or max_labels"
+            )
+        if self.failure_below is not None and (self.error, self.diameter) != (None, None):
+            raise ArgumentError("give one goal: failure_below, or else error or diameter")
+        if self.chance is not None and self.error is not None:
+            raise ArgumentError(
+                "with chance, error cannot be shown: no affordable check bounds how wrong such a "
+                "region is. Stop on max_labels for the region and its likely range. Then "
+                "check(oracle, within=...) limits how often a setting or a window fails"
+            )
 
     @property
     def has_goal(self) -> bool:

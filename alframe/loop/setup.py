@@ -45,9 +45,13 @@ class Setup:
         classes, spec = read_classes(settings.classes), read_spec(settings.spec)
         if spec and len(classes) > 2:
             raise ArgumentError("a spec passes or fails, so it cannot have more than two classes")
+        if settings.failure_below and len(classes) > 2:
+            raise ArgumentError("with more than two classes, none is the one that fails")
+        if settings.chance and len(classes) > 2:
+            raise ArgumentError("with more than two classes, none is the one that passes")
         density = _density(manifold, settings.density)
         version_space = _version_space(
-            manifold, settings.version_space, len(classes) > 2, bool(spec)
+            manifold, settings.version_space, len(classes) > 2, bool(spec), bool(settings.chance)
         )
         setup = cls(manifold, density, version_space, settings, classes, spec)
         served = version_space.optional_settings(manifold)
@@ -163,7 +167,7 @@ def _usable(manifold: Manifold, multiclass: bool) -> Iterator[tuple[str, Version
 
 
 def _version_space(
-    manifold: Manifold, chosen: Any, multiclass: bool, measured: bool
+    manifold: Manifold, chosen: Any, multiclass: bool, measured: bool, scatters: bool
 ) -> VersionSpace:
     # Among a user's own parameters, no shape is assumed unless it is named.
     has_parameters = any(factor.box_axes for factor in factors_of(manifold))
@@ -173,6 +177,7 @@ def _version_space(
         wasteful = measured and not version_space.reads_measurements
         is_default = version_space.default_for is manifold.reach and not has_parameters
         return (
+            scatters and "chance" not in version_space.optional_settings(manifold),
             wasteful,
             not is_default,
             is_default and version_space.multiclass,

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
-import numpy as np
-
-from alframe.geometry import Array
-from alframe.interfaces import Question, Role, Turn
+from alframe.interfaces import Question, Role
 from alframe.loop import stops
+from alframe.loop.audit import audit_questions
 from alframe.loop.run import Run
 
 Questions = list[Question] | None  # None lets the next stage ask; an empty list waits for answers
@@ -58,8 +54,7 @@ def audit(run: Run, count: int) -> Questions:
     count = min(count, run.setup.audit - evidence.n_audits - len(pending))
     while evidence.prover and len(questions) < count and not evidence.refutation:
         turn = evidence.turn(count - len(questions), [*pending, *questions])
-        points = evidence.prover.challenges(turn, evidence.n_audits + len(turn.pending))
-        if not (more := _new(points, turn, Role.AUDIT)):
+        if not (more := audit_questions(evidence, turn)):
             break
         questions += more
     return questions or None
@@ -76,15 +71,4 @@ FINISHING = (vote, search, audit)
 
 def _proposed(run: Run, count: int) -> list[Question]:
     turn = run.evidence.turn(count, run.pending, run.unspent - run.reserve)
-    return _new(run.evidence.hypotheses.propose(turn), turn, Role.CUT)
-
-
-def _new(wanted: Iterable[Array | Question], turn: Turn, role: Role) -> list[Question]:
-    chosen: dict[bytes, Question] = {}
-    for each in wanted:
-        question = each if isinstance(each, Question) else Question(np.array(each, float), role)
-        if turn.is_new(question):
-            chosen.setdefault(question.key, question)
-            if len(chosen) == turn.count:
-                break
-    return list(chosen.values())
+    return turn.new_among(run.evidence.hypotheses.propose(turn), Role.CUT)

@@ -20,6 +20,7 @@ class Ending(NamedTuple):
 
 
 REACHED = Ending(Status.CERTIFIED, "the goal is reached.")
+BELOW = Ending(Status.CERTIFIED, "the probability of failure is below the goal.")
 
 
 class Stop:
@@ -73,7 +74,7 @@ def tried_enough(run: Run) -> Ending | None:
 @Stop
 def goal_reached(run: Run) -> Ending | None:
     if run.readings.reached or (run.test and run.test.passed and not run.test.claim.is_failure):
-        return REACHED
+        return BELOW if run.setup.settings.failure_below else REACHED
     return None
 
 

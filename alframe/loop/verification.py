@@ -5,32 +5,34 @@ from __future__ import annotations
 import contextlib
 import functools
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
-from alframe.errors import Quit, Skip, Undo
+from alframe.errors import ArgumentError, Quit, Skip, Undo
 from alframe.files.events import Event
 from alframe.files.journal import Journal
 from alframe.files.samples import SampleFile
+from alframe.fingerprint import digest
 from alframe.geometry import Array
 from alframe.interfaces import Oracle, Query, Question, Role
 from alframe.interfaces.question import point_key
 from alframe.interfaces.rule import UNDECIDED
 from alframe.loop.answers import AnswerReader
 from alframe.loop.asking import Workers, as_oracle, ask_oracle, cleaning_up
-from alframe.loop.claims import Claim, SmallError, sample_seed
+from alframe.loop.claims import Claim, Passes, SmallError, sample_seed
 from alframe.loop.setup import Setup
 from alframe.options import require_number, require_whole
 from alframe.results.result import Result, Status
-from alframe.results.verification import Request, Verification
+from alframe.results.verification import OneSetting, Request, Settings, Verification
 from alframe.results.wording import answer_text, counted
 from alframe.statistics import binomial
 
 CONTRADICTS = 0.99  # the confidence with which a sample must go against a bound to withdraw it
+LIMITS = binomial.lower_limit, binomial.upper_limit
 
 
 class Withdrawal(NamedTuple):
@@ -72,10 +74,19 @@ class Verifier:
         require_whole("n", request.n, 1, 10**7)
         require_number("confidence", request.confidence, 1e-6, 1)
         oracle, findings = as_oracle(request.oracle, request.workers), result.findings
-        claim = SmallError(findings.rule, findings.manifold, result.density, 0.0)
+        parts, within = (findings.rule, findings.manifold, result.density, 0.0), request.within
+        claim: Claim = SmallError(*parts)
+        corners: Sequence[Array] = ()
+        if within is not None:
+            if len(findings.classes) > 2:
+                raise ArgumentError("with more than two classes, none is the one that passes")
+            if not isinstance(within, Settings):
+                within = OneSetting.at(findings.manifold, within)
+            claim, corners = Passes(*parts, within.sample), within.worst_points()
         with SampleFile(self.journal) as file:
-            data = self._sample_data(file, oracle, request)
-            sample = _Sample(result, claim, data, file, self.answers_are_final)
+            data = self._sample_data(file, oracle, claim, request)
+            reuse = self.answers_are_final and within is None
+            sample = _Sample(result, claim, corners, data, file, reuse)
             try:
                 sample.ask(oracle, request.workers, request.callback)
             except BaseException as error:
@@ -84,12 +95,17 @@ class Verifier:
             finally:
                 reason = self._conclude(result, sample, file)
         limit = binomial.upper_limit(sample.n_mistakes, request.n, request.confidence)
-        counts = request.n, sample.n_mistakes
-        return Verification(limit, request.confidence, *counts, reason, sample.pairs)
+        counts, beside = (request.n, sample.n_mistakes), sample.labels[request.n :]
+        failed = [findings.manifold.values(x) for x in sample.points[request.n :][beside != 1]]
+        return Verification(limit, request.confidence, *counts, failed, reason, sample.pairs)
 
-    def _sample_data(self, file: SampleFile, oracle: Oracle, request: Request) -> dict[str, Any]:
+    def _sample_data(
+        self, file: SampleFile, oracle: Oracle, claim: Claim, request: Request
+    ) -> dict[str, Any]:
         """Without a seed it is that of a sample that was cut short, or else a new one."""
         subject = f"{self.terms} {self.seen} {oracle.fingerprint() if self.journal else ''}"
+        if request.within is not None:
+            subject += f" {digest(claim.drawn(0, 0)[0])}"
         seed = request.seed
         if seed is None:
             unfinished = (
@@ -104,6 +120,7 @@ class Verifier:
             "seed": int(seed),
             "points": sample_seed(f"{self.seen} {seed}", ()),
             "n": request.n,
+            "within": request.within is not None,
             "finished": False,
         }
 
@@ -133,7 +150,13 @@ class Verifier:
                 shown = AnswerReader(findings.classes, ()).shown(labels[row])
                 text = answer_text(findings.manifold, sample.points[row], shown)
                 return f"the oracle gave {text}, against the proof", True
-        if result.confidence is None or result.error_bound is None:
+        if result.confidence is None or sample.data["within"]:
+            return None
+        n_failed, (low, high) = int(np.sum(labels == 0)), result.failure_bounds
+        least, most = (f(n_failed, int(answered.sum()), CONTRADICTS) for f in LIMITS)
+        if not self.noise and (least > high or most < low):
+            return f"{n_failed:,} of {counted(int(answered.sum()), 'random point')} failed", False
+        if result.error_bound is None:
             return None
         wrong, n = int(np.sum(answered & (labels != sample.expected))), int(answered.sum())
         flips = self.noise if findings.proof else 0  # an estimate's bound counts them already
@@ -147,7 +170,13 @@ class _Sample:
     """The points of one check, and their answers as they come."""
 
     def __init__(
-        self, result: Result, claim: Claim, data: dict[str, Any], file: SampleFile, reuse: bool
+        self,
+        result: Result,
+        claim: Claim,
+        corners: Sequence[Array],
+        data: dict[str, Any],
+        file: SampleFile,
+        reuse: bool,
     ) -> None:
         findings, n = result.findings, data["n"]
         self.data, self._file, self._findings = data, file, findings
@@ -156,6 +185,7 @@ class _Sample:
         self.points, self.expected = (
             np.concatenate(part)[:n] for part in zip(*blocks, strict=True)
         )
+        self.points = np.vstack([self.points, *corners])
         # Where answers are final, the first draw of a point stands for the later ones.
         firsts: dict[bytes, int] = {}
         self._asked_as = [
@@ -165,7 +195,7 @@ class _Sample:
         self.answers = {
             draw: stored
             for draw, stored in file.answers(data["key"]).items()
-            if draw < n and np.allclose(stored[0], self.points[draw], 1e-9, 0)
+            if draw < len(self.points) and np.allclose(stored[0], self.points[draw], 1e-9, 0)
         }
         file.describe(data)
 
@@ -181,7 +211,7 @@ class _Sample:
 
     @property
     def n_mistakes(self) -> int:
-        return int(np.count_nonzero(self.labels != self.expected))
+        return int(np.count_nonzero(self.labels[: len(self.expected)] != self.expected))
 
     @property
     def pairs(self) -> list[tuple[Array, Any]]:

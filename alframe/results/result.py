@@ -22,7 +22,7 @@ from alframe.results.history import History
 from alframe.results.plain_data import as_dict
 from alframe.results.safest import Safest, find_safest
 from alframe.results.shares import Shares
-from alframe.results.verification import Request, Verification
+from alframe.results.verification import Request, Settings, Verification
 
 
 class Status(enum.StrEnum):
@@ -64,6 +64,8 @@ class Result:
     """Why the run ended, and what to do about it."""
     error_bound: float | None
     """The most that the probability of a wrong prediction can be; None without a guarantee."""
+    failure_bounds: tuple[float, float]
+    """With `failure_below`, the least and the most that the probability of failure can be."""
     confidence: float | None
     """The probability that the bound holds; None where it always does, given the assumptions."""
     assumptions: tuple[str, ...]
@@ -113,11 +115,14 @@ class Result:
 
     @functools.cached_property
     def _failure(self) -> FailureProbability:
-        return failure_of(self)
+        failure, (low, high) = failure_of(self), self.failure_bounds
+        if (low, high) == (0, 1):
+            return failure
+        return attrs.evolve(failure, low=low, high=high, confidence=self.confidence)
 
     @property
     def stated_failure(self) -> FailureProbability | None:
-        """The failure probability, if summaries show it unasked: where inputs have distributions."""
+        """The failure probability where summaries show it unasked, as for random inputs."""
         findings = self.findings
         is_known = findings.informed and self.status != "refuted" and len(findings.classes) <= 2
         is_wanted = random_columns(findings.manifold) or "failure_below" in self.settings
@@ -209,6 +214,7 @@ class Result:
         oracle: Oracle | Callable[[Array], Any] | str,
         n: int = 300,
         *,
+        within: Mapping[str, Any] | Settings | None = None,
         confidence: float = 0.95,
         seed: int | None = None,
         workers: int = 1,
@@ -226,6 +232,10 @@ class Result:
             As for `learn`.
         n : int
             How many points to draw. One that is left unanswered counts as a mistake.
+        within : mapping or Window, optional
+            Limit how often runs fail there, in place of the error. A mapping gives a value to each
+            parameter, and that setting is repeated; parameters with a distribution may be left
+            out, and stay random. A window is sampled, and asked at its worst corners too.
         confidence : float
             The probability with which the limit holds.
         seed : int, optional
@@ -253,13 +263,17 @@ class Result:
         >>> result.check(lambda x: x[0] > 0.3, n=100, seed=0).limit < 0.05
         True
         """
-        return self._verifier(self, Request(oracle, n, confidence, seed, workers, callback))
+        return self._verifier(self, Request(oracle, n, within, confidence, seed, workers, callback))
 
     def withdraw(self, status: Status, reason: str) -> None:
         """Give up every bound and proof, in place, so that no one goes on reading "certified"."""
         kept = {field.name: vars(self)[field.name] for field in attrs.fields(Result)}
         kept |= {"status": status, "reason": reason, "error_bound": None, "confidence": None}
-        kept |= {"assumptions": (), "findings": attrs.evolve(self.findings, proof=None)}
+        kept |= {
+            "failure_bounds": (0.0, 1.0),
+            "assumptions": (),
+            "findings": attrs.evolve(self.findings, proof=None),
+        }
         vars(self).clear()
         vars(self).update(kept)
 

@@ -19,6 +19,7 @@ from alframe.results.wording import (
     layout,
     listed,
     percent,
+    rounded_down,
     rounded_up,
     shortened,
     tally,
@@ -62,13 +63,15 @@ def _summary(result: Result) -> Iterator[Line]:
         return
     if failure := result.stated_failure:
         yield "failure", f"probability {failure}"
-    if result.error_bound is None:
+    if "failure_below" in result.settings:
+        yield from _failure_bound(result)
+    elif result.error_bound is None:
         offer = _cost(result, "The goal") or f"For one, set error or use check(); {ONE_PERCENT}"
         yield "bound", f"none: the classifier is an estimate. {offer}"
     else:
         yield "bound", _bound(result, result.error_bound)
         yield from _grounds(result)
-    if result.estimated_error is not None and result.error_bound != 0:
+    if result.estimated_error is not None and result.error_bound != 0 and not failure:
         yield "estimate", _estimate(result, result.estimated_error)
     if result.unseen is not None and not findings.proof:
         yield "unseen", _unseen(result.unseen)
@@ -82,12 +85,12 @@ def _summary(result: Result) -> Iterator[Line]:
 
 
 def _status(result: Result) -> str:
-    if result.status != "certified":
+    if result.status not in ("certified", "exceeded"):
         return str(result.status)
     proof = result.findings.proof
     premise = f" if {proof.premise}" if proof else ""
     chance = f"{',' * bool(premise)} with confidence {result.confidence}"
-    return f"certified{premise}{chance if result.confidence else ''}"
+    return f"{result.status}{premise}{chance if result.confidence else ''}"
 
 
 def _labels(result: Result) -> str:
@@ -122,13 +125,28 @@ def _bound(result: Result, bound: float) -> str:
     return f"{text}. It {holds} {'under the assumption' if said else f'if {proof.premise}'}"
 
 
+def _failure_bound(result: Result) -> Iterator[Line]:
+    low, high = result.failure_bounds
+    if (low, high) == (0, 1):
+        yield "bound", "none so far on the probability of failure"
+        return
+    side = f"at least {rounded_down(low)}" if low else f"at most {rounded_up(high)}"
+    under = "under the assumption" if result.findings.proof else "whatever the region's shape"
+    holds = f"It holds with confidence {result.confidence}, {under}"
+    yield "bound", f"the probability of failure is {side}. {holds}"
+    yield from _grounds(result)
+
+
 def _grounds(result: Result) -> Iterator[Line]:
     findings = result.findings
     no, yes, *more = map(word, findings.classes or (False, True))
     if result.radii:
         radii = shortened(", ".join(map(rounded_up, result.radii)), 160)
         yield "angle", f"within {radii} rad of the truth"
-    if result.n_checked:
+    if result.n_checked and "failure_below" in result.settings:
+        against = sum(result.mistakes.values())
+        yield "check", f"{counted(result.n_checked, 'random point')}, {against:,} against the bound"
+    elif result.n_checked:
         kinds = {"wrong yes": f"wrong {yes}", "wrong no": f"wrong {no}"}
         mistakes = dict.fromkeys(["wrong class"] if more else kinds, 0) | dict(result.mistakes)
         found = ", ".join(f"{count:,} {kinds.get(kind, kind)}" for kind, count in mistakes.items())
@@ -137,6 +155,8 @@ def _grounds(result: Result) -> Iterator[Line]:
     if not findings.proof:
         return
     yield "audit", _audit(result)
+    if "failure_below" in result.settings:
+        return
     with contextlib.suppress(ArgumentError):  # a density that cannot sample
         shares, names = result.masses, (f"proven {yes}", f"proven {no}", "undecided")
         parts = map("{} {}".format, map(percent, shares.proven.values()), names)
@@ -148,6 +168,8 @@ def _audit(result: Result) -> str:
     if result.n_audited:
         points = counted(result.n_audited, "proven point")
         audit = f"audited at {points}, with no disagreement, but a small island can escape"
+    if "failure_below" in result.settings:
+        return audit
     aim = "the goal" if result.status == "certified" else "this bound"
     cost = _cost(result, aim) or f"use check(); {ONE_PERCENT}"
     return f"{audit}. Without the assumption, {cost}"

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+import decimal
 import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
-
-import numpy as np
 
 from alframe.geometry import Array
 from alframe.interfaces import Manifold
@@ -86,8 +85,18 @@ def probability(value: float) -> str:
 
 
 def rounded_up(bound: float) -> str:
-    """Three digits that are still a bound."""
-    text = f"{bound:.3g}"
-    if float(text) < bound:
-        text = f"{float(text) + 10 ** (np.floor(np.log10(bound)) - 2):.3g}"
-    return text
+    """Three digits that are still an upper bound."""
+    return _rounded(bound, decimal.ROUND_CEILING)
+
+
+def rounded_down(bound: float) -> str:
+    return _rounded(bound, decimal.ROUND_FLOOR)
+
+
+def _rounded(bound: float, rounding: str) -> str:
+    digits = float(decimal.Context(3, rounding).create_decimal(repr(float(bound))))
+    return (
+        f"{digits:.2e}".replace("e-0", "e-").replace(".00e", "e")
+        if 0 < digits < 1e-4
+        else f"{digits:.3g}"
+    )

@@ -66,7 +66,9 @@ def test_a_tighter_error_continues(path):
     counted = Counted(ORACLE)
     tight = alframe.learn(SPACE, counted, error=1e-6, journal=path)
     assert tight.n_labels == loose.n_labels + len(counted.points)
-    assert len(np.unique(tight.history.points, axis=0)) == tight.n_labels
+    assert (
+        len(np.unique(tight.history.points, axis=0)) == tight.n_labels - 2 * 3
+    )  # two audits' repeats
     assert true_error(tight, NORMAL) <= tight.error_bound <= 1e-6
     assert tight.n_audited == 20
 

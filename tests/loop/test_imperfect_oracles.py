@@ -24,9 +24,12 @@ def test_audit_catches_one_wrong_answer(strategy):
             result = alframe.learn(SPACE, Counted(plane(normal), wrong), **settings)
             assert (result.status, result.error_bound, result.radii) == ("refuted", None, None)
             assert not result.certain(np.eye(6)).any()
-            ((point, label),) = result.conflict
-            assert result.classifier.predict(point)[0] != label == plane(normal)(point)
-            assert "curved" in result.reason and 'version_space="smooth"' in result.reason
+            *repeated, (point, label) = result.conflict
+            assert label == plane(normal)(point) and 'version_space="smooth"' in result.reason
+            if repeated:  # the wrong answer itself was asked again
+                assert np.array_equal(repeated[0][0], point) and "differently" in result.reason
+            else:
+                assert result.classifier.predict(point)[0] != label and "curved" in result.reason
     assert misled >= 5
 
 
@@ -160,3 +163,20 @@ def test_votes_end_when_no_point_can_be_tested_twice():
         tested = query.point * rng.uniform(0.99, 1.01)
         learner.tell(query, tested[0] > 0.3, point=tested)
     assert learner.result().status == "precision" and "another point" in learner.result().reason
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_scatter_refutes_a_proof_and_the_advice_names_the_cause(seed):
+    rng, space = (
+        np.random.default_rng(seed),
+        alframe.manifold("ranges", parameters={"rps": (0, 900)}),
+    )
+    result = alframe.learn(
+        space,
+        lambda x: {"ms": 40 / (1 - x[0] / 1000) * rng.lognormal(0, 0.1)},
+        spec={"ms": {"max": 200}},
+        version_space=alframe.version_space("monotone", hurts=["rps"]),
+        max_labels=30,
+        seed=seed,
+    )
+    assert result.status == "refuted" and "answered differently at one point" in result.reason

@@ -51,7 +51,8 @@ def test_an_oracle_that_disagrees_stops_the_run_and_loses_the_certificate(
     with sqlite3.connect(tmp_path / "j") as file:
         (told,) = file.execute("SELECT count(*) FROM events WHERE kind = 'tell'").fetchone()
     assert told == first.n_labels + anew.n_labels
-    assert learn(above(edge, calls := []), restart=True).n_labels == anew.n_labels and not calls
+    again = learn(above(edge, calls := []), restart=True)
+    assert again.n_labels == anew.n_labels and not calls
 
 
 def test_an_oracle_that_agrees_earns_a_sampled_bound_afresh(learn):

@@ -89,3 +89,21 @@ def test_a_learner_that_is_still_open_hears_of_it(tmp_path, journal):
 def test_a_pickled_result_can_be_checked(tmp_path):
     result = alframe.learn(SQUARE, right, max_labels=15, seed=0, journal=tmp_path / "j")
     assert pickle.loads(pickle.dumps(result)).check(right, 30, seed=0).mistakes <= 1
+
+
+def test_repeats_at_one_setting_limit_its_failure_rate():
+    result, rng = alframe.learn(SQUARE, right, max_labels=8, seed=0), np.random.default_rng(0)
+    clean = result.check(right, 29, within={"a": 0.5, "b": 0.25})
+    assert clean.limit < 0.1 < result.check(right, 28, within={"a": 0.5, "b": 0.25}).limit
+    assert [x.tolist() for x, _ in clean.pairs] == [[0.5, 0.25]] * 29
+    flaky = result.check(lambda x: rng.random() > 0.2, 200, within={"a": 0.1, "b": 0})
+    assert 0.2 <= flaky.limit < 0.3 and not flaky.contradiction
+    with pytest.raises(alframe.ArgumentError, match="within must give a value to 'b'"):
+        result.check(right, 5, within={"a": 0.5})
+
+
+def test_parameters_with_a_distribution_stay_random_within_a_setting():
+    space = alframe.manifold("ranges", parameters={"limit": (0, 3), "load": stats.norm()})
+    result = alframe.learn(space, lambda x: x[1] < x[0], max_labels=8, seed=0)
+    check = result.check(lambda x: x[1] < x[0], 500, within={"limit": 1}, seed=0)
+    assert stats.norm.sf(1) <= check.limit < 0.22

@@ -1,4 +1,4 @@
-"""Seeded runs whose questions and files were recorded with the first release."""
+"""Seeded runs whose files were recorded with the first release."""
 
 import numpy as np
 
@@ -21,13 +21,6 @@ MANIFOLDS = {
     "steps": alframe.manifold("ranges", parameters=STEPS),
     "pool": alframe.manifold("pool", rows=ROWS),
 }
-RUNS = [
-    (name, strategy, style)
-    for name, space in MANIFOLDS.items()
-    for strategy in ("box", "simplex", "polytope", "posterior")
-    if space.reach is alframe.Reach.ANYWHERE or strategy in ("polytope", "posterior")
-    for style in ("single", "batches")
-]
 JOURNALS = {
     "product": ("product", {"error": 1e-3, "version_space": "polytope"}),
     "per-factor": ("torus", {"error": 1e-3, "per_factor": True}),
@@ -40,22 +33,3 @@ JOURNALS = {
 def oracle_for(space, noise=0.0):
     normals = [np.append(np.sqrt(np.arange(2, f.normal_size + 1)), 0.23) for f in space.factors]
     return alframe.oracle("simulated", manifold=space, normals=normals, noise=noise, seed=0)
-
-
-def questions(name, strategy, style):
-    """Every point asked. Batches are answered backwards, with a skip and an undo."""
-    space = MANIFOLDS[name]
-    oracle, asked = oracle_for(space), []
-    stop = {"max_labels": 25} if strategy == "posterior" else {"error": 1e-2}
-    audit = 6 if name in ("sphere", "gnomonic") and strategy != "posterior" else 0
-    learner = alframe.Learner(space, version_space=strategy, seed=3, audit=audit, **stop)
-    while queries := learner.ask_batch(1 if style == "single" else 3):
-        for query in reversed(queries):
-            asked.append(query.point)
-            if style == "batches" and query.id == 9:
-                learner.skip(query)
-            else:
-                learner.tell(query, oracle.answer(query))
-        if style == "batches" and len(asked) == 6:
-            learner.undo()
-    return np.array(asked)

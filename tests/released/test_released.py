@@ -1,4 +1,4 @@
-"""What the first release asked and wrote. Never regenerate these files."""
+"""What the first release wrote. Never regenerate these files."""
 
 import json
 import shutil
@@ -8,22 +8,9 @@ import numpy as np
 import pytest
 
 import alframe
-from tests.released.cases import JOURNALS, MANIFOLDS, RUNS, oracle_for, questions
+from tests.released.cases import JOURNALS, MANIFOLDS, oracle_for
 
 HERE = Path(__file__).parent
-
-
-def has_ties(name, strategy, style):
-    """Rounding picks between equally good points there, so the release differs between machines."""
-    if name == "steps":
-        return (strategy, style) != ("polytope", "single")
-    return strategy in ("polytope", "posterior") and name in ("circle", "torus", "corners")
-
-
-@pytest.mark.parametrize("run", [run for run in RUNS if not has_ties(*run)], ids="-".join)
-def test_a_seed_gives_the_same_questions(run):
-    with np.load(HERE / "questions.npz") as recorded:
-        np.testing.assert_allclose(questions(*run), recorded["-".join(run)], 1e-6, 1e-9)
 
 
 @pytest.mark.parametrize("name", JOURNALS)

@@ -68,6 +68,10 @@ class Ranges(alframe.Directions, alframe.Adaptable, alframe.NormalScores):
         return copy.deepcopy(self._constraints)
 
     @property
+    def is_constrained(self) -> bool:
+        return bool(self._constraints)
+
+    @property
     def fixed(self) -> dict[str, Fixed]:
         return {name: p for name, p in self._parameters.items() if not isinstance(p, Axis)}
 

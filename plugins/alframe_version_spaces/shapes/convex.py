@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import attrs
 import numpy as np
@@ -14,6 +14,7 @@ import alframe
 from alframe.geometry import Array
 from alframe_version_spaces.shapes.claim import Claim
 from alframe_version_spaces.shapes.hull import Hull, Shadows
+from alframe_version_spaces.shapes.hypotheses import Shaped
 from alframe_version_spaces.shapes.scale import Scale, has_order
 from alframe_version_spaces.shapes.shape import UNDECIDED, Shape, Test
 
@@ -21,6 +22,7 @@ ALFRAME_API = 1
 
 MOST_PARAMETERS = 5  # with one more, a hull has several times the facets and proves little
 RAYS = 64
+CHORDS = 8  # from each answer inside, to those just before it
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -62,6 +64,10 @@ class Body(Shape):
         scores = ", which for a distribution is its normal score and not its value"
         scores *= bool(alframe.random_columns(self.scale.manifold))
         return f"the {self.side} side is convex{each}, in each parameter's own scale{scores}"
+
+    @property
+    def is_yes_convex(self) -> bool:
+        return self.inside
 
     def given(self, points: Array, labels: Array) -> Self:
         return attrs.evolve(self, points=points, labels=labels, hulls=dict(self._hulls))
@@ -153,7 +159,7 @@ class Body(Shape):
             if len(tips := sheet.shadows.positions):
                 behind, seen_from = rng.choice(tips, share // 3), positions[: share // 3]
                 seen_from += (1 + rng.exponential(0.5, (len(behind), 1))) * (behind - seen_from)
-            spots.append(self.scale.moved(self.points[sheet.inner[0]], positions))
+            spots.append(self.scale.moved(self.points[sheet.inner[0]], positions, far=True))
         return rng.permutation(np.vstack(spots))
 
     def conflict(self) -> Sequence[int]:
@@ -175,6 +181,31 @@ class Body(Shape):
             f"the {self.side} side is not convex{along}: a {other} lies between {len(rows) - 1} "
             f"points that gave {self.side}."
         )
+
+
+@attrs.frozen(eq=False, slots=False)
+class Chords(Body):
+    """Among too many parameters for a hull, it proves just enough for an audit: some midpoints."""
+
+    has_shortcuts: ClassVar[bool] = False
+
+    @functools.cached_property
+    def _sheets(self) -> list[Sheet]:
+        return []
+
+    @functools.cached_property
+    def _midpoints(self) -> Array:
+        inner = np.flatnonzero(self.labels == self.inside)
+        first, second = np.hstack([[inner[lag:], inner[:-lag]] for lag in range(1, CHORDS + 1)])
+        middles = (self.positions[first] + self.positions[second]) / 2
+        return self.scale.moved(self.points[first], middles, far=True)
+
+    def _verdicts(self, points: Array) -> Array:
+        is_midpoint = np.isin(_keys(points), _keys(self._midpoints))
+        return np.where(is_midpoint, int(self.inside), super()._verdicts(points))
+
+    def weak_spots(self, count: int, rng: np.random.Generator) -> Array:
+        return np.asarray(rng.permutation(self._midpoints)[: 8 * count])
 
 
 def _keys(points: Array) -> Array:
@@ -204,18 +235,30 @@ class Convex(Claim):
             raise alframe.ArgumentError(f'side must be "yes" or "no", not {side!r}')
 
     def _misfit(self, manifold: alframe.Manifold) -> str | None:
-        if (count := sum(map(has_order, manifold.box_axes or ()))) > MOST_PARAMETERS:
+        count = sum(map(has_order, manifold.box_axes or ()))
+        if count > MOST_PARAMETERS and len(alframe.random_columns(manifold)) < manifold.point_size:
             return (
                 f"it serves at most {MOST_PARAMETERS} parameters besides choices, and there are "
                 f"{count:,}"
             )
         return None if count else "it needs a parameter that is a number and varies"
 
+    def begin(self, manifold: alframe.Manifold, context: alframe.Context) -> Shaped:
+        hypotheses = super().begin(manifold, context)
+        is_for_failure = context.failure_below and self.side == "yes" and not context.tolerance
+        if isinstance(hypotheses.shape, Chords) and not is_for_failure:
+            raise alframe.ArgumentError(
+                f"with more than {MOST_PARAMETERS} parameters, convex serves only failure_below, "
+                "with a convex yes side and no tolerance"
+            )
+        return hypotheses
+
     def blank(self, manifold: alframe.Manifold, tolerance: float) -> Body:
         axes = manifold.box_axes or ()
         ordered = tuple(column for column, axis in enumerate(axes) if has_order(axis))
         nothing = np.zeros((0, len(axes))), np.zeros(0, dtype=bool)
-        return Body(Scale(manifold, ordered, tolerance), *nothing, self.side)
+        kind = Chords if len(ordered) > MOST_PARAMETERS else Body
+        return kind(Scale(manifold, ordered, tolerance), *nothing, self.side)
 
 
 @alframe.hookimpl

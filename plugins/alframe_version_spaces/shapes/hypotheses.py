@@ -129,6 +129,8 @@ class Shaped(alframe.Proving):
         return bool(np.minimum(chances, 1 - chances).mean() < LEARNED) or self._count >= TARGETS
 
     def shortcuts(self, turn: alframe.Turn, points: Array, predicted: Array) -> Sequence[Array]:
+        if not self.shape.has_shortcuts:
+            return ()
         chosen = Covers(self.shape, self._chances, turn, directly=True).of(points[: 4 * TARGETS])
         # The learner keeps better track of the drawn points when it asks them itself.
         return () if np.array_equal(chosen, points[: len(chosen)]) else chosen
@@ -211,6 +213,10 @@ class LiveProof(alframe.Proof):
     @property
     def assumptions(self) -> tuple[str, ...]:
         return self.run.shape.assumptions
+
+    @property
+    def is_yes_convex(self) -> bool:
+        return self.run.shape.is_yes_convex
 
     def verdicts(self, points: Array) -> Array:
         return self.run.shape.verdicts(points)

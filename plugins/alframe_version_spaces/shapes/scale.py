@@ -75,13 +75,13 @@ class Scale:
         stepped = [bool(self.axes[column].count) for column in self.ordered]
         return np.asarray(((np.abs(positions) == 1) | stepped) & (not self.tolerance))
 
-    def moved(self, points: Array, positions: Array) -> Array:
+    def moved(self, points: Array, positions: Array, far: bool = False) -> Array:
         """The values that can be asked nearest to `positions`, and else those of `points`."""
         moved = np.array(np.broadcast_to(points, (len(positions), len(self.axes))))
         own = self.positions(moved)
         stays = own == positions  # exactly, where a round trip would round
-        # A distribution goes on beyond -1 and 1, but no move leads farther out than it starts.
-        within = np.clip(positions, np.minimum(own, -1), np.maximum(own, 1))
+        # A distribution goes on beyond -1 and 1, but only a `far` move goes out there.
+        within = positions if far else np.clip(positions, np.minimum(own, -1), np.maximum(own, 1))
         for place, column in enumerate(self.ordered):
             axis = self.axes[column]
             kept = stays[:, place] & (np.abs(positions[:, place]) <= 1) & (not axis.count)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import attrs
 import numpy as np
@@ -31,6 +31,9 @@ class Shape(alframe.Proof):
     scale: Scale
     points: Array
     labels: Array
+
+    has_shortcuts: ClassVar[bool] = True
+    """Whether one answer can settle many other points."""
 
     @property
     def inside(self) -> bool:

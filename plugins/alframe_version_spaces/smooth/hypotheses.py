@@ -74,7 +74,9 @@ class Regions(alframe.Hypotheses):
         context, answers = self.context, self._answers
         if self._n_asked >= MOST_ASKED:
             return []
-        may_end_sooner = context.error or wanted or self._listed is not None
+        may_end_sooner = (
+            context.error or context.failure_below or wanted or self._listed is not None
+        )
         if not may_end_sooner and MOST_ASKED - self._n_asked < turn.left < np.inf:
             raise alframe.ArgumentError(
                 f"smooth asks at most {MOST_ASKED:,} questions to learn. Lower max_labels, or "

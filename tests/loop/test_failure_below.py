@@ -1,0 +1,131 @@
+"""`failure_below`, against closed forms."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+import alframe
+from alframe.loop.failure_claims import widened
+from tests.loop.believing import Believing
+
+SPEC = {"g": {"min": 0}}
+CONVEX = alframe.version_space("convex", side="yes")
+
+
+def normals(count):
+    return alframe.manifold("ranges", parameters={f"u{i}": norm() for i in range(count)})
+
+
+def half_space(truth):
+    return lambda x: {"g": norm.isf(truth) - x.sum() / math.sqrt(len(x))}
+
+
+def test_the_wider_spread_is_exact_for_a_half_space_and_safe_for_a_ball():
+    assert widened(0.115, 1 / 4) == pytest.approx(7.9e-7, rel=0.01)
+    assert widened(norm.sf(5), 4) == pytest.approx(norm.sf(5 / 4))
+    for radius in (3, 5, 7):  # in the plane, a ball is left with the probability exp(-r²/2)
+        assert widened(math.exp(-((radius / 2) ** 2) / 2), 1 / 2) >= math.exp(-(radius**2) / 2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [2, 7])
+def test_a_convex_yes_side_certifies_one_in_a_million_in_hundreds_of_runs(size):
+    result = alframe.learn(
+        normals(size), half_space(1e-7), spec=SPEC, version_space=CONVEX, failure_below=1e-6, seed=0
+    )
+    p = result.failure_probability()
+    assert result.status == "certified" and result.n_labels < 400 and result.n_audited == 20
+    assert (p.low, p.confidence) == (0, 0.95) and 1e-7 <= p.high <= 1e-6
+    assert "convex" in result.assumptions[0] and (
+        "the spread" in result.assumptions[-1] or size < 6
+    )
+    assert "the probability of failure is at most" in str(result)
+
+
+@pytest.mark.slow
+def test_a_monotone_region_does_too():
+    shape = alframe.version_space("monotone", hurts=["u0", "u1"])
+    settings = {"spec": SPEC, "version_space": shape, "failure_below": 1e-5, "seed": 0}
+    result = alframe.learn(normals(2), half_space(1e-6), **settings)
+    assert result.status == "certified" and result.n_labels < 400
+
+
+@pytest.mark.parametrize("truth", [3e-6, 0.05])
+def test_a_probability_above_the_goal_is_exceeded_with_no_assumption(truth):
+    with (
+        pytest.warns(UserWarning, match=r"at least [\d,]+ runs.*convex")
+        if truth < 0.01
+        else np.errstate()
+    ):
+        result = alframe.learn(
+            normals(2), half_space(truth), spec=SPEC, failure_below=truth / 3, seed=0
+        )
+    p = result.failure_probability()
+    assert result.status == "exceeded" and result.n_labels < 80
+    assert truth / 3 <= p.low <= truth and p.high == 1
+
+
+def test_with_no_assumption_it_takes_three_over_p_runs():
+    square = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
+    result = alframe.learn(square, lambda x: x[0] + x[1] < 1.9, failure_below=0.03, seed=0)
+    assert result.status == "certified" and result.history.roles.count("check") >= 3 / 0.03
+    assert 0.005 <= result.failure_probability().high <= 0.03
+
+
+@pytest.mark.slow
+def test_a_goal_that_would_take_millions_of_runs_is_named_before_the_first_and_given_up():
+    with pytest.warns(UserWarning, match="at least 2,995,731 runs"):
+        result = alframe.learn(normals(1), half_space(1e-8), spec=SPEC, failure_below=1e-6, seed=0)
+    assert result.status == "precision" and "convex" in result.reason
+    assert result.failure_probability().confidence is None
+
+
+@pytest.mark.parametrize("convex", [False, True])
+@pytest.mark.filterwarnings("ignore:with no assumption")
+def test_a_model_that_believes_too_little_or_too_much_earns_no_false_bound(convex):
+    goal = 1e-6 if convex else 0.02
+    for believed, truth in ((goal / 4, 1.5 * goal), (3 * goal, goal / 1.5)):
+        model = Believing(norm.isf(believed), convex)
+        result = alframe.learn(
+            normals(1),
+            lambda x, t=truth: x[0] < norm.isf(t),
+            version_space=model,
+            failure_below=goal,
+            max_labels=900,
+            seed=0,
+        )
+        low, high = result.failure_bounds
+        assert result.status not in ("certified", "exceeded") and low <= truth <= high
+
+
+def test_a_journal_gives_no_second_look(tmp_path):
+    settings = {
+        "version_space": Believing(norm.isf(2e-7), True),
+        "seed": 0,
+        "journal": tmp_path / "j",
+    }
+
+    def learn(goal, **more):
+        return alframe.learn(
+            normals(1), lambda x: x[0] < norm.isf(2e-7), failure_below=goal, **settings, **more
+        )
+
+    part = learn(1e-6, max_labels=80)
+    whole = learn(1e-6)
+    assert (part.status, whole.status) == ("budget", "certified")
+    assert np.array_equal(whole.history.points[:80], part.history.points)
+    assert learn(1e-6).failure_bounds == whole.failure_bounds
+    learn(1e-8, max_labels=whole.n_labels + 150)
+    with alframe.Learner(normals(1), failure_below=1e-6, **settings) as learner:
+        shares = [record.data["share"] for record in learner._ledger.tests]
+    assert len(shares) > 1 and sum(shares) < 1
+
+
+def test_a_check_that_finds_more_failures_withdraws_the_bound():
+    square = alframe.manifold("ranges", parameters={"a": (0, 1)})
+    result = alframe.learn(square, lambda x: x[0] < 0.99, failure_below=0.1, seed=0)
+    assert result.status == "certified"
+    assert result.check(lambda x: x[0] < 0.6, 60, seed=0).contradiction
+    assert result.failure_probability().high == 1
