@@ -8,6 +8,7 @@ import os
 import sqlite3
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -104,6 +105,7 @@ class Journal:
         require_number("wait", wait, 0)
         self.path = Path(path)
         self.read_only, self.wait = read_only, wait
+        self.period: tuple[datetime, datetime] | None = None  # of the answers that were read
         self._open = contextlib.ExitStack()
         self._connection: sqlite3.Connection | None = None
         self._length = self._length_read = 0
@@ -147,6 +149,9 @@ class Journal:
         rows = database.execute(f"SELECT {columns} FROM events ORDER BY position")
         identity = json.loads(text)
         events = [from_row(row, identity["per_factor"]) for row in rows]
+        times = "SELECT min(time) || 'Z', max(time) || 'Z' FROM events WHERE kind = 'tell'"
+        if all(period := database.execute(times).fetchone()):
+            self.period = datetime.fromisoformat(period[0]), datetime.fromisoformat(period[1])
         database.rollback()
         return Stored(int(seed), identity, {n: as_array(blob) for n, blob in frames}, events)
 

@@ -60,6 +60,11 @@ class Directions(Manifold, implied_by=("to_sphere",)):
         return "a plane" if is_linear else "a plane in the manifold's features"
 
     @property
+    def is_affine(self) -> bool:
+        """Whether a direction is that of (z, 1), with each z linear in its own axis's position."""
+        return False
+
+    @property
     def whole_sphere(self) -> bool:
         """Whether the own measure is uniform on the whole sphere, and not on half of it.
 

@@ -91,6 +91,11 @@ class Manifold(metaclass=Interface):
         """Where the space is a box, or part of one, an `Axis` for each of a point's numbers."""
         return None
 
+    @property
+    def inequalities(self) -> tuple[Array, Array]:
+        """Linear constraints that cut the box: each point has ``rows @ point <= limits``."""
+        return np.zeros((0, self.point_size)), np.zeros(0)
+
     # The own measure.
 
     @property

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -63,6 +65,10 @@ class Oracle(metaclass=Interface):
         """
         return digest(self)
 
+    def caption(self) -> str | None:
+        """What a report may say of it besides its kind, such as a program's name. No secrets."""
+        return None
+
     def cancel(self) -> None:
         """Give up the answers in progress. On Ctrl-C, another thread may call this repeatedly."""
 
@@ -107,3 +113,9 @@ class FunctionOracle(Oracle):
 
     def fingerprint(self) -> str:
         return digest(self.function, self.named)
+
+    def caption(self) -> str:
+        function = self.function
+        while isinstance(function, functools.partial):
+            function = function.func
+        return function.__name__ if inspect.isroutine(function) else type(function).__name__

@@ -86,6 +86,14 @@ class Proof(ABC):
     def verdicts(self, points: Array) -> Array:
         """For each row of a block, 1 where yes is proven, 0 where no is, and otherwise -1."""
 
+    def covers(self, lows: Array, highs: Array) -> Array:
+        """A mask of the boxes in which yes is proven at every point of the space. Optional.
+
+        Each box is a row of `lows` and of `highs`, which agree in any choice. Only an argument
+        about the whole box may mark it: `Result.window` calls such a box proven.
+        """
+        return np.zeros(len(lows), dtype=bool)
+
     def bound(self, manifold: Manifold, density: Density) -> float:
         """The most that the rule's error can be, always and not with a confidence.
 

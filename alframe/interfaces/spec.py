@@ -53,14 +53,22 @@ def read_spec(given: Any) -> tuple[Limit, ...]:
     return tuple(limit for name, sides in given.items() for limit in _limits(name, sides))
 
 
+def read_units(given: Any) -> dict[str, str]:
+    """Of a valid spec, by measurement. They are only shown, so a `Limit` does not hold them."""
+    return {name: sides["unit"] for name, sides in (given or {}).items() if sides.get("unit")}
+
+
 def _limits(name: Any, sides: Any) -> list[Limit]:
     if not (isinstance(name, str) and name):
         raise ArgumentError(f"spec: a measurement's name must be text, not {name!r}")
-    if not (isinstance(sides, Mapping) and sides):
+    if not (isinstance(sides, Mapping) and sides.keys() - {"unit"}):
         raise ArgumentError(f"spec: give {name!r} a min, a max or both, not {sides!r:.80}")
+    sides = dict(sides)
+    if not isinstance(unit := sides.pop("unit", None), str | None):
+        raise ArgumentError(f"spec: the unit of {name!r} must be text, not {unit!r:.80}")
     for side, value in sides.items():
         if side not in SIDES:
-            raise unknown(f"limit of {name!r}:", side, SIDES)
+            raise unknown(f"limit of {name!r}:", side, (*SIDES, "unit"))
         is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
         if not (is_number and math.isfinite(value)):
             raise ArgumentError(f"spec: {side} of {name!r} must be a finite number, not {value!r}")

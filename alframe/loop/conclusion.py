@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from alframe import registry
 from alframe.classifier import Classifier, class_names
 from alframe.files.journal import Journal
 from alframe.interfaces import Proof
+from alframe.interfaces.spec import read_units
 from alframe.loop import advice, stops
 from alframe.loop.answers import AnswerReader, plain_numbers
 from alframe.loop.claims import sample_seed
@@ -22,6 +24,7 @@ from alframe.loop.setup import Setup
 from alframe.loop.verification import Verifier, Withdrawal
 from alframe.results.findings import Findings
 from alframe.results.history import History
+from alframe.results.provenance import Provenance
 from alframe.results.result import Result, Status, Suspect
 
 
@@ -31,6 +34,8 @@ def conclude(
     notes: Sequence[str],
     journal: Journal | None,
     withdrawals: list[Withdrawal],
+    oracle: str | None,
+    period: tuple[datetime, datetime] | None,
 ) -> Result:
     setup, evidence, hypotheses = run.setup, run.evidence, run.evidence.hypotheses
     settings, shown = setup.settings, AnswerReader(setup.classes, ()).shown
@@ -79,6 +84,13 @@ def conclude(
             for answer in hypotheses.suspects(whole, evidence.refutation)
         ),
         settings=settings.plain | {"seed": evidence.context.seed},
+        provenance=Provenance(
+            version_space=registry.name_of(setup.version_space),
+            oracle=oracle,
+            fingerprint=run.ledger.oracle,
+            period=period,
+            units=read_units(settings.spec),
+        ),
         findings=Findings(
             setup.manifold, rule, setup.classes, setup.spec, proof, answered, is_informed
         ),

@@ -21,6 +21,7 @@ from alframe.loop.asking import Workers, as_oracle, ask_oracle, cleaning_up
 from alframe.loop.examples import news, read_examples
 from alframe.loop.learner import Learner
 from alframe.loop.settings import settings_among, suggesting_keywords
+from alframe.results.provenance import oracle_text
 from alframe.results.result import Result, Status
 
 MAX_FAILURES_IN_A_ROW = 8
@@ -157,6 +158,7 @@ class _Driven(Learner):
 
     def meet(self, oracle: Oracle, restart: bool) -> None:
         """Make sure that the journal's answers are this oracle's too."""
+        self._oracle = oracle_text(oracle)
         if not self._journal or self._is_reading:
             return
         ledger, data = self._ledger, {"fingerprint": oracle.fingerprint()}

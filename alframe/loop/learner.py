@@ -6,6 +6,7 @@ import os
 import secrets
 import warnings
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any, Self
 
 import numpy as np
@@ -38,6 +39,7 @@ from alframe.loop.setup import Setup
 from alframe.loop.stages import next_questions
 from alframe.loop.verification import Withdrawal, stored_withdrawals
 from alframe.options import require_whole
+from alframe.results.provenance import oracle_text
 from alframe.results.result import Result, Status
 
 
@@ -146,6 +148,8 @@ class Learner:
         self._queries: dict[int, Query] = {}
         self._next: list[Question] | None = None
         self._journal = None
+        self._oracle: str | None = None  # as a report names it
+        self._period: tuple[datetime, datetime] | None = None
         self._withdrawals: list[Withdrawal] = []
         given = read_examples(setup, self._reader)
         self._context = setup.context(secrets.randbits(63) if seed is None else int(seed), {})
@@ -156,6 +160,7 @@ class Learner:
                 self._context, self._notes = resume(
                     self._journal, setup, self._context, self._ledger
                 )
+                self._period = self._journal.period
                 self._withdrawals = stored_withdrawals(self._journal, setup)
             # These waited for slower ones when the last run was killed.
             held = sorted(self._ledger.held.items())
@@ -277,7 +282,8 @@ class Learner:
         if self._take_withdrawals():
             self._replay()
         writable = None if self._is_reading else self._journal
-        result = conclude(self._run, self.done, self._notes, writable, self._withdrawals)
+        origin = oracle_text(oracle) if oracle else self._oracle, self._period
+        result = conclude(self._run, self.done, self._notes, writable, self._withdrawals, *origin)
         if oracle and self._ledger.oracle not in (None, oracle.fingerprint()):
             result.withdraw(*stops.withdrawn(self._run) or (Status.RUNNING, NOT_COMPARED))
         return result
@@ -326,7 +332,8 @@ class Learner:
     def _answer(self, event: Event) -> None:
         """The way of every answer: into the journal and the ledger, and from there into the run."""
         entries = self._ledger.entries
-        count = len(entries)
+        count, now = len(entries), datetime.now(UTC)
+        self._period = self._period[0] if self._period else now, now
         self._record(event, durable=event.id not in self._ledger.held)
         if len(entries) == count or entries[-1].id != event.id:  # set aside, or a correction
             self._replay()

@@ -7,18 +7,14 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from alframe.errors import ArgumentError
-from alframe.geometry import Array
 from alframe.interfaces import Reach, with_planes
-from alframe.interfaces.question import point_key
 from alframe.options import printable
 from alframe.plotting.panel import Panel
-from alframe.plotting.slices import MOST_SLICES, Slice, choose_slices
 from alframe.plotting.style import keep_as_text
-from alframe.plotting.windows import windows
+from alframe.results.extents import extents
 from alframe.results.result import Result
+from alframe.results.slices import MOST_SLICES, Slice, choose_slices, conflict_points
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,8 +55,8 @@ def slices_of(
     most: int = MOST_SLICES,
 ) -> list[Slice]:
     _require_drawable(result)
-    conflict = _conflict(result)
-    return choose_slices(result.findings, windows(result, conflict), at, along, conflict, most)
+    conflict = conflict_points(result)
+    return choose_slices(result.findings, extents(result, conflict), at, along, conflict, most)
 
 
 def draw_slices(result: Result, slices: Sequence[Slice], figure: Figure) -> Axes:
@@ -98,18 +94,11 @@ def _require_drawable(result: Result) -> None:
         raise ArgumentError(f"at most {MOST_CLASSES} classes can be drawn")
 
 
-def _conflict(result: Result) -> Array:
-    """The points that refuted the run, in the order asked."""
-    asked = {point_key(point): turn for turn, point in enumerate(result.history.points)}
-    points = sorted((x for x, _ in result.conflict), key=lambda x: asked.get(point_key(x), -1))
-    return np.reshape(points, (-1, result.classifier.manifold.point_size))
-
-
 def _caption(result: Result, cut: Slice, width: int) -> str:
     caption = "No point is proven."
     if proof := result.findings.proof:
         caption = f"All but the undecided is proven, if the answers hold and {proof.premise}."
-    if any(not cut.windows[column].choices for column in cut.held):
+    if any(not cut.extents[column].choices for column in cut.held):
         caption += " Faint answers lie near the slice, not on it."
     return textwrap.fill(printable(caption), width)
 

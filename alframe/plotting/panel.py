@@ -13,9 +13,10 @@ from alframe.errors import ArgumentError
 from alframe.geometry import Array, by_blocks
 from alframe.interfaces import random_columns
 from alframe.options import printable
-from alframe.plotting.slices import Slice
+from alframe.plotting.frames import frame
 from alframe.plotting.style import EXCLUDED, LIMITS, NO, UNDECIDED, YES
 from alframe.results.result import Result
+from alframe.results.slices import Slice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,7 +36,7 @@ class Panel:
         self._entries: dict[str, Any] = {}
         count = fineness if len(cut.columns) == 2 else 10 * fineness
         sides = zip(cut.columns, "xy", strict=False)
-        self._values = [cut.windows[column].frame(ax, side, count) for column, side in sides]
+        self._values = [frame(cut.extents[column], ax, side, count) for column, side in sides]
         if len(cut.columns) == 1:
             ax.set_yticks(range(len(self._words)), self._words, parse_math=False)
             ax.set_ylim(-0.5, len(self._words) - 0.5)
@@ -98,7 +99,7 @@ class Panel:
         cut, manifold = self._cut, self._findings.manifold
         if not manifold.box_axes:
             return
-        limits = [(cut.windows[column].low, cut.windows[column].high) for column in cut.columns]
+        limits = [(cut.extents[column].low, cut.extents[column].high) for column in cut.columns]
         within = [np.clip(x, *ends) for x, ends in zip(self._values, limits, strict=True)]
         if (excluded := ~manifold.contains(cut.points(within))).any():
             field = np.resize(excluded, [len(values) for values in self._grid[::-1]])
@@ -181,11 +182,11 @@ class Panel:
 
     def _state_the_held(self) -> None:
         cut, manifold = self._cut, self._findings.manifold
-        drawn = [cut.windows[column].name for column in cut.columns]
+        drawn = [cut.extents[column].name for column in cut.columns]
         if manifold.box_axes:  # with the fixed values, and choices by name
             values = manifold.values(cut.anchor)
         else:
-            values = {cut.windows[column].name: cut.anchor[column] for column in cut.held}
+            values = {cut.extents[column].name: cut.anchor[column] for column in cut.held}
         stated = [
             f"{name}={value:.12g}" if isinstance(value, float) else f"{name}={value}"
             for name, value in values.items()

@@ -20,6 +20,7 @@ from alframe.results.failure import FailureProbability, failure_of
 from alframe.results.findings import Findings, Prediction
 from alframe.results.history import History
 from alframe.results.plain_data import as_dict
+from alframe.results.provenance import Provenance
 from alframe.results.safest import Safest, find_safest
 from alframe.results.shares import Shares
 from alframe.results.verification import Request, Settings, Verification
@@ -98,6 +99,8 @@ class Result:
     """The answers that are most likely wrong, the worst first."""
     settings: Mapping[str, Any]
     """The run's goals, its seed and its other numeric settings."""
+    provenance: Provenance
+    """The method, the oracle, the dates and the units, for a report."""
     findings: Findings
     """The rule, the proof and the answers, from which the methods below work."""
     _verifier: Callable[[Result, Request], Verification]

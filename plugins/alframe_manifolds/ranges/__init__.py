@@ -18,6 +18,7 @@ from alframe_manifolds.ranges import changes
 from alframe_manifolds.ranges import offer as plane_offer
 from alframe_manifolds.ranges.axis import Axis
 from alframe_manifolds.ranges.box import Box, crosses, lifted
+from alframe_manifolds.ranges.constraints import Inequalities
 from alframe_manifolds.ranges.copula import Copula, Correlation, read_correlations
 from alframe_manifolds.ranges.distribution import Distribution
 from alframe_manifolds.ranges.joint import joint
@@ -90,6 +91,11 @@ class Ranges(alframe.Directions, alframe.Adaptable, alframe.NormalScores):
     @property
     def box_axes(self) -> tuple[Axis, ...]:
         return self._box.axes
+
+    @functools.cached_property
+    def inequalities(self) -> tuple[Array, Array]:
+        cutting = Inequalities.of(Box(self._box.axes), self._parameters, self._constraints)
+        return cutting.rows, cutting.limits
 
     def values(self, point: Array) -> dict[str, Any]:
         varied = dict(zip(self.names, map(float, point), strict=True))
@@ -179,6 +185,10 @@ class Ranges(alframe.Directions, alframe.Adaptable, alframe.NormalScores):
     @property
     def boundary_name(self) -> str:
         return "a plane" + " after logarithms" * any(axis.log for axis in self._box.axes)
+
+    @property
+    def is_affine(self) -> bool:
+        return True
 
     @property
     def normal_size(self) -> int:

@@ -189,6 +189,10 @@ class Command(alframe.Oracle):
         contents = sorted((path.name, _hash_of(path)) for path in paths)
         return digest(spelt, self._template and _as_bytes(self._template.text), reading, contents)
 
+    def caption(self) -> str:
+        """The program's name. Its arguments may hold a password."""
+        return Path(self.arguments[0]).name
+
     @property
     def _home(self) -> Path:
         return Path(self.folder or os.curdir).absolute()

@@ -123,9 +123,9 @@ class Body(Shape):
             implied[np.ix_(rows, columns)] = shadows.each(scale.positions(these[rows]))
         return implied
 
-    def decides(self, lows: Array, highs: Array) -> Array:
+    def _box_verdicts(self, lows: Array, highs: Array) -> Array:
         first, last = (self.scale.positions(ends)[:, None] for ends in (lows, highs))
-        return np.asarray(self._sides(lows, np.where(self._corners, first, last)) != UNDECIDED)
+        return self._sides(lows, np.where(self._corners, first, last))
 
     @property
     def _corners(self) -> Array:

@@ -89,10 +89,10 @@ class Staircase(Shape):
     def _verdicts(self, points: Array) -> Array:
         return self._sides(points, points)
 
-    def decides(self, lows: Array, highs: Array) -> Array:
+    def _box_verdicts(self, lows: Array, highs: Array) -> Array:
         hurts = np.isin(np.arange(lows.shape[1]), np.array(self.scale.ordered)[self.signs < 0])
         worst, best = np.where(hurts, highs, lows), np.where(hurts, lows, highs)
-        return np.asarray(self._sides(worst, best) != UNDECIDED)
+        return self._sides(worst, best)
 
     def rays(self, points: Array, label: bool, is_safe: Test, rng: np.random.Generator) -> Array:
         """Toward the safe corners that the first point shares with most others: a beam search."""

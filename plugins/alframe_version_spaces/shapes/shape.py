@@ -18,6 +18,7 @@ Test = Callable[[Array], Array]
 
 UNDECIDED = -1
 ROWS_AT_ONCE = 4096
+MOST_HELD_STEPS = 1024
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -55,6 +56,26 @@ class Shape(alframe.Proof):
             verdicts[start + rows] = self._verdicts(block[rows])
         return verdicts
 
+    def decides(self, lows: Array, highs: Array) -> Array:
+        """A mask of the boxes, given by two corners, in which every point is proven."""
+        return np.asarray(self._box_verdicts(lows, highs) != UNDECIDED)
+
+    def covers(self, lows: Array, highs: Array) -> Array:
+        covered = self._box_verdicts(lows, highs) == 1
+        for column in self.scale.held:  # each of its steps needs a proof of its own
+            if len(rows := np.flatnonzero(covered & (lows[:, column] < highs[:, column]))):
+                axis = self.scale.axes[column]
+                if axis.count > MOST_HELD_STEPS:
+                    covered[rows] = False
+                    continue
+                steps = axis.value_at(np.arange(axis.count))
+                inside = (lows[rows, column, None] <= steps) & (steps <= highs[rows, column, None])
+                boxes, places = np.nonzero(inside)
+                first, last = lows[rows[boxes]], highs[rows[boxes]]
+                first[:, column] = last[:, column] = steps[places]
+                covered[rows[boxes[~self.covers(first, last)]]] = False
+        return np.asarray(covered)
+
     def is_open(self, points: Array) -> Array:
         return np.asarray(self.verdicts(points) == UNDECIDED)
 
@@ -77,8 +98,8 @@ class Shape(alframe.Proof):
         """For each of these points, a mask of those that are inside if it is."""
 
     @abstractmethod
-    def decides(self, lows: Array, highs: Array) -> Array:
-        """A mask of the boxes, given by two corners, in which every point is proven."""
+    def _box_verdicts(self, lows: Array, highs: Array) -> Array:
+        """The label proven throughout each box, whose two corners agree in all that is held."""
 
     @abstractmethod
     def rays(self, points: Array, label: bool, is_safe: Test, rng: np.random.Generator) -> Array:

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.plotting.windows import Window
+from alframe.interfaces.question import point_key
+from alframe.results.extents import Extent
 from alframe.results.findings import Findings
 from alframe.results.line import column_of, point_at
+
+if TYPE_CHECKING:
+    from alframe.results.result import Result
 
 MOST_SLICES = 6
 MOST_PAIRED = 4  # parameters, which make six pairs
@@ -26,7 +30,7 @@ COARSE = 14  # points along each side of a slice that is only tried
 class Slice:
     """The one or two `columns` vary, and the others are those of `anchor`."""
 
-    windows: Sequence[Window]
+    extents: Sequence[Extent]
     columns: tuple[int, ...]
     anchor: Array
 
@@ -36,32 +40,39 @@ class Slice:
 
     def points(self, values: Sequence[Array]) -> Array:
         """For these values of each column, every combination. The first changes fastest."""
-        snapped = (self.windows[c].snapped(x) for c, x in zip(self.columns, values, strict=True))
+        snapped = (self.extents[c].snapped(x) for c, x in zip(self.columns, values, strict=True))
         grid = np.stack(np.meshgrid(*snapped), axis=-1).reshape(-1, len(values))
         points = np.tile(self.anchor, (len(grid), 1))
         points[:, self.columns] = grid
         return points
 
     def distances(self, points: Array) -> Array:
-        """How far off the slice each point is, as the greatest share of a window."""
+        """How far off the slice each point is, as the greatest share of an extent."""
         gaps = [np.zeros(len(points))]
         for column in self.held:
-            window, values, own = self.windows[column], points[:, column], self.anchor[column]
-            gap = values != own if window.choices else window.share(values) - window.share(own)
+            extent, values, own = self.extents[column], points[:, column], self.anchor[column]
+            gap = values != own if extent.choices else extent.share(values) - extent.share(own)
             gaps.append(np.abs(gap * 1.0))
         return np.asarray(np.max(gaps, axis=0))
 
 
+def conflict_points(result: Result) -> Array:
+    """The points that refuted the run, in the order asked."""
+    asked = {point_key(point): turn for turn, point in enumerate(result.history.points)}
+    points = sorted((x for x, _ in result.conflict), key=lambda x: asked.get(point_key(x), -1))
+    return np.reshape(points, (-1, result.classifier.manifold.point_size))
+
+
 def choose_slices(
     findings: Findings,
-    windows: Sequence[Window],
+    extents: Sequence[Extent],
     at: Mapping[str, Any] | None,
     along: Sequence[str] | str | None,
     conflict: Array,
     most: int,
 ) -> list[Slice]:
     """Up to `most` slices. They pass through the last of `conflict`, or cut the boundary."""
-    manifold, names = findings.manifold, [window.name for window in windows]
+    manifold, names = findings.manifold, [extent.name for extent in extents]
     given = point_at(manifold, at, names)
     pinned = {c: given[c] for c, name in enumerate(names) if at is not None and name in at}
     free = [column for column in range(len(names)) if column not in pinned]
@@ -71,18 +82,18 @@ def choose_slices(
     if not free:
         raise ArgumentError("at must leave out the one or two parameters to draw")
     if len(free) == len(wanted or free) <= 2:
-        return [Slice(windows, tuple(wanted or free), given)]
-    sample = _with(pinned, _sample(findings, windows))
+        return [Slice(extents, tuple(wanted or free), given)]
+    sample = _with(pinned, _sample(findings, extents))
     alike = (conflict == conflict[:1]).all(axis=0)  # a conflict shows along the others
     ranked = sorted(free, key=lambda column: (alike[column], -_flips(findings, sample, column)))
-    pairs = [tuple(wanted)] if wanted else _pairs(ranked, windows)
-    anchors = _with(pinned, conflict[-1:] if len(conflict) else _anchors(findings, windows, sample))
-    slices = [_best_cut(findings, windows, pair, anchors) for pair in pairs[:most]]
-    choice = next((c for c in ranked if windows[c].choices and c not in pairs[0]), None)
+    pairs = [tuple(wanted)] if wanted else _pairs(ranked, extents)
+    anchors = _with(pinned, conflict[-1:] if len(conflict) else _anchors(findings, extents, sample))
+    slices = [_best_cut(findings, extents, pair, anchors) for pair in pairs[:most]]
+    choice = next((c for c in ranked if extents[c].choices and c not in pairs[0]), None)
     if len(pairs) > 1 or choice is None or most == 1 or len(conflict):
         return slices
     # One for each choice, at the same values otherwise, so that they can be compared.
-    (best,), count = slices, min(len(windows[choice].choices), most)
+    (best,), count = slices, min(len(extents[choice].choices), most)
     return [attrs.evolve(best, anchor=_with({choice: k}, best.anchor)) for k in range(count)]
 
 
@@ -92,9 +103,9 @@ def _with(values: Mapping[int, float], points: Array) -> Array:
     return points
 
 
-def _sample(findings: Findings, windows: Sequence[Window]) -> Array:
-    shares = np.random.default_rng(0).random((len(windows), SAMPLE))
-    drawn = np.transpose([w.snapped(w.at(x)) for w, x in zip(windows, shares, strict=True)])
+def _sample(findings: Findings, extents: Sequence[Extent]) -> Array:
+    shares = np.random.default_rng(0).random((len(extents), SAMPLE))
+    drawn = np.transpose([w.snapped(w.at(x)) for w, x in zip(extents, shares, strict=True)])
     return np.vstack([drawn, findings.tested[-SAMPLE:]])  # those find a small region too
 
 
@@ -105,32 +116,32 @@ def _flips(findings: Findings, sample: Array, column: int) -> int:
     return int(np.count_nonzero(findings.predicted(moved) != findings.predicted(sample)))
 
 
-def _pairs(ranked: list[int], windows: Sequence[Window]) -> list[tuple[int, ...]]:
+def _pairs(ranked: list[int], extents: Sequence[Extent]) -> list[tuple[int, ...]]:
     """Of the parameters that matter most. A choice gets an axis only if no other is left."""
-    ordered = [column for column in ranked if not windows[column].choices]
+    ordered = [column for column in ranked if not extents[column].choices]
     chosen = ordered if len(ordered) > 1 else [*ordered, *(c for c in ranked if c not in ordered)]
     pairs = itertools.combinations(chosen[:MOST_PAIRED], 2)
-    return [tuple(sorted(pair, key=lambda c: (bool(windows[c].choices), c))) for pair in pairs]
+    return [tuple(sorted(pair, key=lambda c: (bool(extents[c].choices), c))) for pair in pairs]
 
 
-def _anchors(findings: Findings, windows: Sequence[Window], sample: Array) -> Array:
+def _anchors(findings: Findings, extents: Sequence[Extent], sample: Array) -> Array:
     """The middle, and points of each predicted label that are near it, with round values."""
-    shares = np.transpose([w.share(x) for w, x in zip(windows, sample.T, strict=True)])
+    shares = np.transpose([w.share(x) for w, x in zip(extents, sample.T, strict=True)])
     order = np.argsort(np.linalg.norm(shares - 0.5, axis=1))
     order = order[findings.manifold.contains(sample[order])]
     labels = findings.predicted(sample[order])
     kinds = np.unique(labels)
     near = [row for kind in kinds for row in order[labels == kind][: ANCHORS // len(kinds)]]
-    rows = np.clip([[0.5] * len(windows), *shares[near]], 0, 1)
-    return np.array([[w.rounded(x) for w, x in zip(windows, row, strict=True)] for row in rows])
+    rows = np.clip([[0.5] * len(extents), *shares[near]], 0, 1)
+    return np.array([[w.rounded(x) for w, x in zip(extents, row, strict=True)] for row in rows])
 
 
 def _best_cut(
-    findings: Findings, windows: Sequence[Window], columns: tuple[int, ...], anchors: Array
+    findings: Findings, extents: Sequence[Extent], columns: tuple[int, ...], anchors: Array
 ) -> Slice:
     """The first slice whose labels are at least half as mixed as those of any."""
-    slices = [Slice(windows, columns, anchor) for anchor in anchors]
-    values = [windows[column].at(np.linspace(0, 1, COARSE)) for column in columns]
+    slices = [Slice(extents, columns, anchor) for anchor in anchors]
+    values = [extents[column].at(np.linspace(0, 1, COARSE)) for column in columns]
 
     def mixture(cut: Slice) -> float:
         points = np.vstack([cut.points(values), cut.anchor])

@@ -1,4 +1,4 @@
-"""The stretch of each parameter that a plot shows."""
+"""The stretch of each parameter that a picture shows."""
 
 from __future__ import annotations
 
@@ -13,11 +13,9 @@ from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.interfaces import Axis, Reach, names_of, random_columns
 from alframe.interfaces.axis import unit_of
-from alframe.options import printable
-from alframe.results.result import Result
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from alframe.results.result import Result
 
 MARGIN = 0.02  # of each axis, so that points at the limits show in full
 MOST_TICKS = 12
@@ -25,7 +23,7 @@ SAMPLE = 20_000
 
 
 @attrs.frozen
-class Window:
+class Extent:
     name: str
     low: float
     high: float
@@ -63,37 +61,8 @@ class Window:
             value = round(value, -math.floor(math.log10(beside - value)))
         return float(self.snapped(np.clip([value], self.low, self.high))[0]) + 0.0  # not -0
 
-    def frame(self, ax: Axes, side: str, count: int) -> Array:
-        """Label one side of the axes, set it unless the caller has, and give values across it."""
-        getattr(ax, f"set_{side}label")(printable(self.label), parse_math=False)
-        if getattr(ax, f"get_autoscale{side}_on")():
-            self._set(ax, side)
-        is_log = getattr(ax, f"get_{side}scale")() == "log"
-        spaced = np.geomspace if is_log else np.linspace
-        start, stop = getattr(ax, f"get_{side}lim")()
-        return np.asarray(spaced(start, stop, count))
 
-    def _set(self, ax: Axes, side: str) -> None:
-        line, steps = getattr(ax, f"{side}axis"), self.axis.count if self.axis else 0
-        if self.log:
-            ax.set(**{f"{side}scale": "log"})
-            if self.high < 1000 * self.low:  # powers of ten alone would be too few
-                line.get_major_locator().set_params(subs=(1, 2, 5))
-                line.set_major_formatter("{x:g}")
-                line.set_minor_formatter("")
-        if self.axis and 0 < steps <= MOST_TICKS + len(self.choices):
-            values = self.axis.value_at(np.arange(steps))
-            names = [printable(name) for name in self.choices] or [f"{x:.9g}" for x in values]
-            line.set_ticks(values, names, parse_math=False)
-            line.set_ticks([], minor=True)
-        elif self.axis and steps and not self.log:
-            whole = not (self.axis.value_at(np.arange(2)) % 1).any()
-            ax.locator_params(axis="x" if side == "x" else "y", integer=whole)
-        margin = max(MARGIN, 0.5 / (steps - 1)) if steps else MARGIN
-        ax.set(**{f"{side}lim": self.at(np.array([-margin, 1 + margin]))})
-
-
-def windows(result: Result, marked: Array) -> list[Window]:
+def extents(result: Result, marked: Array) -> list[Extent]:
     """The limits of a box. Otherwise where most points lie, and the `marked` ones."""
     manifold, rng = result.classifier.manifold, np.random.default_rng(0)
     names = names_of(manifold)
@@ -112,20 +81,20 @@ def windows(result: Result, marked: Array) -> list[Window]:
         low, high = float(values.min()), float(values.max())
         spare = (low == high) * MARGIN * (abs(low) or 1)
         is_log = manifold.reach is Reach.REGION and low > 0 and _is_logarithmic(sample)
-        found.append(Window(name, low - spare, high + spare, is_log))
+        found.append(Extent(name, low - spare, high + spare, is_log))
     return found
 
 
-def _whole(name: str, axis: Axis, is_random: bool) -> Window:
+def _whole(name: str, axis: Axis, is_random: bool) -> Extent:
     low, high = axis.nearest(np.array([-1.0, 1.0])).tolist()
     if is_random:  # a long tail would squeeze the usual values into a corner
         median = float(axis.nearest(np.zeros(1))[0])
-        return Window(
+        return Extent(
             name, low, high, low > 0 and high > 30 * median > 30 * low > median / 1e4, axis
         )
     # Listed values such as 8, 16, 64 and 256 would crowd at one end.
     crowded = 0 < axis.count <= MOST_TICKS and _is_logarithmic(axis.value_at(np.arange(axis.count)))
-    return Window(name, low, high, axis.log or crowded, axis)
+    return Extent(name, low, high, axis.log or crowded, axis)
 
 
 def _bulk(points: Array) -> Array:
