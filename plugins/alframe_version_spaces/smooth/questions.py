@@ -24,7 +24,7 @@ CORNERS = 24  # answers, during which the search for a label also tries the corn
 # The mass of a part with no question, from which on it gets one: over the number of questions,
 # and at least. For a ball it is counted for each coordinate.
 BALL, SMALLEST_BALL = 3.5, 0.04
-SIDE, SMALLEST_SIDE = 1.0, 0.02
+SIDE, SMALLEST_SIDE = 1.5, 0.045
 SIDE_IF_MEASURED = 4.0  # numbers show a second face from afar
 CERTAIN = 3.0  # deviations
 BESIDE = 0.06  # a distance in the model's frame
