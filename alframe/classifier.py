@@ -100,6 +100,18 @@ class Classifier:
 
         return predict_proba
 
+    def pass_rate(self, X: Any) -> Array:
+        """For each row, the share of runs that is predicted to pass.
+
+        Where answers do not scatter, that is 1 or 0. For the model's doubt, see `predict_proba`.
+        """
+        rule = self._parts.rule
+        if len(self._parts.classes) > 2:
+            raise ArgumentError("with more than two classes, none is the one that passes")
+        if rule.chance is None:
+            return self._apply(rule.labels, X).astype(float)
+        return self._apply(lambda manifold, x: 1 - np.asarray(rule.fail_rates(manifold, x)), X)
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that are predicted as `y` labels them."""
         predicted, labels = self.predict(X), np.asarray(y)

@@ -8,7 +8,7 @@ import numbers
 import re
 import reprlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from alframe.geometry import Array
 MAX_DIM = 4096
 CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
+Saved = TypeVar("Saved")
+Built = TypeVar("Built")
 Validator: TypeAlias = Callable[[Any, Any, Any], None]
 
 
@@ -102,3 +104,20 @@ def named_columns(data: Any, names: Collection[str] | None = None) -> dict[str, 
     from alframe import tables
 
     return tables.named_columns(data, names)
+
+
+def structure(what: str, data: Any, saved: type[Saved], build: Callable[[Saved], Built]) -> Built:
+    """Read a file's `data` as the attrs class `saved`, and `build` from that.
+
+    A fault that cattrs finds, or a ValueError from `build`, says that `what` is damaged.
+    """
+    import cattrs
+
+    def fault(error: BaseException, _: type | None) -> str:
+        return f"it lacks {error}" if isinstance(error, KeyError) else f"{error!s:.200}"
+
+    try:
+        return build(cattrs.structure(data, saved))
+    except (cattrs.BaseValidationError, ValueError, TypeError) as error:
+        first, *_ = cattrs.transform_error(error, format_exception=fault)
+        raise ArgumentError(f"{what} is damaged: {first}") from None

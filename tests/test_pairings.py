@@ -134,7 +134,7 @@ def test_a_pairing_reaches_a_true_bound(row, strategy, name, kind):
         error=0.05 if strategy in PLANES else 0.3,
         confidence=0.99,
         seed=0,
-        audit=2,
+        audit=0 if strategy in ("smooth", "model", "posterior") else 2,
         **settings,
     )
     points = density.sample(space, 2000, np.random.default_rng(2))

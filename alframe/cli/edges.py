@@ -16,7 +16,7 @@ from alframe.results.edges import OUTSIDE, stretches
 from alframe.results.result import Result
 from alframe.tables.writing import Style, beside, passed_on
 
-COLUMNS = ("estimate", "yes", "no", "below", "above")
+COLUMNS = ("estimate", "yes", "no", "below", "above", "likely_low", "likely_high")
 
 Crossing = dict[str, Any]
 
@@ -38,7 +38,8 @@ def edges(
     Every other parameter needs a value, from --at or from the file. A table has a row for each
     crossing. `estimate` is where the predicted label changes, and `below` and `above` are the
     labels on its two sides. `yes` and `no` are the nearest proven values, whose proof rounding may
-    undo. `note` says why a row has no result.
+    undo. `likely_low` and `likely_high` are the model's own 95% range. `note` says why a row has
+    no result.
     """
     study = Study(path)
     if not study.manifold.box_axes:
@@ -68,8 +69,8 @@ def _crossings(study: Study, result: Result, name: str, at: Mapping[str, float])
     """At least one: where the label never changes, it has only that label on both sides."""
     word = study.answers.word
     if found := result.edges(name, at=study.points.named(at)):
-        named = (edge._replace(below=word(edge.below), above=word(edge.above)) for edge in found)
-        return [{column: getattr(edge, column) for column in COLUMNS} for edge in named]
+        rows = ((e.estimate, e.yes, e.no, word(e.below), word(e.above), *e.likely) for e in found)
+        return [dict(zip(COLUMNS, row, strict=True)) for row in rows]
     _, pieces = stretches(result.findings, name, study.points.named(at))
     only = next(label for label, _ in pieces if label != OUTSIDE)
     label = word((study.answers.classes or (False, True))[only])
@@ -77,12 +78,13 @@ def _crossings(study: Study, result: Result, name: str, at: Mapping[str, float])
 
 
 def _sentences(study: Study, name: str, crossing: Crossing) -> Iterator[str]:
-    estimate, yes, no, below, above = crossing.values()
+    estimate, yes, no, below, above, *likely = crossing.values()
     if estimate is None:
         yield f"No edge: the prediction is {below} at every value of {name}."
         return
-    shown = f"{estimate:.6g}" if isinstance(estimate, float) else estimate
+    shown, low, high = (f"{x:.6g}" if isinstance(x, float) else x for x in (estimate, *likely))
     yield f"{name} = {shown} is the estimate, with {below} below and {above} above."
+    yield f"  likely from {low} to {high}, by the model's own estimate"
     for label, value in ((True, yes), (False, no)):
         if value is not None:  # in full, since a rounded value is not proven
             yield f"  nearest proven {study.answers.word(label)}: {name} = {value!r}"
@@ -92,7 +94,9 @@ def _footing(result: Result, found: list[Crossing]) -> str:
     if any(crossing[side] is not None for crossing in found for side in ("yes", "no")):
         return f"The proof assumes: {'; '.join(result.assumptions)}."
     refuted = " The study is refuted." * bool(result.conflict)
-    return "These are predictions, and none is proven." + refuted
+    chance = result.findings.rule.chance
+    scatter = f" Yes means that at least {100 * chance:g}% of runs pass." if chance else ""
+    return f"These are predictions, and none is proven.{refuted}{scatter}"
 
 
 def _tabulate(

@@ -76,6 +76,8 @@ def _predictions(study: Study, result: Result, points: Any) -> dict[str, list[An
         by_label = dict(zip(classifier.classes_.tolist(), chances, strict=True))
         named = {f"probability[{name}]": by_label[name] for name in classes}
         columns |= named or {"probability": by_label[True]}
+    if result.findings.rule.chance:
+        columns["pass_rate"] = classifier.pass_rate(points).tolist()
     columns["source"] = sources.tolist()
     if study.answers.spec:
         with contextlib.suppress(ArgumentError):  # only some version spaces learn the numbers

@@ -55,11 +55,18 @@ class Hypotheses(metaclass=Interface):
         """The mass of a wrongly predicted part that the questions could well have missed."""
         return None
 
+    @property
+    def scatters(self) -> bool:
+        """Whether one point is taken to get different answers. The rule then has `fail_rates`."""
+        return bool(self.context.chance)
+
     def suspects(self, answers: Sequence[Answer], conflict: Sequence[Answer]) -> Sequence[Answer]:
         """Of the answers observed, a few that are most likely wrong, the worst first.
 
         `conflict` holds those that refuted the run, if any did.
         """
+        if self.scatters:
+            return ()
         rule, manifold = self.rule, self.context.manifold
         if conflict or not (answers and rule.has_probabilities):
             return conflict[:MOST_SUSPECTS]

@@ -47,8 +47,16 @@ class Rule(ABC):
         leave, negative where it fails, in units that can be compared between limits. Optional."""
         return None
 
-    def pass_rates(self, manifold: Manifold, points: Array) -> Array | None:
-        """Where answers scatter, the share of runs that is predicted to pass. Optional."""
+    def fail_rates(self, manifold: Manifold, points: Array, deviations: float = 0) -> Array | None:
+        """Where answers scatter, the share of runs that is predicted to fail. Optional.
+
+        With `deviations`, the share if the model is too hopeful by so many of them.
+        """
+        return None
+
+    @property
+    def chance(self) -> float | None:
+        """With `fail_rates`, the share of runs that must pass for a yes."""
         return None
 
     def text(self, manifold: Manifold) -> str:

@@ -54,7 +54,9 @@ def conclude(
         test = test if test and test.failure_bounds != (0, 1) else None
     status, reason = _ending(run, done, is_proven)
     whole = [answer for answer in evidence.observed if answer.question.part is None]
-    answered = {a.question.key: a.label for a in whole if a.sure or not evidence.prover}
+    # Where answers scatter, one of them does not settle its point.
+    settled = () if hypotheses.scatters else whole
+    answered = {a.question.key: a.label for a in settled if a.sure or not evidence.prover}
     seen = sample_seed("", (answer.question.key for answer in evidence.observed))
     is_informed = any(not entry.skipped for entry in run.ledger.entries)
     path = journal.path.absolute() if journal else None

@@ -134,7 +134,7 @@ class Evidence:
     @property
     def answers_are_final(self) -> bool:
         """Whether a point that has its answer would get the same one again."""
-        return bool(self.votes) or not (self.context.noise or self.context.chance)
+        return bool(self.votes) or not (self.context.noise or self.hypotheses.scatters)
 
     @property
     def is_searching(self) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -114,10 +115,13 @@ def news(setup: Setup, examples: list[Event], ledger: Ledger) -> list[Event]:
         and (entry.question.key in points or (source is not None and entry.source))
     ]
     # Answers that the journal holds must not count twice when they come as examples too.
-    known = {content(entry) for entry in ledger.entries if not entry.skipped}
+    known = collections.Counter(content(entry) for entry in ledger.entries if not entry.skipped)
     # Nor may a verdict that an earlier spec gave come back as one under today's.
-    known |= {(entry.question.key, entry.label) for entry in ledger.aside if not entry.skipped}
-    new = [example for example in examples if content(example) not in known]
+    known.update((entry.question.key, entry.label) for entry in ledger.aside if not entry.skipped)
+    new = []
+    for example in examples:  # one that is given more often than it is stored is a repeated run
+        known[content(example)] -= 1
+        new += [example] * (known[content(example)] < 0)
     _require_same_rows(new, {item[:2] for item in given}, ledger)
     return [*(Event("retract", entry.position) for entry in retracted), *new]
 

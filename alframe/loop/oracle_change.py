@@ -72,8 +72,8 @@ def _telling(run: Run) -> tuple[list[Entry], float]:
     labels, scores = np.array([int(e.label) for e in entries]), rule.scores(manifold, points)
     depths = np.abs(scores) if scores.ndim == 1 else np.diff(np.sort(scores)[:, -2:]).ravel()
     usable, slips = np.ones(len(entries), dtype=bool), evidence.context.noise
-    if (rates := rule.pass_rates(manifold, points)) is not None:
-        own = np.where(labels, rates, 1 - rates)
+    if (rates := rule.fail_rates(manifold, points)) is not None:
+        own = np.where(labels, 1 - rates, rates)
         usable = own >= min(0.85, own.max())
         slips = max(float(1 - own[usable].min()), 0.05)
     elif slips:

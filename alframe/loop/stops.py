@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from alframe.loop import advice
 from alframe.loop.counts import RECENT
 from alframe.loop.run import Run
 from alframe.results.result import Status
 
+SCATTER_KNOWN = 100  # answers, from which the size of the scatter is known well enough
 MAX_SKIPS_IN_A_ROW = 200
 MAX_RUNS_WITHOUT_NUMBERS = 20
 
@@ -111,7 +114,7 @@ def too_many_skips(run: Run) -> Ending | None:
 @Stop
 def bench_rounds(run: Run) -> Ending | None:
     redundant = run.evidence.counts.redundant
-    if not redundant or sum(redundant) <= RECENT // 2:
+    if sum(redundant) <= RECENT // 2 or run.evidence.hypotheses.scatters:
         return None
     return Ending(
         Status.PRECISION,
@@ -126,6 +129,23 @@ def goal_out_of_reach(run: Run) -> Ending | None:
     return Ending(Status.PRECISION, reason) if reason else None
 
 
+@Stop
+def too_much_scatter(run: Run) -> Ending | None:
+    """No rule agrees with the answers more often than they agree with themselves."""
+    context, hypotheses = run.evidence.context, run.evidence.hypotheses
+    if not (context.error and hypotheses.scatters and run.evidence.counts.labels >= SCATTER_KNOWN):
+        return None
+    rates = np.asarray(hypotheses.rule.fail_rates(context.manifold, context.probes[:2000]))
+    if (least := float(np.minimum(rates, 1 - rates).mean())) < context.error:
+        return None
+    return Ending(
+        Status.PRECISION,
+        f"answers scatter, so any rule gets about {least:.1%} of them wrong, and the error goal "
+        "cannot be shown. In its place, set chance and max_labels, and confirm a setting with "
+        "check(within=...).",
+    )
+
+
 def out_of_questions(run: Run) -> Ending:
     """The ending of a run that no stop has ended."""
     reason = run.evidence.hypotheses.why_stuck(run.evidence.turn(1, ()))
@@ -138,7 +158,8 @@ refuted = withdrawn | contradicted
 broken = tried_enough & no_numbers
 stop_at_once = withdrawn | in_conflict | budget_spent
 stop_asking = withdrawn | in_conflict | too_many_skips | broken
-stop_learning = goal_reached | goal_exceeded | bench_rounds | goal_out_of_reach  # the audit follows
+hopeless = bench_rounds | too_much_scatter | goal_out_of_reach
+stop_learning = goal_reached | goal_exceeded | hopeless  # the audit follows
 why_ended = (
     no_numbers
     | goal_reached
@@ -146,6 +167,5 @@ why_ended = (
     | search_failed
     | budget_spent
     | too_many_skips
-    | bench_rounds
-    | goal_out_of_reach
+    | hopeless
 )

@@ -16,6 +16,7 @@ from alframe.results.findings import Findings
 from alframe.results.line import Line, column_of, point_at
 
 OUTSIDE = -2
+SURE = 0.975  # of its label, at either end of the likely range
 
 
 class Edge(NamedTuple):
@@ -29,6 +30,8 @@ class Edge(NamedTuple):
     below: Any
     """The label that is predicted just below the crossing."""
     above: Any
+    likely: tuple[float, float]
+    """The model's own 95% range for the crossing. It is no bound."""
 
 
 def stretches(findings: Findings, name: str, at: Any) -> tuple[Line, list[tuple[int, Array]]]:
@@ -90,8 +93,27 @@ def find_edges(findings: Findings, name: str, at: Any) -> list[Edge]:
             inside = sides[1]
             yes, no = (_nearest_proven(findings, line, label, sides[label]) for label in (1, 0))
         estimate = line.cleared(inside[0], inside[-1] if yes is None else yes)
-        found.append(Edge(shown(estimate), shown(yes), shown(no), names[below], names[above]))
+        low, high = (_nearest_likely(findings, line, *side) for side in sides.items())
+        likely = shown(min(low, estimate)), shown(max(high, estimate))
+        found.append(
+            Edge(shown(estimate), shown(yes), shown(no), names[below], names[above], likely)
+        )
     return found
+
+
+def _nearest_likely(findings: Findings, line: Line, label: int, values: Array) -> float:
+    """The first of these values at which the label is all but sure, or else the last."""
+    rule = findings.rule
+
+    def is_sure(points: Array) -> Array:
+        sure = findings.proven(points) == label
+        if rule.has_probabilities:
+            sure |= rule.probabilities(findings.manifold, points)[:, label] >= SURE
+        return np.asarray(sure)
+
+    if not len(rows := np.flatnonzero(is_sure(line.points(values)))):
+        return float(values[-1])
+    return float(line.narrowed(is_sure, True, values[rows[0]], values[max(rows[0] - 1, 0)])[0])
 
 
 def _nearest_proven(findings: Findings, line: Line, label: int, values: Array) -> float | None:

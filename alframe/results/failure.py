@@ -27,6 +27,7 @@ DOUBT = 0.025  # a point with this chance of the other label counts toward the l
 DEVIATIONS = 1.96
 ENOUGH = 4000  # failures, at which plain sampling ends
 MOST_DRAWN, MOST_NUMBERS = 2**21, 2**25
+RATE_BANDS = 0.03 * 0.01 ** np.arange(6)
 FEW = 10  # failures, below which a count says little
 
 
@@ -35,7 +36,7 @@ class FailureProbability:
     """How often a point from the density fails. Only `low` and `high` are a bound."""
 
     estimate: float
-    """The mass that the rule predicts to fail."""
+    """The mass that the rule predicts to fail. Under scatter, the share of all runs."""
     likely: tuple[float, float]
     """The model's own 95% range. It knows nothing of a way to fail that no answer has shown."""
     low: float = 0.0
@@ -142,6 +143,20 @@ class Sampler:
         scores[:, list(self.held)] = 0
         return scores
 
+    def rated(self, rates: Callable[[Array], Array]) -> Event:
+        """Points weighted by the share of their runs that fail, in bands of that share."""
+        points, weights, errors, top = [], [], [], np.inf
+        for floor in RATE_BANDS:
+            band = self.event(lambda x, f=floor: np.log(f / (rates(x) + 1e-300)), roughly=True)  # type: ignore[misc]
+            own = by_blocks(rates, band.points) if len(band.points) else np.zeros(0)
+            points.append(band.points[own <= top])
+            weights.append((band.weights * own)[own <= top])
+            errors.append(band.error * weights[-1].sum())
+            total, top = sum(each.sum() for each in weights), floor
+            if floor * (1 - band.probability) <= total / 100:
+                break
+        return Event(np.vstack(points), np.hstack(weights), math.hypot(*errors) / (total or 1))
+
     def _placed(self, points: Array) -> tuple[Array, Array]:
         """The points with the held values, and a mask of those that are then in the space."""
         if not self.held:
@@ -196,6 +211,8 @@ def failure_probability(
     def of_limits(columns: list[int]) -> Margin:
         return lambda points: np.asarray(rule.margins(manifold, points))[:, columns].min(axis=1)
 
+    if rule.chance:
+        return _under_scatter(sampler, rule, spec if has_margins else (), chosen if limit else None)
     margin = of_limits(chosen) if limit else lambda points: rule.scores(manifold, points)
     event = sampler.event(margin)
     low, high = _likely(sampler, rule, margin, event, of_part=bool(limit))
@@ -213,6 +230,28 @@ def failure_probability(
         limits=limits,
         sampling_error=event.error,
         note=next(_doubts(event, likely), None),
+    )
+
+
+def _under_scatter(
+    sampler: Sampler, rule: Rule, spec: Sequence[Limit], chosen: list[int] | None
+) -> FailureProbability:
+    """The share of all runs that fail. Each counts for the limit that is nearest at its point."""
+    manifold = sampler.manifold
+
+    def failing(deviations: float) -> tuple[Array, Array, float]:
+        event = sampler.rated(lambda x: np.asarray(rule.fail_rates(manifold, x, deviations)))
+        nearest = np.zeros(len(event.points))
+        if spec and len(nearest):
+            margins = by_blocks(lambda x: np.asarray(rule.margins(manifold, x)), event.points)
+            nearest = margins.argmin(axis=1)
+        return event.weights * (np.isin(nearest, chosen) if chosen else 1), nearest, event.error
+
+    (weights, nearest, error), *ends = map(failing, (0, -DEVIATIONS, DEVIATIONS))
+    low, estimate, high = sorted(min(float(w.sum()), 1.0) for w in (weights, *(e[0] for e in ends)))
+    limits = {str(spec[k]): float(weights[nearest == k].sum()) for k in chosen or range(len(spec))}
+    return FailureProbability(
+        estimate=estimate, likely=(low, high), limits=limits, sampling_error=error
     )
 
 

@@ -19,6 +19,7 @@ def as_dict(result: Result) -> dict[str, Any]:
         "error_bound": result.error_bound,
         "confidence": result.confidence,
         "estimated_error": result.estimated_error,
+        "chance": result.findings.rule.chance,
         "unseen": result.unseen,
         "failure_probability": failure.data() if (failure := result.stated_failure) else None,
         "assumptions": list(result.assumptions),

@@ -61,10 +61,14 @@ def _summary(result: Result) -> Iterator[Line]:
         yield "bound", "none, and nothing is proven"
         yield from _conflict(result)
         return
+    if chance := findings.rule.chance:
+        yield "scatter", _scatter(result, chance)
     if failure := result.stated_failure:
         yield "failure", f"probability {failure}"
     if "failure_below" in result.settings:
         yield from _failure_bound(result)
+    elif result.error_bound is None and chance:
+        yield "bound", "none: the region is an estimate. Confirm a setting with check(within=...)"
     elif result.error_bound is None:
         offer = _cost(result, "The goal") or f"For one, set error or use check(); {ONE_PERCENT}"
         yield "bound", f"none: the classifier is an estimate. {offer}"
@@ -91,6 +95,21 @@ def _status(result: Result) -> str:
     premise = f" if {proof.premise}" if proof else ""
     chance = f"{',' * bool(premise)} with confidence {result.confidence}"
     return f"{result.status}{premise}{chance if result.confidence else ''}"
+
+
+def _scatter(result: Result, chance: float) -> str:
+    text = f"the region is where at least {100 * chance:g}% of runs pass"
+    if "chance" not in result.settings:
+        text = (
+            "one point got different answers, so the region shown is where half of the runs pass. "
+            "For nine runs in ten, set chance=0.9, which costs no run"
+        )
+    rates = result.findings.rule.attributes(result.findings.manifold)
+    if guesses := rates.get("guess_rate"):
+        text += f". About {guesses:.0%} of runs pass by luck anywhere"
+    if lapses := rates.get("lapse_rate"):
+        text += f". About {lapses:.0%} of runs fail anywhere"
+    return text
 
 
 def _labels(result: Result) -> str:

@@ -41,7 +41,9 @@ def test_tables_are_matched_by_name(table, tmp_path):
     density = empirical(table({"note": ["text"] * 300, "b": ROWS[:, 1], "a": ROWS[:, 0]}))
     drawn = density.sample(RANGES, 50, np.random.default_rng(0))
     assert (drawn[:, None] == ROWS).all(axis=2).any(axis=1).all()
-    result = alframe.learn(RANGES, truth, density=density, error=0, journal=tmp_path / "run")
+    result = alframe.learn(
+        RANGES, truth, version_space="polytope", density=density, error=0, journal=tmp_path / "run"
+    )
     assert result.certain(ROWS).all()
 
 

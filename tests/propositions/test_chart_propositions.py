@@ -92,7 +92,8 @@ def test_gnomonic_domain_as_printed_is_the_wrong_half():
 
 
 def test_stereographic_boundaries_as_printed_are_not_orthogonal_to_the_unit_sphere():
-    ball = alframe.Classifier(euclidean(2, "stereographic"), [[0.6, 0, 0.8]])
+    space = euclidean(2, "stereographic")
+    ball = alframe.Classifier(space, alframe.Normals.of(space, [[0.6, 0, 0.8]]))
     assert [*ball.center, ball.radius] == pytest.approx([-0.75, 0, 1.25])
     assert ball.decision_function([[0, 1], [0, -1]]) == pytest.approx([0, 0], abs=1e-15)
     # Orthogonal spheres would have |center|² - radius² = 1.

@@ -107,7 +107,9 @@ def test_proposition_10_only_directions_matter(size, theta, seed):
     first, second = routes.pair(size, theta, seed)
     directions = routes.on_sphere(size)
     points = directions * np.exp(9 * directions[:, :1] + gaussian(1, 1))
-    a, b = (alframe.Classifier(no_bias(size), [n]).predict(points) for n in (first, second))
+    space = no_bias(size)
+    planes = (alframe.Normals.of(space, [normal]) for normal in (first, second))
+    a, b = (alframe.Classifier(space, plane).predict(points) for plane in planes)
     assert np.mean(a != b) == sampled(routes.bound(no_bias(size), [first], [theta]))
 
 

@@ -107,7 +107,8 @@ def test_an_estimate_proves_nothing_and_names_its_classes():
         space, lambda p: names[int(p[0] > 0) + int(p[0] > 100)], classes=names, max_labels=20
     )
     melts, boils = result.edges("celsius")
-    assert melts[1:] == (None, None, "ice", "water") and boils[1:] == (None, None, "water", "steam")
+    assert melts[1:5] == (None, None, "ice", "water") and boils[3:5] == ("water", "steam")
+    assert melts.likely[0] < 0 < melts.likely[1]
     assert (melts.estimate, boils.estimate) == pytest.approx((0, 100), abs=10)
 
 

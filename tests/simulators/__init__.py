@@ -1,7 +1,8 @@
 """Real black boxes to measure against. `TASKS["grid3"].passes` is an oracle; see task.py."""
 
-from . import chain, challenge, formulas, grid, ignition, pid, shapes
+from . import chain, challenge, formulas, grid, ignition, pid, scatter, shapes
 
+SCATTER = {task.name: task for task in scatter.TASKS}
 TASKS = {
     task.name: task for module in (grid, chain, pid, ignition, formulas) for task in module.TASKS
 }

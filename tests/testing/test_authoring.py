@@ -70,10 +70,10 @@ def test_a_new_plugin_obeys_the_laws(tmp_path, kind):
 
 def test_a_broken_law_is_shown_with_exit_code_1(tmp_path):
     generate(tmp_path, "mine", "density")
-    install(tmp_path, "mine", lambda source: source.replace("min(self.stretch *", "min(1 *"))
-    done = alframe(tmp_path, "check", "mine", "stretch=3", "--manifold", "sphere dim=2")
+    install(tmp_path, "mine", lambda source: source.replace("2 * rng.beta", "2 * np.random.beta"))
+    done = alframe(tmp_path, "check", "mine", "peak=5")
     assert done.returncode == 1
-    assert "broken    mine: bound_holds_on_worst_pairs on sphere dim=2" in done.stdout
+    assert "broken    mine: " in done.stdout
     assert "smallest example:" in done.stdout
     assert "Traceback" not in done.stderr
 

@@ -44,7 +44,7 @@ def test_it_learns_named_classes_from_no_labels(estimator):
     assert classifier.score(new, truth) > 0.9
     assert hasattr(classifier, "predict_proba") != isinstance(estimator, SVC)
     if hasattr(classifier, "predict_proba"):
-        assert classifier.predict_proba(CENTERS).argmax(axis=1).tolist() == [0, 1, 2]
+        assert classifier.classes_[classifier.predict_proba(CENTERS).argmax(1)].tolist() == NAMES
     if estimator is not None:
         assert np.array_equal(classifier.estimator_.predict(new), classifier.predict(new))
         assert not hasattr(estimator, "classes_")
@@ -63,7 +63,9 @@ def test_a_class_that_never_comes_is_never_predicted(estimator):
     rows, labels = blobs()
     classifier = learn(rows, labels, Model(estimator), classes=["elk", *NAMES]).classifier
     chances = classifier.predict_proba(rows)
-    assert not chances[:, 0].any() and np.allclose(chances.sum(axis=1), 1)
+    assert not chances[:, classifier.classes_ == "elk"].any() and np.allclose(
+        chances.sum(axis=1), 1
+    )
     assert classifier.score(rows, labels) > 0.95
 
 

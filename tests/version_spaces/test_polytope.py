@@ -151,7 +151,9 @@ def test_it_proves_a_pool_from_a_few_rows(share_of_no):
 def test_a_contradiction_names_a_small_set_that_conflicts(size):
     space, rng = cube(size), np.random.default_rng(size)
     examples = list(zip(space.sample(200, rng), rng.random(200) < 0.5, strict=True))
-    result = alframe.learn(space, hidden(space), error=1e-3, examples=examples)
+    result = alframe.learn(
+        space, hidden(space), version_space="polytope", error=1e-3, examples=examples
+    )
     assert (result.status, result.error_bound, result.n_labels) == ("refuted", None, 0)
     assert len(result.conflict) <= size + 2
     rows = np.array([np.append(x, 1) * (1 if label else -1) for x, label in result.conflict])
@@ -163,17 +165,29 @@ def test_a_contradiction_names_a_small_set_that_conflicts(size):
 def test_a_contradiction_along_one_line_is_refuted_by_later_answers(label):
     examples = [([0, 0], True), ([1, 1], True), ([0.5, 0.5], False)]
     oracle = lambda x: (x[0] > 0.3) == label  # noqa: E731
-    assert alframe.learn(cube(2), oracle, error=1e-3, examples=examples, seed=0).status == "refuted"
+    assert (
+        alframe.learn(
+            cube(2), oracle, version_space="polytope", error=1e-3, examples=examples, seed=0
+        ).status
+        == "refuted"
+    )
 
 
 def test_the_audit_refutes_a_curved_boundary():
-    assert alframe.learn(cube(3), lambda x: x @ x > 1, error=1e-4, seed=0).status == "refuted"
+    assert (
+        alframe.learn(
+            cube(3), lambda x: x @ x > 1, version_space="polytope", error=1e-4, seed=0
+        ).status
+        == "refuted"
+    )
 
 
 def test_votes_overcome_noise():
     space = cube(2)
     oracle = hidden(space, noise=0.1)
-    result = alframe.learn(space, oracle, error=1e-3, noise=0.1, confidence=0.999, seed=0)
+    result = alframe.learn(
+        space, oracle, version_space="polytope", error=1e-3, noise=0.1, confidence=0.999, seed=0
+    )
     assert result.status == "certified"
     assert angle(result.classifier.normals[0], oracle.classifier.normals[0]) <= result.radii[0]
 
@@ -183,7 +197,9 @@ def test_thousands_of_old_measurements_save_labels():
     oracle, points = hidden(space), space.sample(3000, np.random.default_rng(0))
     examples = list(zip(points, oracle.classifier.predict(points), strict=True))
     fresh, helped = (
-        alframe.learn(space, oracle, error=1e-3, audit=0, seed=0, examples=given)
+        alframe.learn(
+            space, oracle, version_space="polytope", error=1e-3, audit=0, seed=0, examples=given
+        )
         for given in (None, examples)
     )
     assert helped.status == "certified" and helped.n_labels < fresh.n_labels / 2
@@ -192,7 +208,7 @@ def test_thousands_of_old_measurements_save_labels():
 def test_answers_may_come_in_batches_from_other_points_and_with_gaps():
     space, rng = cube(5), np.random.default_rng(0)
     oracle, rounds = hidden(space), 0
-    learner = alframe.Learner(space, error=0.01, audit=0, seed=0)
+    learner = alframe.Learner(space, version_space="polytope", error=0.01, audit=0, seed=0)
     while batch := learner.ask_batch(4):
         rounds += 1
         for query in reversed(batch):
@@ -211,7 +227,10 @@ def test_it_works_around_a_zone_that_cannot_be_measured():
             raise alframe.Skip
         return x[0] + 2 * x[1] > 1.5
 
-    assert alframe.learn(cube(2), bench, error=1e-4, seed=0).status == "certified"
+    assert (
+        alframe.learn(cube(2), bench, version_space="polytope", error=1e-4, seed=0).status
+        == "certified"
+    )
 
 
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path):
@@ -221,12 +240,18 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path):
     unbroken = alframe.learn(
         space,
         oracle,
+        version_space="polytope",
         callback=lambda learner: learner.hypotheses.certificate.certain(watch),
         **settings,
     )
     for stop in (1, 17, 40, None):
         resumed = alframe.learn(
-            space, oracle, journal=tmp_path / "run", max_labels=stop, **settings
+            space,
+            oracle,
+            version_space="polytope",
+            journal=tmp_path / "run",
+            max_labels=stop,
+            **settings,
         )
     assert np.array_equal(resumed.history.points, unbroken.history.points)
     assert resumed.error_bound == unbroken.error_bound
@@ -237,4 +262,4 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path):
 
 def test_too_many_dimensions_are_refused():
     with pytest.raises(alframe.ArgumentError, match="limit of 128"):
-        alframe.Learner(cube(129), error=0.1)
+        alframe.Learner(cube(129), version_space="polytope", error=0.1)

@@ -43,7 +43,7 @@ def test_it_claims_nothing():
     result = run(Pool(X), labels, 40, seed=0)
     assert (result.error_bound, result.radii, result.status) == (None, None, "budget")
     assert not result.certain(X).any()
-    with pytest.raises(alframe.ArgumentError, match="proves no angle"):
+    with pytest.raises(alframe.ArgumentError, match="diameter"):
         alframe.Learner(Pool(X), diameter=0.01)
 
 

@@ -76,7 +76,7 @@ class Shaped(alframe.Proving):
         early = self._early_challenge(turn)
         if len(early) == turn.count:
             return early
-        return [*early, *(self._halvings(turn) or self._lessons(turn))]
+        return [*early, *(self._halvings(turn) or self._to_learn_or_prove(turn))]
 
     def _halvings(self, turn: alframe.Turn) -> list[Array]:
         if self._lines is None:
@@ -93,11 +93,11 @@ class Shaped(alframe.Proving):
         _, firsts = np.unique(probes[:, scale.held], axis=0, return_index=True)
         return probes[firsts] if self.measure and len(firsts) <= 64 else None
 
-    def _lessons(self, turn: alframe.Turn) -> list[Array]:
+    def _to_learn_or_prove(self, turn: alframe.Turn) -> Sequence[Array | alframe.Question]:
         """Learn the boundary, and prove rows once that has no more to give."""
         shape = self.shape
-        if not self._is_time_to_prove() and (lessons := self._model.propose(turn, shape.is_open)):
-            return lessons
+        if not self._is_time_to_prove() and (points := self._model.propose(turn, shape.is_open)):
+            return points
         targets = self._undecided(turn)
         if not len(targets):
             return []

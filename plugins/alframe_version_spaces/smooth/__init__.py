@@ -8,6 +8,7 @@ import numpy as np
 import alframe
 from alframe_version_spaces.smooth.hypotheses import Regions
 from alframe_version_spaces.smooth.rule import SmoothRule
+from alframe_version_spaces.smooth.scatter import saved
 
 ALFRAME_API = 1
 
@@ -36,6 +37,9 @@ class Smooth(alframe.VersionSpace):
             return f"it takes at most {MOST_COORDINATES:,} coordinates, and there are {size:,}"
         return None
 
+    def optional_settings(self, manifold: alframe.Manifold) -> tuple[str, ...]:
+        return ("chance",)
+
     def begin(self, manifold: alframe.Manifold, context: alframe.Context) -> Regions:
         if context.n_classes > MOST_CLASSES:
             raise alframe.ArgumentError(
@@ -44,7 +48,9 @@ class Smooth(alframe.VersionSpace):
         return Regions(context)
 
     @classmethod
-    def load_rule(cls, manifold: alframe.Manifold, data: Any) -> SmoothRule:
+    def load_rule(cls, manifold: alframe.Manifold, data: Any) -> alframe.Rule:
+        if isinstance(data, dict) and "causes" in data:
+            return saved.load(data, _coordinates(manifold).shape[1])
         return SmoothRule.load(data, _coordinates(manifold).shape[1], manifold.point_size)
 
 

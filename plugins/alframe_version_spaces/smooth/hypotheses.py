@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from alframe_version_spaces.smooth.candidates import LISTED, Source, Wanted
 from alframe_version_spaces.smooth.model import Model
 from alframe_version_spaces.smooth.questions import Chooser
 from alframe_version_spaces.smooth.rule import SmoothRule
+from alframe_version_spaces.smooth.scatter.model import ScatterModel
+from alframe_version_spaces.smooth.scatter.noticing import FIRST_FEW, Repeats
+from alframe_version_spaces.smooth.scatter.questions import next_questions
 
 MOST_PROPOSED = 32
 MOST_ASKED = 3000  # questions for learning; since a fit takes fewer, more would tell little
@@ -24,10 +28,20 @@ class Regions(alframe.Hypotheses):
         self._answers: list[alframe.Answer] = []
         self._n_asked = 0
         self._model = Model(context)
+        self._repeats = Repeats(context)
 
     def observe(self, answer: alframe.Answer) -> None:
         self._answers.append(answer)
-        self._n_asked += answer.question.role is alframe.Role.CUT
+        self._n_asked += answer.question.role in (alframe.Role.CUT, alframe.Role.REPEAT)
+        self._repeats.observe(answer)
+
+    @property
+    def scatters(self) -> bool:
+        return super().scatters or self._repeats.show_scatter
+
+    @functools.cached_property
+    def _scatter(self) -> ScatterModel:
+        return ScatterModel(self.context, self._model.frame)
 
     @functools.cached_property
     def _tails(self) -> tails.Tails | None:
@@ -42,17 +56,22 @@ class Regions(alframe.Hypotheses):
         return listed[0] if is_finite or len(listed[0]) <= LISTED else None
 
     @property
-    def rule(self) -> SmoothRule:
+    def rule(self) -> alframe.Rule:
+        return self._scatter.fit(self._answers) if self.scatters else self._exact_rule()
+
+    def _exact_rule(self) -> SmoothRule:
         return self._model.fit(self._answers)
 
     @property
     def estimated_error(self) -> float:
         """The mass that the model expects to have wrong. It knows nothing of what is `unseen`."""
         context = self.context
+        if self.scatters:
+            return super().estimated_error or 0.0
         if self._tails:
-            error = self._tails.expected_error(self._answers, self.rule)
+            error = self._tails.expected_error(self._answers, self._exact_rule())
         else:
-            error = self.rule.expected_error(context.manifold, context.probes)
+            error = self._exact_rule().expected_error(context.manifold, context.probes)
         if len({int(answer.label) for answer in self._answers}) > 1:
             return error
         return max(error, 1 / (len(self._answers) + 2))  # Laplace's rule of succession
@@ -60,16 +79,18 @@ class Regions(alframe.Hypotheses):
     @property
     def unseen(self) -> float | None:
         """The mass of a wrongly predicted part that the answers could, at 95%, have missed."""
-        if not self._answers:
+        if self.scatters or not self._answers:
             return None
         if self._tails:
             return self._tails.unseen(self._answers)
-        context, rule = self.context, self.rule
+        context, rule = self.context, self._exact_rule()
         probes = rule.frame.rows(context.manifold, context.probes[:2000])
         rows = rule.frame.rows(context.manifold, np.array([a.point for a in self._answers]))
         return coverage.unseen(rule.regions, rows, probes, context.stream(1))
 
-    def propose(self, turn: alframe.Turn, wanted: Wanted | None = None) -> list[Array]:
+    def propose(
+        self, turn: alframe.Turn, wanted: Wanted | None = None
+    ) -> Sequence[Array | alframe.Question]:
         """With `wanted`, which gives a mask for rows of points, only among those that it marks."""
         context, answers = self.context, self._answers
         if self._n_asked >= MOST_ASKED:
@@ -92,9 +113,17 @@ class Regions(alframe.Hypotheses):
             ),
         )
         count = min(turn.count, MOST_PROPOSED)
+        if self.scatters:
+            return next_questions(chooser, context, self._scatter, answers, count)
+        may_repeat = wanted is None and len(answers) >= FIRST_FEW  # a proof's audit has its own
+        again = self._repeats.question(self._exact_rule(), answers, turn) if may_repeat else []
+        return [*again, *(self._points(chooser, count - len(again)) if count > len(again) else ())]
+
+    def _points(self, chooser: Chooser, count: int) -> list[Array]:
+        context, answers = self.context, self._answers
         if self._tails:
-            return self._tails.next_points(chooser, answers, lambda: self.rule, count)
-        return policy.next_points(chooser, context, answers, lambda: self.rule, count)
+            return self._tails.next_points(chooser, answers, self._exact_rule, count)
+        return policy.next_points(chooser, context, answers, self._exact_rule, count)
 
     def why_stuck(self, turn: alframe.Turn) -> str:
         if self._n_asked >= MOST_ASKED:

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 from attrs.validators import and_, deep_iterable, ge, gt, lt, max_len, min_len
 
-import alframe
+from alframe import options
 from alframe_version_spaces.smooth.frame import Frame
 from alframe_version_spaces.smooth.process import Kernel, Process
 from alframe_version_spaces.smooth.region import Region
@@ -67,11 +67,12 @@ class SavedRule:
             raise ValueError("limits must count some of the regions")
 
 
-def unstructure(frame: Frame, regions: Sequence[Region], classes: int, limits: int) -> Any:
-    def face_data(face: Process) -> dict[str, Any]:
-        values = *face.kernel, face.centers, face.weights, face.noise
-        return dict(zip(attrs.fields_dict(SavedFace), values, strict=True))
+def face_data(face: Process) -> dict[str, Any]:
+    values = *face.kernel, face.centers, face.weights, face.noise
+    return dict(zip(attrs.fields_dict(SavedFace), values, strict=True))
 
+
+def unstructure(frame: Frame, regions: Sequence[Region], classes: int, limits: int) -> Any:
     saved = [
         {"side": r.side, "faces": list(map(face_data, r.faces)), "breaks": r.limits}
         for r in regions
@@ -82,10 +83,8 @@ def unstructure(frame: Frame, regions: Sequence[Region], classes: int, limits: i
 def structure(data: Any, size: int, width: int) -> tuple[Frame, tuple[Region, ...], int, int]:
     """What `unstructure` was given, for a manifold with `size` coordinates, and points of
     `width` numbers."""
-    import cattrs
 
-    try:
-        rule = cattrs.structure(data, SavedRule)
+    def parts(rule: SavedRule) -> tuple[Frame, tuple[Region, ...], int, int]:
         if not len(rule.center) == len(rule.scale) == size:
             raise ValueError(f"center and scale must have {size} coordinates")
         if not all(0 <= place < size and 0 <= column < width for place, column in rule.values):
@@ -94,12 +93,7 @@ def structure(data: Any, size: int, width: int) -> tuple[Frame, tuple[Region, ..
             Region(tuple(face.process(size) for face in r.faces), r.side, limits=r.breaks)
             for r in rule.regions
         )
-    except (cattrs.BaseValidationError, ValueError, TypeError) as error:
-        fault, *_ = cattrs.transform_error(error, format_exception=_fault)
-        raise alframe.ArgumentError(f"the smooth rule is damaged: {fault}") from None
-    frame = Frame(np.array(rule.center), np.array(rule.scale), rule.values)
-    return frame, regions, rule.classes, rule.limits
+        frame = Frame(np.array(rule.center), np.array(rule.scale), rule.values)
+        return frame, regions, rule.classes, rule.limits
 
-
-def _fault(error: BaseException, _: type | None) -> str:
-    return f"it lacks {error}" if isinstance(error, KeyError) else f"{error!s:.200}"
+    return options.structure("the smooth rule", data, SavedRule, parts)

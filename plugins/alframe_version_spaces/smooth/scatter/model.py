@@ -1,0 +1,119 @@
+"""Which causes of failure follow from a run's answers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+import alframe
+from alframe.geometry import Array
+from alframe_version_spaces.smooth.frame import Frame
+from alframe_version_spaces.smooth.process import Kernel, Process
+from alframe_version_spaces.smooth.scatter import labels as from_labels
+from alframe_version_spaces.smooth.scatter import numbers as from_numbers
+from alframe_version_spaces.smooth.scatter.rule import KNOTS, Cause, ScatterRule
+from alframe_version_spaces.smooth.schedule import MOST_FITTED, searched
+
+FEWEST_VALUES = 5  # a measurement with fewer is a label in all but name
+PENALTY = 1e4  # times the usual margin, from which on a number only says that the run broke down
+STRONGEST = 0.98  # correlation
+
+
+def worst_margins(spec: Sequence[alframe.Limit], answers: Sequence[alframe.Answer]) -> Array:
+    """A row an answer and a column a limit. NaN where the run gave no numbers."""
+    with np.errstate(over="ignore"):
+        rows = [
+            [limit.margins(a.measurements).min() if a.measurements else np.nan for limit in spec]
+            for a in answers
+        ]
+    return np.reshape(rows, (len(answers), len(spec)))
+
+
+class ScatterModel:
+    """Fits a rule. It keeps its latest searches, but a fit depends on its answers alone."""
+
+    def __init__(self, context: alframe.Context, frame: Frame) -> None:
+        self._context, self._frame = context, frame
+        self._searches: dict[int, tuple[bytes, Any]] = {}
+        self._rules: dict[int, ScatterRule] = {}
+
+    def fit(self, answers: Sequence[alframe.Answer]) -> ScatterRule:
+        """For a run's first answers."""
+        if len(answers) not in self._rules:
+            latest = dict(list(self._rules.items())[-1:])
+            self._rules = latest | {len(answers): self._fitted(answers)}
+        return self._rules[len(answers)]
+
+    def _fitted(self, answers: Sequence[alframe.Answer]) -> ScatterRule:
+        context, rows = self._context, np.zeros((0, len(self._frame.center)))
+        if answers:
+            rows = self._frame.rows(context.manifold, np.array([a.point for a in answers]))
+        passed = np.array([answer.label == 1 for answer in answers], dtype=bool)
+        causes, residuals, unexplained = [], [], ~passed
+        for position, margins in enumerate(worst_margins(context.spec, answers).T):
+            told = np.isfinite(margins)
+            if told.any():
+                told &= np.abs(margins) <= PENALTY * (
+                    np.quantile(np.abs(margins[told]), 0.25) or np.inf
+                )
+            unexplained &= ~(told & (margins < 0))
+            residuals.append(np.zeros(len(rows)))
+            if len(np.unique(margins[told])) < FEWEST_VALUES:
+                causes.append(self._from_labels(position, rows[told], margins[told] >= 0))
+            else:
+                fit, kept = self._from_numbers(position, rows[told], margins[told])
+                causes.append(fit.cause(position))
+                residuals[-1][np.flatnonzero(told)[kept]] = fit.residuals
+        if unexplained.any() or not causes:
+            causes.append(self._from_labels(-1, rows, ~unexplained))
+            residuals.append(np.zeros(len(rows)))
+        chance = context.chance or 0.5
+        correlations = _correlations(np.array(residuals))
+        return ScatterRule(self._frame, tuple(causes), correlations, chance, len(context.spec))
+
+    def _from_numbers(
+        self, position: int, rows: Array, margins: Array
+    ) -> tuple[from_numbers.Fit, Array]:
+        known, kept = _searched_and_fitted(np.ones(len(rows), dtype=bool))
+        key = b"numbers" + rows[known].tobytes() + margins[known].tobytes()
+        if self._searches.get(position, (b"",))[0] != key:
+            search = from_numbers.Fit.search(
+                rows[known], margins[known], self._context.spec[position]
+            )
+            self._searches[position] = key, search
+        return self._searches[position][1].extended(rows[kept], margins[kept]), kept
+
+    def _from_labels(self, position: int, rows: Array, labels: Array) -> Cause:
+        if labels.all() or not labels.any():
+            return _constant(rows.shape[1], int(labels.sum()), len(labels), position)
+        known, kept = _searched_and_fitted(labels)
+        key = b"labels" + rows[known].tobytes() + labels[known].tobytes()
+        if self._searches.get(position, (b"",))[0] != key:
+            self._searches[position] = key, from_labels.Fit.search(rows[known], labels[known])
+        fit: from_labels.Fit = self._searches[position][1]
+        return fit.extended(rows[kept], labels[kept], np.searchsorted(kept, known)).cause(position)
+
+
+def _searched_and_fitted(labels: Array) -> tuple[Array, Array]:
+    """The positions of the answers that choose the kernels, and of all that are fitted."""
+    known = searched(np.ones(len(labels), dtype=bool), labels, ~labels)
+    latest = np.setdiff1d(np.arange(len(labels)), known)[len(known) - MOST_FITTED :]
+    return known, np.union1d(known, latest)
+
+
+def _constant(size: int, passes: int, count: int, limit: int) -> Cause:
+    """The same rate everywhere, by Jeffreys's rule, with much doubt."""
+    from scipy.special import ndtri
+
+    kernel = Kernel(np.ones(size), np.zeros(size), 1e-9, 1.0)
+    index = np.array([ndtri((passes + 0.5) / (count + 1))])
+    mean = Process(kernel, np.zeros((1, size)), index, np.array([1e-9]))
+    return Cause(mean, None, 0.0, KNOTS, 1.0, limit=limit)
+
+
+def _correlations(residuals: Array) -> Array:
+    products = residuals @ residuals.T
+    sizes = np.sqrt(products.diagonal() + 1)  # which draws them toward 0 while they are few
+    return np.asarray(np.clip(products / np.outer(sizes, sizes), -STRONGEST, STRONGEST))
