@@ -28,7 +28,7 @@ def main():
         errors = [task.error(learn(task, 50, seed).classifier.predict) for seed in SEEDS]
         report(f"a penalty of {penalty:g}: median error in %", 100 * np.median(errors), at_most=0.1)
     runs = [learn(pitfalls.PLATEAU, 30, seed).history.points for seed in range(100, 110)]
-    report("most of 30 runs on a plateau", max((x >= 990).sum() for x in runs), at_most=8)
+    report("most of 30 runs on a plateau", max((x >= 990).sum() for x in runs), at_most=5)
     rows = np.random.default_rng(0).standard_normal((300_000, 2))
     density, labels = alframe.density("empirical", rows=rows), pitfalls.MODES.labels(rows)
     wrong = [

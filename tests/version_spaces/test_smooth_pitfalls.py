@@ -67,10 +67,10 @@ def test_a_penalty_does_no_more_harm_than_nan(penalty):
     assert result.limits["y <= 0.5"] == pytest.approx(1 - task.truth[1].mean(), abs=0.02)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, 102, 106])
 def test_few_runs_go_to_a_plateau(seed):
     result = learn(pitfalls.PLATEAU, 30, seed)
-    assert (result.history.points >= 990).sum() <= 8  # 5.5 would by chance
+    assert (result.history.points >= 990).sum() <= 5  # 5.5 would by chance
     assert pitfalls.PLATEAU.error(result.classifier.predict) < 0.001
 
 

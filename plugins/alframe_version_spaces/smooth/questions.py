@@ -27,6 +27,7 @@ BALL, SMALLEST_BALL = 3.5, 0.04
 SIDE, SMALLEST_SIDE = 1.5, 0.045
 SIDE_IF_MEASURED = 4.0  # numbers show a second face from afar
 CERTAIN = 3.0  # deviations
+MEASURED_WITHIN = 0.3  # so near an answer, only the boundary itself is worth a question
 BESIDE = 0.06  # a distance in the model's frame
 
 
@@ -153,7 +154,11 @@ class Chooser:
         edge, outer_edge = source.crossings(regions, (inner, ON_BOUNDARY), (outer, OUTER))
         if len(edge.rows):
             # An answer that is censored leaves a little uncertainty, however often it is asked.
-            uncertain = uncertain.at(certainty[order[: 2 * OFF_BOUNDARY : 2]] < CERTAIN)
+            kept = certainty[order[: 2 * OFF_BOUNDARY : 2]] < CERTAIN
+            if all(region.measured for region in regions):
+                gaps = squared_distances(uncertain.rows, self.answered.rows).min(axis=1)
+                kept &= gaps > MEASURED_WITHIN**2
+            uncertain = uncertain.at(kept)
         bells = np.exp(-(certainty[order] ** 2) / 2)
         share = max(bells[:ON_BOUNDARY].mean(), 1e-3)
         parts = edge, uncertain, outer_edge, outer.at(np.s_[:8])
