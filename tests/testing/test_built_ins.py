@@ -41,8 +41,8 @@ def case(kind, name, settings=None, /, **options):
     return samples.build(kind, name, options), settings or {}
 
 
-# Neither has a black box that could be made to fail.
 RANDOM = {"load": {"distribution": "gumbel", "mean": 15, "sd": 3}, "width": (1, 2)}
+# Neither has a black box that could be made to fail.
 NEVER_FAILS = {"skip": ["failures_are_not_answers"]}
 
 CASES = [
