@@ -61,7 +61,9 @@ from alframe.planes.normals import Normals
 from alframe.planes.version_space import PlaneVersionSpace
 from alframe.registry import density, manifold, oracle, plugins, register, version_space
 from alframe.results.failure import FailureProbability
+from alframe.results.modes import FailureMode
 from alframe.results.result import Result, Status
+from alframe.results.window import Window
 from alframe.simulation import simulate
 
 __all__ = [
@@ -82,6 +84,7 @@ __all__ = [
     "Directions",
     "FactorOracle",
     "Failure",
+    "FailureMode",
     "FailureProbability",
     "FunctionOracle",
     "GuessingCell",
@@ -117,6 +120,7 @@ __all__ = [
     "Undo",
     "VersionSpace",
     "Vote",
+    "Window",
     "density",
     "hookimpl",
     "in_scores",

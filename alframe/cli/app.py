@@ -74,6 +74,14 @@ def summary_text(summary: str) -> str:
     return summary + hint * ("check()" in summary)
 
 
+def stop_if_refuted(result: Result, key: str, as_json: bool) -> None:
+    """A refuted rule must not recommend anything."""
+    if result.status is Status.REFUTED:
+        data = {"status": str(result.status), key: None}
+        emit(as_json, data, f"The study is refuted: {result.reason}")
+        raise typer.Exit(Exit.REFUTED)
+
+
 def exit_code(result: Result, has_goal: bool = True) -> Exit:
     """Spending `max_labels` is a success where it was the only stop."""
     if result.status is Status.REFUTED:

@@ -10,8 +10,11 @@ from alframe.cli import arguments
 from alframe.cli.app import Exit, JsonFlag, StudyFile, Workers, app, emit, remark
 from alframe.cli.run import asking
 from alframe.cli.study import Study
+from alframe.cli.window import FailureBelow, Including, Proven
+from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.results.wording import rounded_up
+from alframe.results.text import why_no_window
+from alframe.results.wording import rounded_up, values_text
 
 
 @app.command()
@@ -24,6 +27,12 @@ def check_sample(
             metavar="NAME=VALUE", help="Repeat one setting, and limit how often it fails."
         ),
     ] = None,
+    window: Annotated[
+        bool, typer.Option("--window", help="Ask inside the window, and at its worst corners.")
+    ] = False,
+    including: Including = None,
+    proven: Proven = None,
+    failure_below: FailureBelow = None,
     confidence: Annotated[float, typer.Option(help="How sure the limit is.")] = 0.95,
     seed: Annotated[int | None, typer.Option(min=0, help="Repeats a sample.")] = None,
     workers: Workers = 1,
@@ -33,12 +42,23 @@ def check_sample(
 
     The answers go into the journal, so the same command resumes a check that was cut short. A
     check that contradicts the study's bound withdraws it, and exits with 4.
+
+    With --window, the options of `alframe window` choose the same window as there. If a corner
+    fails, the exit code is 1.
     """
+    if window and within:
+        raise ArgumentError("give --window or --within, not both")
+    if not window and (including or proven is not None or failure_below is not None):
+        raise ArgumentError("the options that choose a window need --window")
     study = Study(path)
     study.require_journal()
     with study.learner() as learner:
         result, oracle = learner.result(), study.oracle()
-    setting = study.points.named(arguments.given(study.points, within)) if within else None
+    values = study.points.named(arguments.given(study.points, within or including)) or None
+    box = result.window(values, proven=proven, failure_below=failure_below) if window else None
+    if window and not box:
+        raise ArgumentError(f"there is no window: {why_no_window(result, bool(values), proven)}")
+    setting = box or values
     try:
         with asking(study):
             check = result.check(
@@ -58,11 +78,16 @@ def check_sample(
         f"With confidence {confidence:g}, the error is at most {rounded_up(check.limit)}: "
         f"{check.mistakes} of {n} random points were predicted wrongly or left unanswered."
     )
-    if within:
+    if setting:
         text = (
             f"With confidence {confidence:g}, at most {rounded_up(check.limit)} of the runs there "
             f"fail: {check.mistakes} of {n} failed or were left unanswered."
         )
+    if box:
+        corners = [f"A corner failed, at {values_text(x)}." for x in check.failed_corners]
+        spans = (f"{name}  {span}" for name, span in box.spans.items())
+        text = "\n".join([*spans, text, *(corners or ["None of its worst corners failed."])])
+        data |= {"window": box.data(), "failed_corners": check.failed_corners}
     data |= {"answers": output, "contradiction": check.contradiction}
     emit(as_json, data, text)
     if check.contradiction:
@@ -70,6 +95,7 @@ def check_sample(
         raise typer.Exit(Exit.REFUTED)
     if not check.pairs:
         remark("error: the oracle answered at none of the points")
+    if check.failed_corners or not check.pairs:
         raise typer.Exit(Exit.FAILED)
 
 

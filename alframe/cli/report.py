@@ -3,7 +3,7 @@
 import contextlib
 import importlib.util
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,10 +16,18 @@ from alframe.cli.study import Study
 from alframe.errors import ArgumentError
 from alframe.files import classifiers
 from alframe.files.logbook import Row
+from alframe.results import html
 from alframe.results.history import History
 from alframe.results.result import Result
 
-REPORT = ("summary.txt", "history.csv", "classifier.json", "history.png", "boundary.png")
+REPORT = (
+    "report.html",
+    "summary.txt",
+    "history.csv",
+    "classifier.json",
+    "history.png",
+    "boundary.png",
+)
 
 Contents = dict[Path, bytes]
 
@@ -28,13 +36,16 @@ Contents = dict[Path, bytes]
 def report(
     path: StudyFile,
     output: Annotated[
-        Path | None, typer.Option(help="The folder to write to.  [default: STUDY-report]")
+        Path | None,
+        typer.Option(help="The folder to write to, or an .html file.  [default: STUDY-report]"),
     ] = None,
     at: At = None,
     force: Force = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Sum the study up, and write its history, its classifier and plots.
+    """Sum the study up, and write report.html with the history, the classifier and plots.
+
+    report.html is the whole study in one page, to hand over. `--output NAME.html` writes it alone.
 
     history.csv has each answer with its point, `label`, `role`, the `bound` and `estimate` read by
     then, the question's `id` and all measurements. It can be another study's examples. In a refuted
@@ -44,18 +55,14 @@ def report(
     study = Study(path)
     held = study.points.named(arguments.given(study.points, at))
     result = study.result()
-    folder = output or path.with_name(f"{study.name}-report")
     outputs, text = Outputs(study, "report", force), result.report()
-    outputs.require_free(*(folder / name for name in REPORT))
-    summary, history, *optional = (folder / name for name in REPORT)
-    contents: Contents = {
-        summary: f"{text}\n".encode(),
-        history: study.logbook.content(history, list(_history(study, result.history))),
-    }
-    missing = [*_save(result, optional[0], contents), *_plot(result, held, optional[1:], contents)]
-    folder.mkdir(parents=True, exist_ok=True)
-    outputs.write(contents)
-    outputs.remove(*set(optional) - set(contents))  # an old one must not pass for this result's
+    if output and output.suffix.lower() in (".html", ".htm") and not output.is_dir():
+        outputs.require_free(output)
+        contents, missing = {output: html.page(result, study.name, held)}, list[str]()
+        outputs.write(contents)
+    else:
+        folder = output or path.with_name(f"{study.name}-report")
+        contents, missing = _write_folder(study, result, held, folder, outputs)
     written = list(map(str, contents))
     data = result.as_dict() | {
         "mistakes": dict(result.mistakes),
@@ -66,6 +73,24 @@ def report(
     }
     lines = [summary_text(text), "", *(f"Wrote {file}" for file in written), *missing]
     emit(as_json, data, "\n".join(lines))
+
+
+def _write_folder(
+    study: Study, result: Result, at: dict[str, Any], folder: Path, outputs: Outputs
+) -> tuple[Contents, list[str]]:
+    """What was written, and why any file is missing."""
+    outputs.require_free(*(folder / name for name in REPORT))
+    page, summary, history, *optional = (folder / name for name in REPORT)
+    contents: Contents = {
+        page: html.page(result, study.name, at),
+        summary: f"{result.report()}\n".encode(),
+        history: study.logbook.content(history, list(_history(study, result.history))),
+    }
+    missing = [*_save(result, optional[0], contents), *_plot(result, at, optional[1:], contents)]
+    folder.mkdir(parents=True, exist_ok=True)
+    outputs.write(contents)
+    outputs.remove(*set(optional) - set(contents))  # an old one must not pass for this result's
+    return contents, missing
 
 
 def _history(study: Study, past: History) -> Iterator[Row]:
@@ -80,13 +105,19 @@ def _history(study: Study, past: History) -> Iterator[Row]:
 
 def _views(result: Result) -> dict[str, Any]:
     """Each is None where it makes no sense for this run."""
-    views = dict.fromkeys(("shares", "limits", "safest"))
-    for name in () if result.conflict else views:
+    views: dict[str, Callable[[], Any]] = {
+        "shares": lambda: result.shares,
+        "limits": lambda: result.limits,
+        "safest": lambda: (s := result.safest) and s._asdict() | {"point": s.point.tolist()},
+        "window": lambda: (window := result.window()) and window.data(),
+        "importance": lambda: result.importance,
+        "failure_modes": lambda: [mode.data() for mode in result.failure_modes],
+    }
+    found = dict.fromkeys(views)
+    for name in () if result.status == "refuted" else views:
         with contextlib.suppress(ArgumentError):
-            views[name] = getattr(result, name)
-    if safest := views["safest"]:
-        views["safest"] = safest._asdict() | {"point": safest.point.tolist()}
-    return views
+            found[name] = views[name]()
+    return found
 
 
 def _suspects(study: Study, result: Result) -> list[dict[str, Any]]:

@@ -24,7 +24,7 @@ from alframe.loop.setup import Setup
 from alframe.loop.verification import Verifier, Withdrawal
 from alframe.results.findings import Findings
 from alframe.results.history import History
-from alframe.results.provenance import Provenance
+from alframe.results.provenance import Provenance, component_text
 from alframe.results.result import Result, Status, Suspect
 
 
@@ -87,7 +87,7 @@ def conclude(
         ),
         settings=settings.plain | {"seed": evidence.context.seed},
         provenance=Provenance(
-            version_space=registry.name_of(setup.version_space),
+            version_space=component_text(setup.version_space),
             oracle=oracle,
             fingerprint=run.ledger.oracle,
             period=period,

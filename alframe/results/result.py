@@ -4,26 +4,33 @@ from __future__ import annotations
 
 import enum
 import functools
+import os
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
 from alframe.classifier import Classifier
+from alframe.errors import ArgumentError
+from alframe.files.atomic import write_atomically
 from alframe.geometry import Array, by_blocks
 from alframe.interfaces import Density, Oracle, random_columns
 from alframe.interfaces.rule import UNDECIDED
-from alframe.results import text
+from alframe.results import html, text
 from alframe.results.edges import Edge, find_edges
 from alframe.results.failure import FailureProbability, failure_of
 from alframe.results.findings import Findings, Prediction
 from alframe.results.history import History
+from alframe.results.importance import find_importance
+from alframe.results.modes import FailureMode, find_modes
 from alframe.results.plain_data import as_dict
 from alframe.results.provenance import Provenance
 from alframe.results.safest import Safest, find_safest
 from alframe.results.shares import Shares
 from alframe.results.verification import Request, Settings, Verification
+from alframe.results.window import Window, find_window
 
 
 class Status(enum.StrEnum):
@@ -206,6 +213,97 @@ class Result:
         """
         return self._failure if at is None and limit is None else failure_of(self, at, limit)
 
+    def window(
+        self,
+        including: Mapping[str, Any] | None = None,
+        *,
+        proven: bool | None = None,
+        failure_below: float | None = None,
+    ) -> Window | None:
+        """The largest box of settings in which everything passes. It costs no run.
+
+        It keeps to steps, choices and constraints, and its limits are rounded inward. Unless it is
+        proven, it keeps back from the boundary by two of the model's standard deviations.
+
+        Parameters
+        ----------
+        including : dict, optional
+            Values of some parameters, by name, that the window must hold.
+        proven : bool, optional
+            True gives only a proven window, and False the predicted one. By default a proven one
+            is given unless its widths are under half of the predicted one's.
+        failure_below : float, optional
+            Parameters with distributions stay random, and each setting in the window may fail
+            under them with this probability. By default it is the run's `failure_below`, or
+            ``1 - chance``, or else 0.001.
+
+        Returns
+        -------
+        Window or None
+            None if no box is found, or if the run is refuted.
+
+        Raises
+        ------
+        ArgumentError
+            Before the first answer, with more than two classes or 100 parameters, or if the space
+            has no parameter with a range.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
+        >>> spec = {"total": {"max": 1}}
+        >>> result = alframe.learn(space, lambda x: {"total": sum(x)}, spec=spec, max_labels=20)
+        >>> low, high = result.window(including={"a": 0.8}).limits["b"]
+        >>> low, round(high, 1)
+        (0.0, 0.2)
+        """
+        if including is None and proven is None and failure_below is None:
+            return self._window
+        return find_window(self, including, proven, failure_below)
+
+    @functools.cached_property
+    def _window(self) -> Window | None:
+        return find_window(self)
+
+    @functools.cached_property
+    def importance(self) -> dict[str, float]:
+        """Each parameter's share in what decides pass or fail, largest first, as the model sees it.
+
+        The shares add up to 1. They are measured where the density meets the boundary, so for
+        random inputs they are FORM's importance factors. Without a boundary the dict is empty.
+
+        Raises
+        ------
+        ArgumentError
+            Before the first answer, with more than two classes or 200 parameters, or if the space
+            has no parameters with ranges or distributions.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
+        >>> spec = {"y": {"max": 1.5}}
+        >>> result = alframe.learn(space, lambda x: {"y": x @ [1, 2]}, spec=spec, max_labels=20)
+        >>> {name: round(share, 1) for name, share in result.importance.items()}
+        {'b': 0.8, 'a': 0.2}
+        """
+        return find_importance(self.findings, self.density)
+
+    @functools.cached_property
+    def failure_modes(self) -> list[FailureMode]:
+        """Each distinct way to fail, most probable first: by limit, and by separate region.
+
+        They are the model's estimate. One with under 0.0001 of the first's probability is left
+        out. `FailureMode` has an example.
+
+        Raises
+        ------
+        ArgumentError
+            As `importance` does.
+        """
+        return find_modes(self.findings, self.density)
+
     def nearest_limit(self, X: Any) -> Array:
         """With a spec, the limit that each row is predicted to keep least well, as text."""
         findings, points = self.findings.read(X)
@@ -281,12 +379,48 @@ class Result:
         vars(self).update(kept)
 
     def report(self) -> str:
-        """The summary, with the limits that bind, the safest point and the most doubted answers."""
+        """The summary, with the limits that bind, the window, the safest point and more."""
         return text.report(self)
 
     def as_dict(self) -> dict[str, Any]:
         """The summary as plain data, which the commands print with ``--json``."""
         return as_dict(self)
+
+    def save_report(self, path: str | os.PathLike[str], *, title: str | None = None) -> None:
+        """Write the study as one HTML file, which needs no network. A notebook shows the same.
+
+        It gives the answer and what that rests on, the window, importance, failure modes, slices
+        through the region, every run, and what is needed to repeat the study. What does not apply
+        is left out, and so are the oracle's arguments.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. One that exists is replaced.
+        title : str, optional
+            The page's heading.
+
+        Raises
+        ------
+        OSError
+            If the file cannot be written.
+
+        Examples
+        --------
+        >>> import alframe, pathlib, tempfile
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> result = alframe.learn(space, lambda x: x[0] > 0.3, max_labels=20, seed=0)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     result.save_report(path := pathlib.Path(folder, "report.html"), title="Bench 3")
+        ...     "<h1>Bench 3</h1>" in path.read_text("utf-8")
+        True
+        """
+        if not isinstance(path, str | os.PathLike):
+            raise ArgumentError(f"path must be the name of a file, not {path!r:.80}")
+        write_atomically({Path(path): html.page(self, title)})
+
+    def _repr_html_(self) -> str:
+        return html.framed(self)
 
     def __repr__(self) -> str:
         return text.summary(self)

@@ -10,6 +10,7 @@ import numpy as np
 
 from alframe import registry
 from alframe.errors import ArgumentError
+from alframe.interfaces import random_columns
 from alframe.results.findings import Findings
 from alframe.results.wording import (
     Line,
@@ -238,7 +239,7 @@ def _guess(estimate: float) -> str:
 def _details(result: Result) -> Iterator[Line]:
     if result.status == "refuted" or not result.findings.informed:
         return  # such a rule must not recommend anything
-    for view in (_predicted, _limits, _safest, _doubted):
+    for view in (_predicted, _limits, _window, _importance, _safest, _doubted):
         with contextlib.suppress(ArgumentError):  # the view makes no sense for this run
             yield from view(result)
 
@@ -260,6 +261,34 @@ def _limits(result: Result) -> Iterator[Line]:
         if len(fails) > MOST_LIMITS + 1:
             fails[MOST_LIMITS:] = [f"and {len(fails) - MOST_LIMITS:,} more, see limits"]
         yield from listed("limits", fails)
+
+
+def _window(result: Result) -> Iterator[Line]:
+    if (window := result.window()) is None:
+        yield "window", f"none: {why_no_window(result)}"
+        return
+    spans = ", ".join(f"{name} {span}" for name, span in window.spans.items())
+    yield from listed("window", [spans, window.footing.rstrip(".")])
+
+
+def why_no_window(result: Result, including: bool = False, proven: bool | None = None) -> str:
+    if result.status == "refuted":
+        return "the study is refuted, so it recommends nothing"
+    around = " around these values" * including
+    if proven:
+        return f"no box{around} is proven to pass"
+    if random_columns(result.findings.manifold):
+        return (
+            f"no setting{around} is confidently predicted to fail seldom enough. Allow more with "
+            "the window's failure_below, or run the study further"
+        )
+    return f"the model is confident of no box{around}. If some settings pass, more runs will help"
+
+
+def _importance(result: Result) -> Iterator[Line]:
+    if len(result.importance) > 1:
+        shares = ", ".join(f"{name} {share:.0%}" for name, share in result.importance.items())
+        yield "matters", f"{shortened(shares, 400)}, by the model's own estimate"
 
 
 def _safest(result: Result) -> Iterator[Line]:

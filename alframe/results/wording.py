@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import decimal
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from alframe.geometry import Array
@@ -42,11 +42,18 @@ def tally(classes: Sequence[Any], amounts: Sequence[str]) -> str:
     return ", ".join(shown)
 
 
+def values_text(
+    values: Mapping[str, Any], units: Mapping[str, str] | None = None, digits: int = 6
+) -> str:
+    def text(name: str, value: Any) -> str:
+        shown = f"{value:.{digits}g}" if isinstance(value, float) else repr(value)
+        return f"{name}={shown} {(units or {}).get(name, '')}".rstrip()
+
+    return ", ".join(text(name, value) for name, value in values.items())
+
+
 def answer_text(manifold: Manifold, point: Array, label: Any) -> str:
-    values = ", ".join(
-        f"{name}={value:.6g}" if isinstance(value, float) else f"{name}={value!r}"
-        for name, value in manifold.values(point).items()
-    )
+    values = values_text(manifold.values(point))
     if (row := manifold.index(point)) is None:
         return f"{word(label)} at {shortened(values, 120)}"
     return f"{word(label)} at row {row}, {shortened(values, 48)}"

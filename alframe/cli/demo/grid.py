@@ -1,6 +1,8 @@
 """`alframe demo grid`."""
 
+import tempfile
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,9 +18,10 @@ Simulator: TypeAlias = Callable[[Array], dict[str, Array]]
 
 SITES = {"bus5": 5, "bus10": 10, "bus14": 14}
 LOW, HIGH = -2, 8  # megawatts
-SPEC = {"voltage": {"min": 0.95, "max": 1.05}, "loading": {"max": 100}}
+SPEC = {"voltage": {"min": 0.95, "max": 1.05, "unit": "p.u."}, "loading": {"max": 100, "unit": "%"}}
 GOAL = 0.01
 TRUTH = 50_000  # settings on which the true error is measured
+INSIDE = 5_000  # settings on which the window is tested
 PER_MEGAWATT = 5  # columns of the map
 
 OPENING = f"""\
@@ -33,22 +36,43 @@ def learn_the_grid(seed: int, as_json: bool) -> alframe.Result:
     if not as_json:
         typer.echo(OPENING)
     simulate = power_flow(list(SITES.values()))
-    space = alframe.manifold("ranges", parameters=dict.fromkeys(SITES, (LOW, HIGH)))
+    feed_in = {"low": LOW, "high": HIGH, "unit": "MW"}
+    space = alframe.manifold("ranges", parameters=dict.fromkeys(SITES, feed_in))
+
+    def run_power_flow(point: Array) -> dict[str, Array]:
+        return {name: rows[0] for name, rows in simulate(point[None]).items()}
+
     result = alframe.learn(
-        space,
-        lambda point: {name: rows[0] for name, rows in simulate(point[None]).items()},
-        spec=SPEC,
-        error=GOAL,
-        seed=seed,
-        progress=not as_json,
+        space, run_power_flow, spec=SPEC, error=GOAL, seed=seed, progress=not as_json
     )
     settings = space.sample(TRUTH, np.random.default_rng(seed))
     true_error = float(np.mean(result.classifier.predict(settings) != _passes(simulate, settings)))
     sites = {name: _capacity(result, simulate, name) for name in SITES}
-    parts = [_verdict(result, true_error), _map(result), _table(sites), [CLOSING]]
+    window, report = result.window(), _save_report(result)
+    ending = [CLOSING, f"The whole study is in one page: {report}"]
+    parts = [_verdict(result, true_error), _map(result), _table(sites)]
+    parts += [_window(window, simulate), iter(ending)]
     data = result.as_dict() | {"true_error": true_error, "sites": sites}
+    data |= {"window": window and window.data(), "report": str(report)}
     emit(as_json, data, "\n\n".join(map("\n".join, parts)))
     return result
+
+
+def _save_report(result: alframe.Result) -> Path:
+    """In a new folder, so that a demo leaves the user's own alone."""
+    path = Path(tempfile.mkdtemp(prefix="alframe-demo-"), "report.html")
+    result.save_report(path, title="How much power can the grid take?")
+    return path
+
+
+def _window(window: alframe.Window | None, simulate: Simulator) -> Iterator[str]:
+    if window is None:
+        yield "No window was found."
+        return
+    yield f"The window, in which all three sites may vary at once ({window.source}):"
+    yield from (f"{name:>7}  {span}" for name, span in window.spans.items())
+    failing = np.sum(~_passes(simulate, window.sample(INSIDE, np.random.default_rng(0))))
+    yield f"The power flow fails at {failing:,} of {INSIDE:,} random settings in it."
 
 
 def _passes(simulate: Simulator, settings: Array) -> Array:

@@ -1,0 +1,121 @@
+"""What a result claims, each with what it rests on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from alframe.results.window import Window
+from alframe.results.wording import (
+    counted,
+    percent,
+    probability,
+    rounded_down,
+    rounded_up,
+    tally,
+    word,
+)
+
+if TYPE_CHECKING:
+    from alframe.results.result import Result
+
+ENDINGS = {
+    "running": "Unfinished",
+    "certified": "Certified",
+    "exceeded": "Fails too often",
+    "budget": "Budget spent",
+    "precision": "No question can help further",
+    "refuted": "Refuted",
+}
+
+
+class Claim(NamedTuple):
+    kind: str
+    """"proof", "confidence" or "estimate"."""
+    text: str
+    basis: str
+
+
+def headline(result: Result, window: Window | None) -> str:
+    """The answer in one sentence."""
+    findings, goal = result.findings, result.settings.get("failure_below")
+    if result.status == "refuted":
+        return "The answers contradict what was assumed, so nothing is claimed."
+    if not findings.informed:
+        return "There are no answers yet."
+    if goal and result.status in ("certified", "exceeded"):
+        side = "below" if result.status == "certified" else "above"
+        return f"The probability of failure is {side} the goal of {goal:g}."
+    if window and window.failure_probability is not None:
+        risk = probability(window.failure_probability)
+        return f"Within this window, the probability of failure is predicted to be at most {risk}."
+    if window:
+        often = f" in at least {percent(window.chance)} of runs" if window.chance else ""
+        return f"Every setting in this window is {window.source} to pass{often}."
+    if failure := result.stated_failure:
+        return f"The probability of failure is estimated at {probability(failure.estimate)}."
+    if result.error_bound == 0 and not result.confidence:
+        return "Every prediction is proven, under the assumptions below."
+    return f"The predicted labels are {_labels(result)}."
+
+
+def _labels(result: Result) -> str:
+    return tally(result.findings.classes, [percent(x) for x in result.masses.predicted])
+
+
+def claims(result: Result, window: Window | None) -> Iterator[Claim]:
+    """The strongest first."""
+    if result.status == "refuted" or not result.findings.informed:
+        return
+    order = ["proof", "confidence", "estimate"]
+    every = [*_of_window(window), *_bounds(result), *_estimates(result)]
+    yield from sorted(every, key=lambda claim: order.index(claim.kind))
+
+
+def _of_window(window: Window | None) -> Iterator[Claim]:
+    if window and window.source == "proven":
+        sure = f" with confidence {window.confidence:g}" if window.confidence else ""
+        kind = "confidence" if sure else "proof"
+        yield Claim(kind, "The whole window passes.", f"It holds{sure} if {window.premise}.")
+    elif window:
+        basis = "It keeps back from the boundary as far as the model is in doubt."
+        yield Claim(
+            "estimate", "The window is predicted.", f"{basis} Check it before relying on it."
+        )
+
+
+def _bounds(result: Result) -> Iterator[Claim]:
+    proof, (low, high) = result.findings.proof, result.failure_bounds
+    kind = "confidence" if result.confidence else "proof"
+    basis = f"It holds with confidence {result.confidence:g}" if result.confidence else "It holds"
+    basis += f" if {proof.premise}." if proof else ", whatever the region's shape."
+    if result.n_checked:
+        basis += f" It was tested at {counted(result.n_checked, 'random point')}."
+    if high < 1:
+        yield Claim(kind, f"The probability of failure is at most {rounded_up(high)}.", basis)
+    if low > 0:
+        yield Claim(kind, f"The probability of failure is at least {rounded_down(low)}.", basis)
+    if (bound := result.error_bound) is not None and bound < 1:
+        text = f"A prediction is wrong with probability at most {rounded_up(bound)}."
+        yield Claim(kind, text, basis)
+
+
+def _estimates(result: Result) -> Iterator[Claim]:
+    findings = result.findings
+    if failure := result.stated_failure:
+        low, high = map(probability, failure.likely)
+        text = f"The probability of failure is about {probability(failure.estimate)}."
+        basis = f"The model's 95% range is {low} to {high}. {failure.note or 'It is no bound'}."
+        yield Claim("estimate", text, basis)
+        return
+    if len(findings.classes) <= 2 and result.error_bound != 0:
+        share, passing = result.masses.predicted[1], word((findings.classes or (0, True))[1])
+        text = f"About {percent(float(f'{share:.2g}'))} of all points are predicted {passing}."
+        yield Claim("estimate", text, "Points count as the study's density weighs them.")
+    if (error := result.estimated_error) is not None and result.error_bound != 0:
+        guess = f"about {error:.2g}" if error >= 1e-4 else "under 0.0001"
+        basis = "This is the model's own guess, and no bound."
+        if result.unseen is not None and not findings.proof:
+            unseen = percent(float(f"{result.unseen:.2g}"))
+            basis += f" A part of up to {unseen} of the space could hold no answer, and be wrong."
+        yield Claim("estimate", f"A prediction is wrong with probability {guess}.", basis)

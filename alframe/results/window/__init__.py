@@ -1,0 +1,318 @@
+"""The largest box of settings in which everything passes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from alframe.errors import ArgumentError
+from alframe.geometry import Array
+from alframe.interfaces import NormalScores, names_of, random_columns
+from alframe.interfaces.axis import unit_of
+from alframe.options import printable, require_number
+from alframe.results.failure import Sampler
+from alframe.results.line import held_at
+from alframe.results.verification import Settings
+from alframe.results.window import predicted, proven
+from alframe.results.window.box import Box, Scales
+from alframe.results.wording import percent, probability
+
+if TYPE_CHECKING:
+    from alframe.results.result import Result
+
+MOST_PARAMETERS = 100
+RISK = 1e-3  # the probability of failure that a setting may have, unless the user says otherwise
+NARROWEST = 0.5  # a proven window is preferred while its widths are this share of the predicted
+WORST = 8  # points, which a check asks besides its sample
+CALIBRATIONS = 5
+
+
+@attrs.frozen(eq=False, repr=False, kw_only=True)
+class Window(Settings):
+    """Limits on each parameter, within which every combination passes. Print it for a summary.
+
+    `Result.window` makes one, and ``result.check(oracle, within=window)`` tests it.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": {"low": 0, "high": 9, "step": 1}})
+    >>> shape = alframe.version_space("monotone", helps=["a"])
+    >>> window = alframe.learn(space, lambda x: x[0] > 3.5, version_space=shape, error=0).window()
+    >>> window.limits, window.source
+    ({'a': (4, 9)}, 'proven')
+    """
+
+    limits: dict[str, tuple[Any, ...]]
+    """For each parameter that can be set, ``(low, high)``, both included, or its choices."""
+    source: str
+    """"proven" if the result's assumptions prove all of it, and otherwise "predicted"."""
+    share: float
+    """Its volume as a share of all settings, in each parameter's own scale."""
+    premise: str | None = None
+    """What a proven window assumes."""
+    confidence: float | None = None
+    """Where answers are noisy, the probability that the proof holds."""
+    chance: float | None = None
+    """The share of runs that each setting is predicted to pass at least, if that was set."""
+    failure_probability: float | None = None
+    """Under parameters with distributions, the model's estimate at the worst setting found."""
+    _scales: Scales
+    _box: Box
+    _worst: Array
+
+    def contains(self, X: Any) -> Array:
+        """Which rows lie in the window.
+
+        Parameters
+        ----------
+        X : list, array or table
+            Rows with a value for every parameter.
+
+        Returns
+        -------
+        ndarray of bool
+        """
+        scales, box = self._scales, self._box
+        points = scales.manifold.points(X)
+        values = points[:, scales.ordered]
+        masks = map(np.isin, points[:, scales.unordered].T, box.choices)
+        return np.asarray(
+            np.all([*((box.lows <= values) & (values <= box.highs)).T, *masks], axis=0)
+        )
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        """Random points of the window: even in each own scale, or by a parameter's distribution.
+
+        Parameters
+        ----------
+        count : int
+            How many to draw.
+        rng : numpy.random.Generator
+            The source of randomness.
+
+        Returns
+        -------
+        ndarray
+            A point a row.
+        """
+        scales, box = self._scales, self._box
+        first, last = scales.positions(box.lows), scales.positions(box.highs)
+        positions = rng.uniform(first, last, (count, len(first)))
+        values = np.clip(scales.values(positions), box.lows, box.highs)
+        for place in np.flatnonzero(scales.gaps).tolist():
+            low, high = (scales.rank(place, ends[place]) for ends in (box.lows, box.highs))
+            ranks = rng.integers(low, high + 1, count)
+            values[:, place] = scales.axes[scales.ordered[place]].value_at(ranks)
+        points = np.zeros((count, len(scales.axes)))
+        points[:, scales.ordered] = values
+        for column, some in zip(scales.unordered, box.choices, strict=True):
+            points[:, column] = rng.choice(some, count)
+        for row in range(count if scales.random else 0):
+            points[row] = _with_random_inputs(scales, points[row], rng)
+        return points
+
+    def worst_points(self) -> Sequence[Array]:
+        """The few points with least predicted room, most often corners. Random inputs are typical.
+
+        Returns
+        -------
+        list of ndarray
+        """
+        return list(self._worst)
+
+    @property
+    def middle(self) -> Array:
+        """The point in its middle, with the first allowed choices and median random inputs."""
+        scales, box = self._scales, self._box
+        point = np.array([axis.nearest(np.zeros(1))[0] for axis in scales.axes])
+        positions = scales.positions(np.array([box.lows, box.highs])).mean(axis=0, keepdims=True)
+        point[scales.ordered] = scales.snapped(scales.values(positions))[0]
+        point[scales.unordered] = [some[0] for some in box.choices]
+        return point
+
+    def data(self) -> dict[str, Any]:
+        """The window as plain data, for JSON."""
+        data = attrs.asdict(self, recurse=False, filter=lambda field, _: field.name[0] != "_")
+        return data | {"limits": {name: list(each) for name, each in self.limits.items()}}
+
+    @property
+    def spans(self) -> dict[str, str]:
+        """Each parameter's limits in words, with its unit."""
+        axes = dict(zip(names_of(self._scales.manifold), self._scales.axes, strict=True))
+        spans = {}
+        for name, limits in self.limits.items():
+            numbers = dict.fromkeys(repr(limit).removesuffix(".0") for limit in limits)
+            span = " or ".join(limits) if axes[name].choices else " to ".join(numbers)
+            spans[name] = f"{span} {unit_of(axes[name]) or ''}".rstrip()
+        return spans
+
+    @property
+    def footing(self) -> str:
+        """What it rests on, in words."""
+        size = f"It holds {percent(float(f'{self.share:.2g}'))} of all settings."
+        if self.source == "proven":
+            sure = f", with confidence {self.confidence:g}" if self.confidence else ""
+            return f"Every setting in it is proven to pass if {self.premise}{sure}. {size}"
+        claim = "Every setting in it is predicted to pass"
+        claim += f" in at least {percent(self.chance)} of runs" if self.chance else ""
+        if self.failure_probability is not None:
+            risk = probability(self.failure_probability)
+            claim = f"Its worst setting is predicted to fail with probability {risk}"
+        return f"{claim}. That is the model's estimate, so check it. {size}"
+
+    def __repr__(self) -> str:
+        width = max(map(len, self.limits))
+        lines = [f"{name:<{width}}  {span}" for name, span in self.spans.items()]
+        return "\n".join(map(printable, [*lines, self.footing]))
+
+
+def find_window(
+    result: Result,
+    including: Mapping[str, Any] | None = None,
+    is_proven: bool | None = None,
+    failure_below: float | None = None,
+) -> Window | None:
+    findings, settings = result.findings, result.settings
+    scales = _scales(result, including)
+    risk = _risk(result, scales, failure_below)
+    if result.status == "refuted":
+        return None
+    from scipy.special import ndtri
+
+    scatters = findings.rule.pass_rates(findings.manifold, _any_point(scales)) is not None
+    trusting = not (scatters or settings.get("noise") or settings.get("tolerance"))
+    search = predicted.Search(findings, scales, -float(ndtri(risk)), trusting)
+    box, facts = search.best(), dict[str, Any](source="predicted", chance=settings.get("chance"))
+    if scales.random:
+        box, facts["failure_probability"] = _calibrated(result, scales, search, box, risk)
+    elif (proof := findings.proof) and is_proven is not False:
+        sample = search.sample()
+        points = sample[np.argsort(findings.answers(sample) != 1, kind="stable")[:1024]]
+        covered = proven.Search(proof, scales).best(points, box)
+        lost = (scales.log_volume(covered) - scales.log_volume(box)) / len(scales.axes)
+        if covered and (is_proven or lost >= math.log(NARROWEST)):
+            confidence = settings["confidence"] if settings.get("noise") else None
+            box, facts = covered, {"source": "proven", "premise": proof.premise}
+            facts["confidence"] = confidence
+    if box is None or (is_proven and facts["source"] != "proven"):
+        return None
+    return Window(
+        limits=_limits(scales, box),
+        share=math.exp(scales.log_volume(box)),
+        scales=scales,
+        box=box,
+        worst=_worst_settings(scales, search, box),
+        **facts,
+    )
+
+
+def _scales(result: Result, including: Any) -> Scales:
+    findings = result.findings
+    manifold, axes = findings.manifold, findings.axes("a window")
+    if len(findings.classes) > 2:
+        raise ArgumentError("with more than two classes, none is the one that passes")
+    if len(axes) > MOST_PARAMETERS:
+        raise ArgumentError(f"a window is found among at most {MOST_PARAMETERS} parameters")
+    if not (including is None or hasattr(including, "keys")):
+        raise ArgumentError(f"including must map parameters to values, not {including!r:.80}")
+    scales = Scales(manifold, axes, [*random_columns(manifold)], held_at(manifold, including))
+    if len(scales.random) == len(axes):
+        raise ArgumentError(
+            "every parameter has a distribution, so there is none to set. Give those that you "
+            "can choose a range"
+        )
+    for column, value in scales.including.items():
+        name, axis = names_of(manifold)[column], axes[column]
+        if column in scales.random:
+            raise ArgumentError(f"{name!r} has a distribution, so a window sets no limits on it")
+        if axis.count and axis.nearest(axis.position(np.array([value])))[0] != value:
+            raise ArgumentError(
+                f"{name!r} cannot be set to {value:.9g}, which is none of its steps"
+            )
+    return scales
+
+
+def _risk(result: Result, scales: Scales, failure_below: float | None) -> float:
+    if failure_below is None:
+        return (
+            float(result.settings.get("failure_below") or 1 - result.settings.get("chance", 1))
+            or RISK
+        )
+    require_number("failure_below", failure_below, 1e-15, 0.5)
+    if not scales.random:
+        raise ArgumentError("failure_below needs parameters with distributions, so leave it out")
+    return failure_below
+
+
+def _any_point(scales: Scales) -> Array:
+    return np.asarray(scales.manifold.sample(1, np.random.default_rng(0)), dtype=float)
+
+
+def _held(scales: Scales, point: Array) -> dict[int, float]:
+    return {column: float(point[column]) for column in (*scales.ordered, *scales.unordered)}
+
+
+def _with_random_inputs(scales: Scales, point: Array, rng: np.random.Generator | None) -> Array:
+    """Drawn given the setting, or without `rng` the most typical."""
+    manifold = scales.manifold
+    assert isinstance(manifold, NormalScores)
+    for count in (1, 64, 16384):  # a constraint may cut the distribution
+        shape = count, len(point)
+        scores = (rng or np.random.default_rng(0)).standard_normal(shape) * bool(rng or count > 1)
+        points = manifold.from_scores(scores, _held(scales, point))
+        if (inside := manifold.contains(points)).any():
+            return np.asarray(points[inside.argmax()])
+    raise ArgumentError("the constraints leave next to no random input at a setting of the window")
+
+
+def _worst_settings(scales: Scales, search: predicted.Search, box: Box) -> Array:
+    points = search.points(box, search.worst(box), on_steps=True)
+    points = points[np.argsort(search.room(points), kind="stable")]
+    points[:, scales.random] = 0
+    points = points[np.sort(np.unique(points, axis=0, return_index=True)[1])[:WORST]]
+    if scales.random:
+        return np.array([_with_random_inputs(scales, point, None) for point in points])
+    return points
+
+
+def _calibrated(
+    result: Result, scales: Scales, search: predicted.Search, box: Box | None, risk: float
+) -> tuple[Box | None, float | None]:
+    """The search's radius gives the risk only for one flat boundary, so measure and correct it."""
+    from scipy.special import ndtri
+
+    manifold, rule = result.findings.manifold, result.findings.rule
+    best, worst = None, None
+    for _ in range(CALIBRATIONS):
+        if box is None:
+            break
+        points = _worst_settings(scales, search, box)[: WORST // 2]
+        samplers = [Sampler(manifold, result.density, _held(scales, point)) for point in points]
+        risks = [each.event(search.room, roughly=True).probability for each in samplers]
+        if max(risks) <= risk and scales.log_volume(box) > scales.log_volume(best):
+            best, worst = box, samplers[int(np.argmax(risks))]
+        if 0.7 * risk <= max(risks) <= risk or (best and not max(risks)):
+            break
+        search.radius += float(np.clip(ndtri(max(risks)) - ndtri(0.85 * risk), -1, 2))
+        search.radius = max(search.radius, 0.0)
+        box = search.finished(search.improved(box, predicted.ROUGH))
+    if worst is None:
+        return None, None
+    return best, worst.event(lambda points: rule.scores(manifold, points)).probability
+
+
+def _limits(scales: Scales, box: Box) -> dict[str, tuple[Any, ...]]:
+    manifold, corners = scales.manifold, np.repeat(_any_point(scales), 2, axis=0)
+    corners[:, scales.ordered] = box.lows, box.highs
+    names, (lows, highs) = names_of(manifold), map(manifold.values, corners)
+    limits: dict[int, tuple[Any, ...]] = {
+        column: (lows[names[column]], highs[names[column]]) for column in scales.ordered
+    }
+    for column, some in zip(scales.unordered, box.choices, strict=True):
+        limits[column] = tuple(scales.axes[column].choices[choice] for choice in some)
+    return {names[column]: limits[column] for column in sorted(limits)}
