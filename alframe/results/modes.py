@@ -46,7 +46,10 @@ class FailureMode:
     limit: str | None
     """The limit that is broken. None without a spec, or if the method learns only from labels."""
     probability: float
-    """Its mass under the density. A point that breaks two limits counts for both."""
+    """Its mass under the density. A point that breaks two limits counts for both.
+
+    Where answers scatter, it is the share of all runs that fail in this way.
+    """
     values: dict[str, Any]
     """Its most likely setting. Along even ranges that is the one nearest to their middle."""
     point: Array = attrs.field(repr=False)
@@ -78,15 +81,21 @@ def find_modes(findings: Findings, density: Density) -> list[FailureMode]:
     if findings.spec and rule.margins(manifold, manifold.sample(1, _rng())) is not None:
         limits = dict(enumerate(map(str, findings.spec)))
     failed, modes = findings.tested[findings.answers(findings.tested) == 0], []
+    runs = None
+    if rule.chance:  # runs fail outside the failing region too
+        runs = Sampler(manifold, density).rated(lambda x: np.asarray(rule.fail_rates(manifold, x)))
     for column, limit in limits.items():
         margin = functools.partial(margins, column)
         hints = failed[margin(failed) < 0] if len(failed) else None
-        event = Sampler(manifold, density, hints=hints).event(margin)
-        for mass, point in _regions(manifold, density, margin, event) if event.probability else ():
+        event = weighed = Sampler(manifold, density, hints=hints).event(margin)
+        if runs and runs.probability:
+            own = margin(runs.points) <= np.min([margins(k, runs.points) for k in limits], axis=0)
+            weighed = Event(runs.points[own], runs.weights[own])
+        for mass, point in _regions(manifold, density, margin, event, weighed):
             values = manifold.values(point)
             modes.append(FailureMode(limit=limit, probability=mass, values=values, point=point))
     modes.sort(key=lambda mode: -mode.probability)
-    return [mode for mode in modes if mode.probability >= RAREST * modes[0].probability]
+    return [mode for mode in modes if mode.probability > RAREST * modes[0].probability]
 
 
 def _rng() -> np.random.Generator:
@@ -94,10 +103,15 @@ def _rng() -> np.random.Generator:
 
 
 def _regions(
-    manifold: Manifold, density: Density, margin: Margin, event: Event
+    manifold: Manifold, density: Density, margin: Margin, event: Event, weighed: Event
 ) -> Iterator[tuple[float, Array]]:
-    """Each one's mass and most likely point."""
+    """For each region of `event`, the `weighed` mass nearest to it, and its likeliest point."""
     from scipy.spatial.distance import cdist
+
+    if not (event.probability and weighed.probability):
+        if weighed.probability:
+            yield weighed.probability, weighed.points[margin(weighed.points).argmin()]
+        return
 
     # The root gives a small mode enough nodes.
     keys = _rng().exponential(size=len(event.weights)) / np.sqrt(event.weights + 1e-300)
@@ -122,6 +136,7 @@ def _regions(
         return np.asarray(groups[kept][np.concatenate(nearest)])
 
     members = groups_of(event.points)
+    counted = members if weighed is event else groups_of(weighed.points)
     for group in np.unique(members):
         points, weights = event.points[members == group], event.weights[members == group]
         if has_scores:
@@ -135,7 +150,7 @@ def _regions(
         else:  # of a user's rows or density, the most typical
             rows = manifold.model_coordinates(points)
             point = points[cdist(rows, [np.average(rows, 0, weights + 1e-300)]).argmin()]
-        yield min(float(weights.sum()), 1.0), point
+        yield min(float(weighed.weights[counted == group].sum()), 1.0), point
 
 
 def _links(manifold: Manifold, margin: Margin, nodes: Array, distances: Array) -> Array:

@@ -75,7 +75,7 @@ def test_a_full_disk_leaves_the_old_files_whole_and_is_named(monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", sync)
-        assert "history.csv" in cli("report s.toml", code=2)
+        assert "summary.txt" in cli("report s.toml", code=2)
         with pytest.raises(OSError, match=r"classifier\.json"):
             Study(Path("s.toml")).result().classifier.save("s-report/classifier.json")
     assert everything() == before

@@ -58,7 +58,7 @@ def test_from_init_to_a_report_that_the_library_loads():
     assert result["status"] == "certified"
     assert cli("run lab/s.toml --json") == result
     report = cli("report lab/s.toml --json")
-    assert len(report["files"]) == 5
+    assert len(report["files"]) == 6
     history = read("lab/s-report/history.csv")
     assert len(history) == result["n_labels"]
 

@@ -223,3 +223,16 @@ def test_bad_arguments_name_the_cause(arguments, message):
     result = given(lambda u, n: n - u, {"u": NORMAL, "n": {"low": 0, "high": 3, "step": 1}})
     with pytest.raises(alframe.ArgumentError, match=message):
         result.window(**arguments)
+
+
+@pytest.mark.slow
+def test_under_scatter_it_respects_the_chance_and_modes_count_runs():
+    rng, settings = RNG(0), {"spec": {"y": {"max": 0.7}}, "max_labels": 80, "seed": 0}
+
+    def measure(x):
+        return {"y": x[0] + 0.1 * rng.standard_normal()}
+
+    result = alframe.learn(ranges(**cube(2)), measure, chance=0.9, **settings)
+    assert 0.9 <= ndtr((0.7 - result.window().limits["x0"][1]) / 0.1) < 0.999
+    assert "at least 90% of runs" in repr(result.window())
+    assert result.failure_modes[0].probability == pytest.approx(0.3, abs=0.06)

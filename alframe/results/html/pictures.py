@@ -95,7 +95,7 @@ def slices(result: Result, window: Window | None, at: dict[str, object] | None) 
         anchor = np.array([extent.rounded(float(extent.share(x))) for extent, x in middle])
         anchor = anchor if window.contains(anchor[None])[0] else window.middle
         cuts = [attrs.evolve(cut, anchor=anchor) for cut in cuts]
-    return [_picture(findings, cut, window, conflict) for cut in cuts]
+    return [_picture(result, cut, window) for cut in cuts]
 
 
 def _padded(extent: Extent) -> Extent:
@@ -105,22 +105,22 @@ def _padded(extent: Extent) -> Extent:
     return attrs.evolve(extent, low=low, high=high) if steps else extent
 
 
-def _picture(findings: Findings, cut: Slice, window: Window | None, conflict: Array) -> Picture:
+def _picture(result: Result, cut: Slice, window: Window | None) -> Picture:
+    findings = result.findings
     shown = [_padded(cut.extents[column]) for column in cut.columns]
 
     def places(points: Array) -> Array:
         shares = [each.share(points[:, k]) for each, k in zip(shown, cut.columns, strict=True)]
         return np.column_stack([*shares, np.full(len(points), 0.5)])[:, :2]
 
-    tested = findings.tested
-    near = tested[cut.distances(tested) <= NEAR][-MOST_MARKS:]
-    points = np.vstack([near, conflict])
+    pairs = [*result.history.pairs, *result.conflict]
+    points, labels = np.array([x for x, _ in pairs]), findings.labels_of(y for _, y in pairs)
+    given, shares = len(pairs) - len(result.conflict), places(points)
+    is_shown = (cut.distances(points) <= NEAR) | (np.arange(len(pairs)) >= given)
+    rows = np.flatnonzero(is_shown & (np.abs(shares - 0.5) <= 0.5).all(axis=1))[-MOST_MARKS:]
     marks = [
-        Mark(x, y, CLASSES[label], label != 0, row >= len(near))
-        for row, ((x, y), label) in enumerate(
-            zip(places(points).tolist(), findings.answers(points).tolist(), strict=True)
-        )
-        if 0 <= x <= 1 and 0 <= y <= 1
+        Mark(shares[k, 0], shares[k, 1], CLASSES[labels[k]], labels[k] != 0, k >= given)
+        for k in rows
     ]
     values, manifold = findings.manifold.values(cut.anchor), findings.manifold
     if not manifold.box_axes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -58,7 +59,7 @@ class Window(Settings):
     confidence: float | None = None
     """Where answers are noisy, the probability that the proof holds."""
     chance: float | None = None
-    """The share of runs that each setting is predicted to pass at least, if that was set."""
+    """The share of runs that each setting is predicted to pass at least, where answers scatter."""
     failure_probability: float | None = None
     """Under parameters with distributions, the model's estimate at the worst setting found."""
     _scales: Scales
@@ -184,10 +185,9 @@ def find_window(
         return None
     from scipy.special import ndtri
 
-    scatters = findings.rule.pass_rates(findings.manifold, _any_point(scales)) is not None
-    trusting = not (scatters or settings.get("noise") or settings.get("tolerance"))
+    trusting = not (findings.rule.chance or settings.get("noise") or settings.get("tolerance"))
     search = predicted.Search(findings, scales, -float(ndtri(risk)), trusting)
-    box, facts = search.best(), dict[str, Any](source="predicted", chance=settings.get("chance"))
+    box, facts = search.best(), dict[str, Any](source="predicted", chance=findings.rule.chance)
     if scales.random:
         box, facts["failure_probability"] = _calibrated(result, scales, search, box, risk)
     elif (proof := findings.proof) and is_proven is not False:
@@ -288,12 +288,22 @@ def _calibrated(
 
     manifold, rule = result.findings.manifold, result.findings.rule
     best, worst = None, None
+
+    def risk_of(sampler: Sampler, with_doubt: bool) -> float:
+        if rule.chance:
+            doubt = predicted.DEVIATIONS * with_doubt
+            return sampler.rated(
+                lambda x: np.asarray(rule.fail_rates(manifold, x, doubt))
+            ).probability
+        margin = search.room if with_doubt else functools.partial(rule.scores, manifold)
+        return sampler.event(margin, roughly=with_doubt).probability
+
     for _ in range(CALIBRATIONS):
         if box is None:
             break
         points = _worst_settings(scales, search, box)[: WORST // 2]
         samplers = [Sampler(manifold, result.density, _held(scales, point)) for point in points]
-        risks = [each.event(search.room, roughly=True).probability for each in samplers]
+        risks = [risk_of(each, with_doubt=True) for each in samplers]
         if max(risks) <= risk and scales.log_volume(box) > scales.log_volume(best):
             best, worst = box, samplers[int(np.argmax(risks))]
         if 0.7 * risk <= max(risks) <= risk or (best and not max(risks)):
@@ -301,9 +311,7 @@ def _calibrated(
         search.radius += float(np.clip(ndtri(max(risks)) - ndtri(0.85 * risk), -1, 2))
         search.radius = max(search.radius, 0.0)
         box = search.finished(search.improved(box, predicted.ROUGH))
-    if worst is None:
-        return None, None
-    return best, worst.event(lambda points: rule.scores(manifold, points)).probability
+    return best, risk_of(worst, with_doubt=False) if worst else None
 
 
 def _limits(scales: Scales, box: Box) -> dict[str, tuple[Any, ...]]:
