@@ -69,7 +69,8 @@ def _summary(result: Result) -> Iterator[Line]:
     if "failure_below" in result.settings:
         yield from _failure_bound(result)
     elif result.error_bound is None and chance:
-        yield "bound", "none: the region is an estimate. Confirm a setting with check(within=...)"
+        how = "check(within=...), or alframe check-sample --within"
+        yield "bound", f"none: the region is an estimate. Confirm a setting with {how}"
     elif result.error_bound is None:
         offer = _cost(result, "The goal") or f"For one, set error or use check(); {ONE_PERCENT}"
         yield "bound", f"none: the classifier is an estimate. {offer}"

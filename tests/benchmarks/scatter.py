@@ -4,6 +4,7 @@ from tests.benchmarks.measure import report  # isort: skip
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 from scipy.stats import gmean
@@ -73,7 +74,7 @@ def judge(kind, names, runs, goal):
 
 def compare(python):
     scatter, marks = SCATTER["forced-choice"], (100, 300)
-    command = [python, "-m", "tests.benchmarks.scatter_aepsych"]
+    command = [python, Path(__file__).with_name("scatter_aepsych.py")]
     printed = (subprocess.check_output([*command, *map(str, (s, *marks))]) for s in SEEDS)
     theirs = np.median([list(map(float, text.split()[-2:])) for text in printed], axis=0)
     for runs, error in zip(marks, theirs, strict=True):

@@ -3,8 +3,11 @@
 Its arguments are a seed and the numbers of trials after which to print the error, as JSON.
 """
 
+import importlib
 import json
 import sys
+import types
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -12,13 +15,15 @@ from aepsych.acquisition import GlobalMI
 from aepsych.generators import OptimizeAcqfGenerator
 from aepsych.models import GPClassificationModel
 
-from tests.simulators import SCATTER
+# The package is bypassed, since some of its other tasks import alframe.
+sys.modules["simulators"] = types.ModuleType("simulators")
+sys.modules["simulators"].__path__ = [str(Path(__file__).parents[1] / "simulators")]
 
 FIRST = 10  # Sobol points
 
 
 def errors(seed, marks):
-    scatter = SCATTER["forced-choice"]
+    scatter = importlib.import_module("simulators.scatter").TASKS[-1]
     task, (points, rates) = scatter.seeded(seed), scatter.truth
     ends = np.log(task.from_unit(np.array([[0.0, 0.0], [1.0, 1.0]])))
     truth_rows = torch.tensor((np.log(points) - ends[0]) / (ends[1] - ends[0]))
