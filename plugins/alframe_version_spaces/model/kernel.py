@@ -6,14 +6,15 @@ are, and what it would say about each label without that label costs one more in
 
 import functools
 import math
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
+from attrs.validators import gt, lt, min_len
 
 import alframe
 from alframe.geometry import Array
-from alframe.options import numeric, require_whole
+from alframe.options import numeric, structure, whole
 from alframe_version_spaces.model.scoring import Sample, ScoringRule, sharpness, softmax
 
 OFFSET = 0.2  # the prior variance of a class's overall level
@@ -111,27 +112,35 @@ class KernelRule(ScoringRule):
             )
         return attrs.asdict(self, filter=lambda field, _: field.name != "note")
 
-    @classmethod
-    def load(cls, manifold: alframe.Manifold, data: Any) -> Self:
-        fields = [field.name for field in attrs.fields(cls) if field.name != "note"]
-        if not (isinstance(data, dict) and data.keys() == set(fields)):
-            raise alframe.ArgumentError(f"a model's rule must hold {', '.join(fields)}")
-        require_whole("n_classes", data["n_classes"], 2, 100_000)
-        _, seen, centers, weights, levels, decay, sharp = (numeric(n, data[n]) for n in fields)
+    @staticmethod
+    def load(manifold: alframe.Manifold, data: Any) -> "KernelRule":
         width = manifold.model_coordinates(manifold.sample(1, np.random.default_rng(0))).shape[1]
-        if not weights.size:
-            centers, weights = np.empty((0, width)), np.empty((0, seen.size))
+        return structure("the model's rule", data, SavedRule, lambda saved: saved.rule(width))
+
+
+@attrs.frozen
+class SavedRule:
+    n_classes: Any = attrs.field(validator=whole(2, 100_000))  # as an int, 2.5 would be read as 2
+    seen: list[float] = attrs.field(validator=min_len(2))
+    centers: list[list[float]]
+    weights: list[list[float]]
+    levels: list[float]
+    decay: float = attrs.field(validator=[gt(0), lt(math.inf)])
+    sharpness: float = attrs.field(validator=[gt(0), lt(math.inf)])
+
+    def rule(self, width: int) -> KernelRule:
+        seen, count = np.intersect1d(self.seen, range(self.n_classes)), len(self.weights)
         if not (
-            seen.size >= 2
-            and np.array_equal(seen, np.intersect1d(seen, range(data["n_classes"])))
-            and centers.shape[1:] == (width,)
-            and weights.shape == (len(centers), seen.size)
-            and levels.shape == seen.shape
-            and all(value.shape == () and value > 0 for value in (decay, sharp))
+            seen.tolist() == self.seen
+            and len(self.centers) == count
+            and all(len(center) == width for center in self.centers)
+            and all(len(row) == len(seen) for row in (self.levels, *self.weights))
         ):
-            raise alframe.ArgumentError("the parts of the model's rule do not fit together")
-        seen = seen.astype(int)
-        return cls(data["n_classes"], seen, centers, weights, levels, float(decay), float(sharp))
+            raise ValueError("its parts do not fit together")
+        centers = numeric("centers", self.centers).reshape(count, width)
+        weights = numeric("weights", self.weights).reshape(count, len(seen))
+        rest = numeric("levels", self.levels), self.decay, self.sharpness
+        return KernelRule(self.n_classes, seen.astype(int), centers, weights, *rest)
 
 
 def by_counts(labels: Array, n_classes: int) -> KernelRule:

@@ -3,18 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 import numpy as np
+from attrs.validators import max_len, min_len
 
 import alframe
 from alframe.geometry import Array
-from alframe.options import numeric, require_number
+from alframe.options import number, numeric, structure
 from alframe_version_spaces.shapes.shape import UNDECIDED, Shape
 from alframe_version_spaces.smooth import Smooth
 
 BARELY = 1e-9  # the score of a proven point that the model has on the wrong side
+
+
+@attrs.frozen
+class SavedProof:
+    points: list[list[float]]
+    labels: list[Literal[True, False]]
+
+    def shape(self, blank: Shape) -> Shape:
+        size = len(self.labels), blank.scale.manifold.point_size
+        points = numeric("points", self.points).reshape(size)
+        return blank.given(points, np.array(self.labels, dtype=bool))
+
+
+@attrs.frozen
+class SavedShape:
+    options: dict[str, Any]
+    tolerance: float = attrs.field(validator=number(0))
+    proofs: list[SavedProof] = attrs.field(validator=[min_len(1), max_len(2)])
+
+
+@attrs.frozen
+class SavedRule:
+    smooth: Any
+    shape: SavedShape | None
 
 
 @attrs.frozen(eq=False)
@@ -74,26 +99,15 @@ class ShapedRule(alframe.Rule):
         cls, manifold: alframe.Manifold, data: Any, blank: Callable[[Any, float], Shape]
     ) -> ShapedRule:
         """From `data`. `blank(options, tolerance)` gives the shape without answers."""
-        try:
-            model, saved = Smooth.load_rule(manifold, data["smooth"]), data["shape"]
-            if saved is None:
+
+        def rule(saved: SavedRule) -> ShapedRule:
+            model = Smooth.load_rule(manifold, saved.smooth)
+            if saved.shape is None:
                 return cls(model, ())
-            require_number("tolerance", saved["tolerance"], 0)
-            shape = blank(saved["options"], saved["tolerance"])
-            if len(saved["proofs"]) not in (1, 2):
-                raise ValueError("there must be one or two proofs")
-            return cls(model, tuple(_proof(shape, each) for each in saved["proofs"]))
-        except KeyError as error:
-            raise alframe.ArgumentError(f"the shape's rule lacks {error}") from None
-        except (TypeError, ValueError) as error:
-            raise alframe.ArgumentError(f"the shape's rule is damaged: {error}") from None
+            shape = blank(saved.shape.options, saved.shape.tolerance)
+            return cls(model, tuple(proof.shape(shape) for proof in saved.shape.proofs))
 
-
-def _proof(blank: Shape, data: Any) -> Shape:
-    labels, size = numeric("labels", data["labels"]), blank.scale.manifold.point_size
-    if labels.ndim != 1 or not np.isin(labels, (0, 1)).all():
-        raise ValueError("labels must be true or false")
-    return blank.given(numeric("points", data["points"]).reshape(len(labels), size), labels == 1)
+        return structure("the shape's rule", data, SavedRule, rule)
 
 
 def _agreeing(scores: Array, verdicts: Array) -> Array:
