@@ -1,0 +1,65 @@
+"""Builds the manual: sphinx-build -W docs build/site."""
+
+from importlib import metadata
+
+import typer
+from docutils import nodes
+from sphinx.util.docutils import SphinxDirective
+from typer.testing import CliRunner
+
+from alframe.cli import app as command_line
+from alframe.testing.kit import LAWS
+
+project = "alframe"
+release = metadata.version("alframe")
+
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+exclude_patterns = ["examples"]
+myst_heading_anchors = 3
+default_role = "literal"  # so that single backticks are code, as in Markdown
+
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+autodoc_inherit_docstrings = False
+napoleon_google_docstring = False
+napoleon_use_rtype = False
+python_maximum_signature_line_length = 100
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_title = f"alframe {release}"
+html_show_copyright = False
+
+
+class Commands(SphinxDirective):
+    """A section for each command, with what its --help prints."""
+
+    def run(self):
+        return list(self.sections([], typer.main.get_command(command_line)))
+
+    def sections(self, words, command):
+        title = " ".join(["alframe", *words])
+        printed = CliRunner().invoke(
+            command_line, [*words, "--help"], prog_name="alframe", terminal_width=88
+        )
+        if printed.exit_code:
+            raise self.error(f"{title} --help failed: {printed.output}")
+        text = nodes.literal_block(printed.output, printed.output, language="text")
+        yield nodes.section("", nodes.title(text=title), text, ids=[nodes.make_id(title)])
+        for name, inner in vars(command).get("commands", {}).items():
+            yield from self.sections([*words, name], inner)
+
+
+class Laws(SphinxDirective):
+    """The conformance kit's laws for one kind of component."""
+
+    required_arguments = 1
+
+    def run(self):
+        entries = (f"- **{law.name}**: {law.statement}" for law in LAWS[self.arguments[0]])
+        return self.parse_text_to_nodes("\n".join(entries))
+
+
+def setup(app):
+    app.add_directive("alframe-commands", Commands)
+    app.add_directive("alframe-laws", Laws)
