@@ -71,15 +71,60 @@ class Classifier:
         return sorted(range(len(names)), key=lambda k: (isinstance(names[k], str), names[k]))
 
     def decision_function(self, X: Any) -> Array:
-        """A number a row, positive for ``classes_[1]``; with more classes, a column for each.
+        """Each row's score. For planes it is the sine of the angle to the boundary.
 
-        For planes it is the sine of the angle to the boundary.
+        Parameters
+        ----------
+        X : list, array or table
+            The rows. Where the space has names, columns are matched by name.
+
+        Returns
+        -------
+        array
+            A number a row, positive for ``classes_[1]``. With more classes, a column for each.
+
+        Raises
+        ------
+        ArgumentError
+            If the rows do not fit the space.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("linear-no-bias", dim=2)
+        >>> classifier = alframe.Classifier(space, alframe.Normals.of(space, [[1, -1]]))
+        >>> classifier.decision_function([[1, 0], [0, 1]]).round(2).tolist()
+        [0.71, -0.71]
         """
         scores, order = self._apply(self._parts.rule.scores, X), self._order
         return scores[:, order] if scores.ndim > 1 else scores if order[1] else -scores
 
     def predict(self, X: Any) -> Array:
-        """For each row, a bool or the name of a class."""
+        """Each row's label.
+
+        Parameters
+        ----------
+        X : list, array or table
+            The rows. Where the space has names, columns are matched by name.
+
+        Returns
+        -------
+        array
+            A bool or the name of a class for each row.
+
+        Raises
+        ------
+        ArgumentError
+            If the rows do not fit the space.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("linear-no-bias", dim=2)
+        >>> classifier = alframe.Classifier(space, alframe.Normals.of(space, [[1, -1]]))
+        >>> classifier.predict([[2, 1]]).tolist()
+        [True]
+        """
         labels = self._apply(self._parts.rule.labels, X)
         return (
             class_names(self._parts.classes)[labels.astype(int)] if self._parts.classes else labels
@@ -104,6 +149,28 @@ class Classifier:
         """For each row, the share of runs that is predicted to pass.
 
         Where answers do not scatter, that is 1 or 0. For the model's doubt, see `predict_proba`.
+
+        Parameters
+        ----------
+        X : list, array or table
+            The rows. Where the space has names, columns are matched by name.
+
+        Returns
+        -------
+        array of float
+
+        Raises
+        ------
+        ArgumentError
+            With more than two classes, or if the rows do not fit the space.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("linear-no-bias", dim=2)
+        >>> classifier = alframe.Classifier(space, alframe.Normals.of(space, [[1, -1]]))
+        >>> classifier.pass_rate([[2, 1], [1, 2]]).tolist()
+        [1.0, 0.0]
         """
         rule = self._parts.rule
         if len(self._parts.classes) > 2:
@@ -113,7 +180,34 @@ class Classifier:
         return self._apply(lambda manifold, x: 1 - np.asarray(rule.fail_rates(manifold, x)), X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of the rows that are predicted as `y` labels them."""
+        """The share of the rows that are predicted rightly.
+
+        Parameters
+        ----------
+        X : list, array or table
+            The rows. Where the space has names, columns are matched by name.
+        y : list or array
+            Each row's true label.
+        sample_weight : array, optional
+            Each row's weight.
+
+        Returns
+        -------
+        float
+
+        Raises
+        ------
+        ArgumentError
+            Unless `y` has one of `classes_` for each row.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("linear-no-bias", dim=2)
+        >>> classifier = alframe.Classifier(space, alframe.Normals.of(space, [[1, -1]]))
+        >>> classifier.score([[2, 1], [1, 2]], [True, True])
+        0.5
+        """
         predicted, labels = self.predict(X), np.asarray(y)
         known = set(labels.ravel().tolist()) <= set(self.classes_.tolist())
         if labels.shape != predicted.shape or not labels.size or not known:
@@ -133,7 +227,20 @@ class Classifier:
         return manifold.n_columns if isinstance(manifold, Rows) else manifold.point_size
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
-        """Does nothing: pipelines call it, but the learning is done."""
+        """Does nothing: pipelines call it, but the learning is done.
+
+        So cross-validation scores this one classifier on each fold.
+
+        Parameters
+        ----------
+        X, y
+            They are ignored.
+
+        Returns
+        -------
+        Classifier
+            Itself.
+        """
         return self
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -184,10 +291,47 @@ class Classifier:
         return f"Classifier({self.rule})"
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the classifier as JSON. Planes are saved without their probabilities."""
+        """Write the classifier as JSON. Planes are saved without their probabilities.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. One that exists is replaced.
+
+        Raises
+        ------
+        ArgumentError
+            If JSON cannot hold the rule, as with your own estimator.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("linear-no-bias", dim=2)
+        >>> classifier = alframe.Classifier(space, alframe.Normals.of(space, [[1, -1]]))
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     classifier.save(path := pathlib.Path(folder, "classifier.json"))
+        ...     alframe.Classifier.load(path).predict([[2, 1]]).tolist()
+        [True]
+        """
         classifiers.save(path, self._parts)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Classifier:
-        """Read what `save` wrote. The plugins that made it must be installed."""
+        """Read what `save` wrote. The plugins that made it must be installed.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. Nothing in it is run as code.
+
+        Returns
+        -------
+        Classifier
+
+        Raises
+        ------
+        ArgumentError
+            If the file is no classifier or is damaged, or a plugin is missing.
+        """
         return Classifier(*classifiers.load(path))

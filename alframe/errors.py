@@ -29,7 +29,9 @@ class OracleError(AlframeError):
     """The oracle gave no answer. From `learn`, it carries the labels gathered so far."""
 
     result: Any = None
+    """From `learn`, the `Result` of the answers so far."""
     learner: Any = None
+    """From `learn`, the `Learner` that took them."""
 
 
 class AnswerError(OracleError, ArgumentError):
@@ -37,16 +39,24 @@ class AnswerError(OracleError, ArgumentError):
 
 
 class Skip(AlframeError):
-    """Raised by an oracle: this question cannot be answered, ask another."""
+    """Raised by an oracle: this question cannot be answered, so ask another.
+
+    It is never asked again. `learn` counts it against `max_labels`, and after 200 skips in a row a
+    run ends as ``precision``.
+    """
 
 
 class Failure(Skip):
-    """Raised by an oracle: it broke down here. Go on, and ask again in the next run."""
+    """Raised by an oracle: it broke down at this question, and the run should go on.
+
+    The result counts it in `n_failed`, and the next run that still has work to do asks it again.
+    Eight failures in a row end `learn` with an `OracleError`, as any other exception does at once.
+    """
 
 
 class Undo(AlframeError):
-    """Raised by an oracle: withdraw the previous answer."""
+    """Raised by an oracle: withdraw the previous answer, and ask its question again."""
 
 
 class Quit(AlframeError):
-    """Raised by an oracle: stop asking and return the result so far."""
+    """Raised by an oracle: stop asking and return the result so far. A journal can resume it."""

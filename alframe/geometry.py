@@ -16,13 +16,14 @@ BLOCK = 1 << 19  # numbers handled at once, so that memory does not grow with th
 
 
 def by_blocks(function: Callable[[Array], Array], points: Array) -> Array:
-    """A function of rows, applied to a few of them at a time."""
+    """Apply a `function` of rows to a few of the `points` at a time, which keeps memory small."""
     step = max(1, BLOCK // points.shape[1])
     blocks = (points[start : start + step] for start in range(0, max(len(points), 1), step))
     return np.concatenate([function(np.asarray(block, dtype=float)) for block in blocks])
 
 
 def length(vector: Array) -> float:
+    """The Euclidean length of one vector."""
     return math.sqrt(vector.dot(vector))
 
 

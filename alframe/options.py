@@ -24,6 +24,7 @@ Validator: TypeAlias = Callable[[Any, Any, Any], None]
 
 
 def require_whole(name: str, value: Any, low: int, high: float = math.inf) -> None:
+    """Raise `ArgumentError` about `name` unless `value` is whole and from `low` to `high`."""
     is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
     if not (is_whole and low <= value <= high):
         span = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
@@ -31,6 +32,7 @@ def require_whole(name: str, value: Any, low: int, high: float = math.inf) -> No
 
 
 def require_number(name: str, value: Any, low: float, below: float = math.inf) -> None:
+    """Raise `ArgumentError` about `name` unless ``low <= value < below``."""
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if not (is_number and low <= value < below):
         span = "" if below == math.inf else f" and below {below:g}"

@@ -30,12 +30,19 @@ class Plugin:
     """An installed component, or with `error` set, a plugin that failed to load."""
 
     name: str
+    """The name that selects it."""
     kind: str | None
+    """It is "manifold", "density", "version-space" or "oracle", or None if it failed."""
     package: str
+    """The distribution that it comes from, or "script"."""
     version: str
+    """That distribution's version."""
     options: tuple[str, ...] = ()
+    """The names of its options."""
     error: str | None = None
+    """Why it failed to load."""
     component: Any = attrs.field(default=None, repr=False)
+    """Its class."""
 
 
 class Registry:
@@ -152,14 +159,48 @@ def installed() -> Registry:
 
 
 def plugins() -> list[Plugin]:
-    """Every installed component, then every plugin that failed to load."""
+    """List every installed component, and then every plugin that failed to load.
+
+    Returns
+    -------
+    list of Plugin
+
+    Examples
+    --------
+    >>> import alframe
+    >>> next(plugin.options for plugin in alframe.plugins() if plugin.name == "torus")
+    ('dim', 'chart')
+    """
     registry = installed()
     working = sorted(registry.components.values(), key=lambda p: list(KINDS).index(str(p.kind)))
     return working + registry.failures
 
 
 def register(plugin: object) -> None:
-    """Add a plugin without packaging it: a dict of classes by name, or an object with the hook."""
+    """Add components by name without packaging them. An instance needs no registration.
+
+    Parameters
+    ----------
+    plugin : dict or module
+        A dict of classes by name, or an object with the hook `alframe_components`. A class's kind
+        is the interface that it derives from. A name may be registered again.
+
+    Raises
+    ------
+    PluginError
+        If a class is no complete component, or an installed package has its name. Nothing of the
+        plugin is then added.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> class Hot(alframe.Oracle):
+    ...     def __call__(self, point):
+    ...         return point[0] > 80
+    >>> alframe.register({"hot": Hot})
+    >>> alframe.oracle("hot")([95])
+    True
+    """
     if isinstance(plugin, Mapping):
         classes = plugin
         plugin = SimpleNamespace(alframe_components=hookspecs.hookimpl(lambda: classes))
@@ -186,24 +227,116 @@ def resolve(kind: str, value: object) -> Any:
 
 
 def manifold(name: str, /, **options: Any) -> Manifold:
-    """Build an installed manifold."""
+    """Build an installed manifold, which says what can be asked.
+
+    Parameters
+    ----------
+    name : str
+        Such as ``"ranges"`` or ``"pool"``. `plugins` lists them all.
+    **options
+        The manifold's own.
+
+    Returns
+    -------
+    Manifold
+
+    Raises
+    ------
+    ArgumentError
+        For an unknown name, or an option that is unknown, missing or bad.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> alframe.manifold("ranges", parameters={"volts": (0.7, 1.2), "mhz": (100, 900)}).names
+    ('volts', 'mhz')
+    """
     built: Manifold = installed().build("manifold", name, options)
     return built
 
 
 def density(name: str, /, **options: Any) -> Density:
-    """Build an installed density."""
+    """Build an installed density, which says where the points that matter lie.
+
+    Parameters
+    ----------
+    name : str
+        Such as ``"empirical"``. `plugins` lists them all.
+    **options
+        The density's own.
+
+    Returns
+    -------
+    Density
+
+    Raises
+    ------
+    ArgumentError
+        For an unknown name, or an option that is unknown, missing or bad.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> alframe.density("von-mises", kappa=20).peaks
+    2
+    """
     built: Density = installed().build("density", name, options)
     return built
 
 
 def version_space(name: str, /, **options: Any) -> VersionSpace:
-    """Build an installed version space."""
+    """Build an installed version space: a method of learning, with what it assumes.
+
+    Parameters
+    ----------
+    name : str
+        Such as ``"smooth"`` or ``"monotone"``. `plugins` lists them all.
+    **options
+        The version space's own.
+
+    Returns
+    -------
+    VersionSpace
+
+    Raises
+    ------
+    ArgumentError
+        For an unknown name, or an option that is unknown, missing or bad.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> alframe.version_space("monotone", helps=["volts"], hurts=["mhz"]).guaranteed
+    True
+    """
     built: VersionSpace = installed().build("version-space", name, options)
     return built
 
 
 def oracle(name: str, /, **options: Any) -> Oracle:
-    """Build an installed oracle."""
+    """Build an installed oracle, which answers questions.
+
+    Parameters
+    ----------
+    name : str
+        Such as ``"command"`` or ``"prompt"``. `plugins` lists them all.
+    **options
+        The oracle's own.
+
+    Returns
+    -------
+    Oracle
+
+    Raises
+    ------
+    ArgumentError
+        For an unknown name, or an option that is unknown, missing or bad.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> alframe.oracle("function", function=lambda x: x[0] > 1)([1.5])
+    True
+    """
     built: Oracle = installed().build("oracle", name, options)
     return built

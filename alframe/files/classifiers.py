@@ -1,4 +1,4 @@
-"""A classifier as JSON. docs/formats.md describes the formats."""
+"""A classifier as JSON. docs/reference/formats.md describes the formats."""
 
 from __future__ import annotations
 

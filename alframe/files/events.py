@@ -1,4 +1,4 @@
-"""What can happen in a run. docs/formats.md says what each kind means."""
+"""What can happen in a run. docs/reference/formats.md says what each kind means."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A run's facts in one SQLite file. docs/formats.md describes the format."""
+"""A run's facts in one SQLite file. docs/reference/formats.md describes the format."""
 
 from __future__ import annotations
 
@@ -92,9 +92,58 @@ class Stored(NamedTuple):
 
 
 class Journal:
-    """The path of a journal. With `read_only`, a learner reads it, even while another writes.
+    """The file that keeps a study's answers, with options for sharing it.
 
-    A learner that finds another one writing waits its turn for up to `wait` seconds.
+    A plain path does for the `journal` of most runs. The same call resumes from the file, and asks
+    nothing twice. With one worker, on the same machine and libraries, it goes on as an unbroken run
+    would. Elsewhere rounding may lead to other questions, and the answers and bounds hold all the
+    same.
+
+    Parameters
+    ----------
+    path : str or path
+        The file. A learner that writes makes it if it does not exist.
+    read_only : bool
+        Only read it, which works even while another learner writes.
+    wait : float
+        One learner writes at a time, and another waits its turn for up to this many seconds.
+        Stations on several machines need a file system whose locks work between them.
+
+    Notes
+    -----
+    A study may change between runs. A warning and `Result.notes` then say what changed, and bounds
+    are worked out afresh.
+
+    - The goals, `tolerance`, `audit` and `density` may change freely.
+    - After a change to limits, steps, scales, values, choices, constraints or a pool's rows,
+      answers outside the new space are set aside. They stay stored, and return if the space does.
+      If a fixed parameter is freed, the old answers take its old value.
+    - After a change to `spec`, old answers are relabelled from their numbers. Those without the
+      numbers are set aside, but a run that gave none stays a no. A plain yes or no from before the
+      study had a spec is taken to be about its first spec, and is set aside under any later one.
+    - `classes` may be added or reordered, but one that has answers cannot be dropped.
+    - `version_space` may become any but ``"box"`` and ``"simplex"``.
+    - If the oracle has changed, `learn` asks a few old questions again, and stops if the answers
+      differ.
+    - It is refused to add, remove or rename a parameter, or to change a fixed value, a pool's
+      columns or `per_factor`. For a version space that proves, so is a change to `noise`, and with
+      it to `confidence`, since they decided when each vote was settled.
+
+    A check on random points starts afresh when the space, the density, the spec, the classes, the
+    version space, `noise` or `tolerance` changes.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "study.journal")
+    ...     _ = alframe.learn(space, lambda x: x[0] > 0.3, max_labels=5, journal=path, seed=0)
+    ...     journal = alframe.Journal(path, read_only=True)
+    ...     with alframe.Learner(space, max_labels=5, journal=journal) as reader:
+    ...         reader.n_labels
+    5
     """
 
     def __init__(

@@ -30,15 +30,23 @@ class Context:
     """The settings of a run, and its randomness."""
 
     manifold: Manifold
+    """The space."""
     density: Density
+    """Where the points that matter lie."""
     seed: int
+    """The run's seed. Draw from `stream`, which follows from it."""
     classes: tuple[Any, ...] = ()
     """Their names, in the order of the labels. Empty for no and yes."""
     spec: tuple[Limit, ...] = ()
+    """The limits on measurements. Empty without a spec."""
     error: float | None = None
+    """The goal for the error, if there is one."""
     failure_below: float | None = None
+    """The goal for the probability of failure, if there is one."""
     tolerance: float = 0.0
+    """How near the boundary answers may be wrong. A proof must allow for it."""
     noise: float = 0.0
+    """The most that the probability of a wrong answer is."""
     chance: float | None = None
     """The share of runs that must pass, where the oracle's answers scatter."""
     settings: Mapping[str, Any] = attrs.field(factory=dict)
@@ -48,6 +56,7 @@ class Context:
 
     @property
     def n_classes(self) -> int:
+        """How many labels there are, which is 2 for no and yes."""
         return len(self.classes) or 2
 
     def stream(self, *key: int) -> np.random.Generator:
@@ -74,6 +83,7 @@ class Turn:
     skipped: Sequence[Question]
     """Those that the oracle declined, or answered at another point."""
     skips_in_a_row: int
+    """How many questions have just been declined, one after another."""
     _closed: Collection[bytes]
     _seed: int
     _n_answers: int

@@ -30,7 +30,10 @@ class Density(metaclass=Interface):
         return None
 
     def listed_points(self, manifold: Manifold) -> tuple[Array, Array] | None:
-        """All its points and their weights, where they are few enough to list."""
+        """All its points and their weights, where they are few enough to list.
+
+        ``error=0`` needs them for a curved region.
+        """
         return None
 
 

@@ -42,10 +42,13 @@ class Directions(Manifold, implied_by=("to_sphere",)):
 
         Where there is none, a point nearby that can be asked. The learner maps each point back
         with `to_sphere`, so it finds the sign itself and counts any miss in the bound.
+
+        Unless `reach` says that there are limits, the miss must be within 1e-7 rad.
         """
 
     @property
     def reach(self) -> Reach:
+        """By default, every direction or its opposite can be asked."""
         return Reach.ANYWHERE
 
     @property
@@ -79,7 +82,10 @@ class Directions(Manifold, implied_by=("to_sphere",)):
 
     @property
     def rounding(self) -> float:
-        """The angle by which float64 arithmetic may misplace a point against a boundary."""
+        """The angle by which float64 arithmetic may misplace a point against a boundary.
+
+        The default is ``normal_size + 16`` half ulps. Raise it if the map loses digits.
+        """
         return (self.normal_size + 16) * EPS / 2
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
@@ -140,7 +146,10 @@ class Directions(Manifold, implied_by=("to_sphere",)):
         return np.vstack([offered, middles])
 
     def coefficients(self, normal: Array) -> dict[str, Any]:
-        """A classifier in the user's terms. Each entry becomes an attribute of the classifier."""
+        """A classifier in the user's terms. Each entry becomes an attribute of the classifier.
+
+        `coef_` and `intercept_` alone mean a plane in the point's own numbers.
+        """
         return {}
 
     def rule(self, normal: Array) -> str:
@@ -160,7 +169,10 @@ class PlaneBound(Density, implied_by=("bound",)):
 
     @abstractmethod
     def bound(self, certificate: Certificate) -> float:
-        """A bound on the error of the certificate's normals, whichever possible ones are true."""
+        """A bound on the error of the certificate's normals, whichever possible ones are true.
+
+        When unsure, return more: 1 is always true.
+        """
 
     @property
     def stride(self) -> int:
@@ -169,12 +181,50 @@ class PlaneBound(Density, implied_by=("bound",)):
 
 
 def with_planes(manifold: Manifold) -> Directions | None:
-    """The manifold, if a plane means something on it."""
+    """The manifold, if a plane means something on it.
+
+    Parameters
+    ----------
+    manifold : Manifold
+        The space.
+
+    Returns
+    -------
+    Directions or None
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"gas": {"choices": ["Ar", "He", "Ne"]}})
+    >>> print(alframe.with_planes(space))
+    None
+    """
     return manifold if isinstance(manifold, Directions) and not manifold.why_no_planes else None
 
 
 def require_directions(manifold: Manifold) -> Directions:
-    """The manifold, for code that cannot do without its directions."""
+    """The manifold, for code that cannot do without its directions.
+
+    Parameters
+    ----------
+    manifold : Manifold
+        The space.
+
+    Returns
+    -------
+    Directions
+
+    Raises
+    ------
+    ArgumentError
+        If it has no directions.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> alframe.require_directions(alframe.manifold("circle")).normal_size
+    2
+    """
     if not isinstance(manifold, Directions):
         raise ArgumentError(f"{type(manifold).__name__} does not map its points to directions")
     return manifold

@@ -30,16 +30,23 @@ class Hypotheses(metaclass=Interface):
 
     @abstractmethod
     def propose(self, turn: Turn) -> Sequence[Array | Question]:
-        """Points that can be asked, best first; none when no answer could tell more."""
+        """Points that can be asked, best first; none when no answer could tell more.
+
+        The learner drops a point unless ``turn.is_new(point)``. Draw only from ``turn.rng`` or
+        ``context.stream``.
+        """
 
     @abstractmethod
     def observe(self, answer: Answer) -> bool | None:
-        """Take an answer, to whichever question. Return False if that has changed nothing."""
+        """Take an answer, to whichever question. Return False if that has changed nothing.
+
+        It may be the audit's, a check's or an example. Keep this cheap, and fit lazily.
+        """
 
     @property
     @abstractmethod
     def rule(self) -> Rule:
-        """What predicts now, even before the first answer."""
+        """What predicts now, even before the first answer. Later answers must not change it."""
 
     @property
     def estimated_error(self) -> float | None:

@@ -22,9 +22,15 @@ MOST_SAMPLED = 2**16  # points, among which a manifold that can only sample is a
 class Reach(enum.StrEnum):
     """What can be asked."""
 
-    ANYWHERE = "anywhere"  # every direction or its opposite
-    REGION = "region"  # a part of space; with directions, a convex set of them
-    FINITE = "finite"  # a list of points
+    ANYWHERE = "anywhere"
+    """Every direction or its opposite. The own measure is uniform, up to sign."""
+    REGION = "region"
+    """A part of space, and with directions a convex set of them.
+
+    Write `contains` and `sample`, and for planes `bound`.
+    """
+    FINITE = "finite"
+    """A list of points. Write `sample` and `index`, and for planes `bound` and `offer`."""
 
 
 class Manifold(metaclass=Interface):
@@ -88,7 +94,10 @@ class Manifold(metaclass=Interface):
 
     @property
     def box_axes(self) -> tuple[Axis, ...] | None:
-        """Where the space is a box, or part of one, an `Axis` for each of a point's numbers."""
+        """Where the space is a box, or part of one, an `Axis` for each of a point's numbers.
+
+        ``"monotone"``, ``"convex"``, edges and windows need them.
+        """
         return None
 
     @property
@@ -100,7 +109,7 @@ class Manifold(metaclass=Interface):
 
     @property
     def measure(self) -> str | None:
-        """A few words on it for summaries, where "uniform" would mislead."""
+        """A few words on the own measure for summaries, where "uniform" would mislead."""
         return None
 
     def listed_points(self) -> tuple[Array, Array] | None:
@@ -108,13 +117,13 @@ class Manifold(metaclass=Interface):
         return None
 
     def pdf(self, points: Array) -> Array:
-        """Its density function, in the points' coordinates."""
+        """The own measure's density function, in the points' coordinates. Optional."""
         raise ArgumentError(f"{type(self).__name__} has no density function")
 
     # For models.
 
     def model_coordinates(self, points: Array) -> Array:
-        """Numbers of about unit size, in which near points are alike."""
+        """Numbers of about unit size, in which near points are alike. Models learn in these."""
         center, spread = self._sample.mean, self._sample.spread
         return np.asarray((points - center) / spread)
 
@@ -159,11 +168,11 @@ class Rows(Manifold, implied_by=("read_rows", "n_columns", "row_labels", "portab
 
     @property
     def row_labels(self) -> Any:
-        """The pandas index of the rows, if they came with one."""
+        """The pandas index of the rows, if any, by which a Series of examples is matched."""
         return None
 
     def portable(self) -> Manifold:
-        """The manifold to save with a classifier: the same map, without the table."""
+        """The same map without the table, to save with a classifier. JSON must hold its options."""
         return self
 
 
@@ -182,12 +191,55 @@ class Adaptable(Manifold, implied_by=("adopt_points",)):
 
 
 def names_of(manifold: Manifold) -> tuple[str, ...]:
-    """Its own names, or else x0, x1 and so on."""
+    """A manifold's own names, or else x0, x1 and so on.
+
+    Parameters
+    ----------
+    manifold : Manifold
+        The space.
+
+    Returns
+    -------
+    tuple of str
+
+    Examples
+    --------
+    >>> import alframe
+    >>> alframe.names_of(alframe.manifold("torus", dim=2))
+    ('x0', 'x1')
+    """
     return manifold.names or tuple(f"x{column}" for column in range(manifold.point_size))
 
 
 def read_rows(manifold: Manifold, data: Any) -> tuple[Manifold, Array]:
-    """A user's rows to predict as points, and the manifold that understands those."""
+    """Read a user's rows to predict, on any manifold.
+
+    Parameters
+    ----------
+    manifold : Manifold
+        The space.
+    data : list, array or table
+        The rows.
+
+    Returns
+    -------
+    manifold : Manifold
+        The one that understands the points. For a pool's new rows it may be another.
+    points : array
+        One for each row.
+
+    Raises
+    ------
+    ArgumentError
+        If the rows do not fit the space.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
+    >>> alframe.read_rows(space, {"b": [1], "a": [0]})[1].tolist()
+    [[0.0, 1.0]]
+    """
     return (
         manifold.read_rows(data)
         if isinstance(manifold, Rows)

@@ -24,8 +24,11 @@ class Query:
     """One question: is the answer yes at `point`?"""
 
     id: int
+    """Its number in the run, by which `Learner.query` and `Learner.undo` know it."""
     point: Array
+    """The parameters that vary, as a read-only array."""
     manifold: Manifold = attrs.field(repr=False)
+    """The space."""
     factor: int | None = attrs.field(default=None, repr=False)
     """With `per_factor=True`, the one factor whose label is wanted."""
     classes: tuple[Any, ...] = attrs.field(default=(), repr=False)
@@ -45,7 +48,14 @@ class Query:
 
 
 class Oracle(metaclass=Interface):
-    """The black box. Write `__call__`. A failure is an exception, never an answer."""
+    """The black box. Write `__call__`, which gives one point's label, class or measurements.
+
+    A plain function is an oracle already. A class gives it a name and options for study files.
+
+    A failure is an exception, never an answer, so take care with NaN, which compares as false. Any
+    exception stops the run and keeps its labels. `Skip`, `Failure`, `Undo` and `Quit` steer it
+    instead.
+    """
 
     parallel: ClassVar[bool] = True
     """Whether several threads may ask at once."""
@@ -70,7 +80,10 @@ class Oracle(metaclass=Interface):
         return None
 
     def cancel(self) -> None:
-        """Give up the answers in progress. On Ctrl-C, another thread may call this repeatedly."""
+        """Give up the answers in progress.
+
+        Ctrl-C, SIGTERM and SIGHUP call it, perhaps repeatedly and from another thread.
+        """
 
 
 class FactorOracle(Oracle, implied_by=("per_factor",)):
@@ -90,6 +103,14 @@ class FunctionOracle(Oracle):
         Called with a point as a 1-D array, or with a pool's row.
     named : bool
         Call it with each parameter as a keyword instead.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+    >>> oracle = alframe.oracle("function", function=lambda a: a > 0.3, named=True)
+    >>> alframe.learn(space, oracle, max_labels=10, seed=0).classifier.predict([[0.9]]).tolist()
+    [True]
     """
 
     function: Callable[..., Any]

@@ -18,20 +18,27 @@ def point_key(point: Array) -> bytes:
 class Role(enum.StrEnum):
     """Why a question was asked."""
 
-    CUT = "cut"  # to learn
-    SEARCH = "search"  # to find something that learning needs, on which no bound rests yet
+    CUT = "cut"
+    """To learn."""
+    SEARCH = "search"
+    """To find something that learning needs, on which no bound rests yet."""
     AUDIT = "audit"
-    CHECK = "check"  # a point of a sample test
-    REPEAT = "repeat"  # a point that was answered before, to see whether answers scatter
+    """To test a proven label."""
+    CHECK = "check"
+    """It is a random point of a sample test."""
+    REPEAT = "repeat"
+    """It was answered before, and shows whether answers scatter."""
     EXAMPLE = "example"
+    """It was not asked: the user gave it with its answer."""
 
 
 class Question:
-    """A point to ask about.
+    """A point to ask about. `Hypotheses.propose` may give one in place of a bare point.
 
-    `tag` and `note` belong to the version space that proposed it. A journal keeps them, and they
-    come back with the answer unless the space or the version space has changed since.
-    With `part`, the oracle is asked about that part of the point alone.
+    A journal keeps the whole number `tag` and the array `note` for the version space that proposed
+    it. They come back with the answer unless the space or the version space has changed since.
+    `role` says why it is asked. With `part`, the oracle is asked about that factor of the point
+    alone.
     """
 
     __slots__ = ("key", "note", "part", "point", "role", "tag")
@@ -54,6 +61,7 @@ class Answer:
     """A label, as a version space observes it."""
 
     question: Question
+    """What was asked, with its `role`, `tag` and `note`."""
     label: int
     """False or True, or with more than two classes the position of one."""
     sure: bool = True

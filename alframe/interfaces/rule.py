@@ -40,6 +40,7 @@ class Rule(ABC):
 
     @property
     def has_probabilities(self) -> bool:
+        """Whether `probabilities` is written. They give `predict_proba` and `estimated_error`."""
         return type(self).probabilities is not Rule.probabilities
 
     def margins(self, manifold: Manifold, points: Array) -> Array | None:
@@ -92,7 +93,10 @@ class Proof(ABC):
 
     @abstractmethod
     def verdicts(self, points: Array) -> Array:
-        """For each row of a block, 1 where yes is proven, 0 where no is, and otherwise -1."""
+        """For each row of a block, 1 where yes is proven, 0 where no is, and otherwise -1.
+
+        It must allow for rounding and for the context's `tolerance`.
+        """
 
     def covers(self, lows: Array, highs: Array) -> Array:
         """A mask of the boxes in which yes is proven at every point of the space. Optional.
@@ -106,6 +110,9 @@ class Proof(ABC):
         """The most that the rule's error can be, always and not with a confidence.
 
         By default it is the mass of the undecided points, where the density can list its points.
+
+        An area is a mass only if ``density.default``. If you cannot tell, keep this default: a
+        check on random points then gives the bound, and proven points cost it no question.
         """
         if (support := density.listed_points(manifold)) is None:
             return 1.0

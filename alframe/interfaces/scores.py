@@ -54,7 +54,29 @@ def in_scores(
     function: Callable[[Array], Array],
     held: Mapping[int, float] | None = None,
 ) -> Callable[[Array], Array]:
-    """A function of points as one of their scores, which is NaN outside the constraints."""
+    """A function of points as one of their scores, which is NaN outside the constraints.
+
+    Parameters
+    ----------
+    manifold : NormalScores
+        The space.
+    function : callable
+        It takes points, and gives a number for each.
+    held : dict, optional
+        Values at which to hold some columns, by position.
+
+    Returns
+    -------
+    callable
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+    >>> import numpy as np
+    >>> alframe.in_scores(space, lambda points: points[:, 0])(np.zeros((1, 1))).tolist()
+    [0.5]
+    """
 
     def of_block(scores: Array) -> Array:
         points, values = manifold.from_scores(scores, held), np.full(len(scores), np.nan)
@@ -66,5 +88,22 @@ def in_scores(
 
 
 def random_columns(manifold: Manifold) -> tuple[int, ...]:
-    """The columns of any manifold for which the user stated a distribution."""
+    """The columns of any manifold for which the user stated a distribution.
+
+    Parameters
+    ----------
+    manifold : Manifold
+        The space.
+
+    Returns
+    -------
+    tuple of int
+
+    Examples
+    --------
+    >>> import alframe
+    >>> parameters = {"width": (1, 2), "load": {"distribution": "exponential", "mean": 5}}
+    >>> alframe.random_columns(alframe.manifold("ranges", parameters=parameters))
+    (1,)
+    """
     return manifold.random_columns if isinstance(manifold, NormalScores) else ()

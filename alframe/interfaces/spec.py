@@ -20,8 +20,11 @@ class Limit(NamedTuple):
     """Every element of the measurement `name` must be at least, or at most, `value`."""
 
     name: str
-    side: str  # "min" or "max"
+    """The measurement."""
+    side: str
+    """Either "min" or "max"."""
     value: float
+    """The limit itself, which passes."""
 
     def margins(self, measurements: Mapping[str, Array]) -> Array:
         """By how much each element keeps the limit. Negative or NaN is a no."""

@@ -55,11 +55,13 @@ class Learner:
     space : Manifold or str
         What can be asked, such as ``alframe.manifold("ranges", parameters=...)``.
     error : float, optional
-        Stop once a wrong prediction is shown to be at most this likely.
+        Stop once a wrong prediction is shown to be at most this likely. Where random points must
+        show that, it is at least 1e-5.
     failure_below : float, optional
         Stop once the probability of failure is shown to be below this, or above it.
     max_labels : int, optional
-        Never take more answers than this.
+        Never take more answers than this, with those of a check, the audit and votes. `learn`
+        counts the oracle's skips and failures against it too.
     spec : mapping, optional
         Limits on measurements, such as ``{"delay": {"max": 6e-10, "unit": "s"}}``. An answer then
         maps each name to a number or an array, and is a yes if all keep their limits. NaN fails.
@@ -76,18 +78,22 @@ class Learner:
     examples : optional
         Answers that you have already, at no cost in labels: (point, answer) pairs, or a table with
         a column for each parameter and one named ``label``, or one for each measurement. For a
-        pool, also a mapping from row numbers to answers.
+        pool, also a mapping from row numbers to answers, or a pandas Series. One outside the space
+        is set aside with a warning. A journal keeps them, and another answer at the same point
+        replaces the stored one.
     journal : path or Journal, optional
         A file that keeps every answer. The same call resumes from it.
     seed : int, optional
-        Makes the run repeatable.
+        Makes the run repeatable. A journal keeps the seed that it was started with.
     confidence : float
         The probability with which a bound from random points, or under `noise`, holds.
     noise : float
         The most that the probability of a wrong answer is, anywhere and independently.
     tolerance : float, optional
         For a proof, how near the boundary answers may be wrong. For planes it is an angle in
-        radians, and for ``monotone`` and ``convex`` a share of each range.
+        radians, and for ``monotone`` and ``convex`` a share of each range. By default only float64
+        rounding is allowed for. For planes, 1e-6 suits a float32 model, and an instrument needs its
+        resolution over half the range.
     audit : int, optional
         How many proven points to ask at the end, at most 10,000. The default is 20, or a tenth of
         a small grid and at least 3.
@@ -213,7 +219,26 @@ class Learner:
         return [self.query(id) for id in self._ledger.open]
 
     def ask(self) -> Query:
-        """The next query. It stays the same until it is told or skipped."""
+        """The next query. It stays the same until it is told or skipped.
+
+        Returns
+        -------
+        Query
+            It has an `id`, a `point`, its `values` by name, and in a pool its `index`.
+
+        Raises
+        ------
+        AlframeError
+            If the run is `done`.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> learner = alframe.Learner(space, max_labels=10, seed=0)
+        >>> learner.ask().id, learner.ask().id
+        (0, 0)
+        """
         if not self._next and self.done:
             raise AlframeError("the run is done, so there is nothing to ask; see result()")
         if not self._ledger.open:
@@ -221,9 +246,27 @@ class Learner:
         return self.query(next(iter(self._ledger.open)))
 
     def ask_batch(self, k: int, *, new: bool = False) -> list[Query]:
-        """Up to `k` queries, the open ones first, that can be answered in any order.
+        """Several queries, the open ones first, that can be answered in any order.
 
-        With `new`, only queries that were not open before, so that no one else holds them.
+        Parameters
+        ----------
+        k : int
+            The most to give.
+        new : bool
+            Give only queries that were not open before, so that no other station holds them.
+
+        Returns
+        -------
+        list of Query
+            It may have fewer than `k`, and is empty once the run is done.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> learner = alframe.Learner(space, max_labels=10, seed=0)
+        >>> [query.id for query in learner.ask_batch(2)], learner.ask_batch(1, new=True)[0].id
+        ([0, 1], 2)
         """
         require_whole("k", k, 1)
         if self.done:
@@ -237,7 +280,30 @@ class Learner:
         return self.pending[first : int(min(first + k, self._run.labels_left))]
 
     def query(self, id: int) -> Query:
-        """A query by its id, such as one that was asked before a restart."""
+        """A query by its id, such as one that was asked before a restart.
+
+        Parameters
+        ----------
+        id : int
+            The query's `id`.
+
+        Returns
+        -------
+        Query
+
+        Raises
+        ------
+        ArgumentError
+            If no such query has been asked.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> learner = alframe.Learner(space, max_labels=10, seed=0)
+        >>> learner.ask() is learner.query(0)
+        True
+        """
         if id not in self._queries:
             if id not in range(len(self._ledger.questions)):
                 raise ArgumentError(f"no query with the id {id!r} has been asked")
@@ -248,18 +314,90 @@ class Learner:
         return self._queries[id]
 
     def tell(self, query: Query, label: Any, point: Any = None) -> None:
-        """Give a query's answer: a label, a class, or with a `spec` the measurements by name.
+        """Give a query's answer. With a journal, it is on disk when this returns.
 
-        If another `point` was really tested, give that too.
+        Parameters
+        ----------
+        query : Query
+            An open one, from `ask`, `ask_batch` or `query`.
+        label : bool, class or dict
+            True, False, 1 or 0; one of the `classes`; or with a `spec` the measurements by name, of
+            up to a million numbers in all.
+        point : array or dict, optional
+            The point that was really tested, if it is another. ``"box"`` and ``"simplex"`` refuse
+            that. It may lie up to a twentieth of a range outside a limit, and a proof then assumes
+            that its shape holds there too. A check's point that was tested elsewhere counts as a
+            mistake. If a bench can set only certain values, give its parameters a ``step``.
+
+        Raises
+        ------
+        ArgumentError
+            If the query is not open, or the answer or the point does not fit. Nothing is changed,
+            so it can be told again.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> learner = alframe.Learner(space, max_labels=10, seed=0)
+        >>> learner.tell(learner.ask(), True, point={"a": 0.75})
+        >>> learner.result().history.points.tolist()
+        [[0.75]]
         """
         self._answer(self._told(query, label, point))
 
     def skip(self, query: Query) -> None:
-        """Decline a query. It is not asked again, and costs no label."""
+        """Decline a query. It is not asked again, and costs no label.
+
+        Parameters
+        ----------
+        query : Query
+            An open one.
+
+        Raises
+        ------
+        ArgumentError
+            If the query is not open.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> learner = alframe.Learner(space, max_labels=10, seed=0)
+        >>> learner.skip(learner.ask())
+        >>> learner.ask().id, learner.n_labels
+        (1, 0)
+        """
         self._answer(Event("skip", self._open_id(query)))
 
     def undo(self, id: int | None = None) -> Query:
-        """Withdraw the answer or skip of a query, by default the latest. It is open again."""
+        """Withdraw the answer or skip of a query. All other answers are replayed.
+
+        Parameters
+        ----------
+        id : int, optional
+            The query, by default the latest that was answered. `Result.suspects` and
+            ``result.history.ids`` have such ids.
+
+        Returns
+        -------
+        Query
+            That query, which is open again.
+
+        Raises
+        ------
+        ArgumentError
+            If there is no such answer.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> learner = alframe.Learner(space, max_labels=10, seed=0)
+        >>> learner.tell(learner.ask(), True)
+        >>> learner.undo().id, learner.n_labels
+        (0, 0)
+        """
         told = {e.id: e.position for e in self._ledger.all_entries() if e.id is not None}
         if id is None and not told:
             raise ArgumentError("there is no answer to undo")
@@ -278,6 +416,18 @@ class Learner:
         oracle : Oracle, optional
             It is not asked. If it is not the one whose answers the journal holds, the result
             claims no bound.
+
+        Returns
+        -------
+        Result
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> learner = alframe.Learner(space, max_labels=10, seed=0)
+        >>> print(learner.result().status)
+        running
         """
         if self._take_withdrawals():
             self._replay()
@@ -289,7 +439,7 @@ class Learner:
         return result
 
     def close(self) -> None:
-        """Release the journal, so that another learner can write to it."""
+        """Release the journal for another learner to write to, as leaving a `with` block does."""
         if self._journal:
             self._journal.close()
 

@@ -55,19 +55,24 @@ class Cell(ABC):
 
     @abstractmethod
     def propose(self, request: Request) -> Sequence[Array]:
-        """Unit directions to ask about, best first; none when it cannot be narrowed further."""
+        """Unit directions to ask about, best first; none when it cannot be narrowed further.
+
+        The learner drops one that is open, answered or skipped already, and ends the run as
+        ``precision`` when nothing is left.
+        """
 
     @abstractmethod
     def cut(self, direction: Array, label: bool, slack: float) -> None:
-        """Learn that <direction, normal> >= -slack if `label`, and <= slack otherwise.
+        """Learn that ``direction @ normal >= -slack`` if `label`, and ``<= slack`` otherwise.
 
-        Ignoring a cut that the cell cannot use is always sound.
+        `slack` covers the tolerance and the manifold's rounding; add your own rounding. Cuts may
+        come in another order than they were proposed. Ignoring one is always sound.
         """
 
     @property
     @abstractmethod
     def center(self) -> Array:
-        """The unit normal to predict with."""
+        """The unit normal to predict with, even before the first cut."""
 
     @property
     @abstractmethod

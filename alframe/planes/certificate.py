@@ -18,8 +18,11 @@ class Certificate:
     """One cell per factor of a manifold. The true normals lie in the cells."""
 
     manifold: Directions
+    """The run's space."""
     cells: tuple[Cell, ...]
+    """For each factor, the normals that are still possible."""
     tolerance: float = 0.0
+    """The angle from the boundary within which answers may be wrong."""
     answered: tuple[Mapping[bytes, bool], ...] = attrs.field(repr=False)
     """For each factor, the labels that the oracle gave outright, by the bytes of their points."""
 
@@ -29,10 +32,12 @@ class Certificate:
 
     @property
     def normals(self) -> tuple[Array, ...]:
+        """For each factor, the normal that predicts."""
         return tuple(cell.center for cell in self.cells)
 
     @property
     def radii(self) -> tuple[float, ...]:
+        """For each factor, the largest angle from that normal to the true one, from 0 to π."""
         return tuple(cell.radius for cell in self.cells)
 
     @property

@@ -32,13 +32,44 @@ def plot_boundary(
     at: Mapping[str, Any] | None = None,
     along: Sequence[str] | str | None = None,
 ) -> Axes:
-    """The predicted regions, what is undecided, the answers, and those that refuted the run.
+    """Draw the predicted regions, what is undecided, the answers, and those that refuted the run.
 
-    Beyond two parameters it draws slices: one on `ax`, or else up to six on a new figure, and
-    returns the first. `along` names the one or two parameters to draw, and `at` gives values to
-    others. What is left open is chosen so as to cut the boundary.
+    Beyond two parameters it draws slices: one on `ax`, or else up to six on a new figure. What `at`
+    and `along` leave open is chosen so as to cut the boundary.
 
-    Limits already set on `ax` are kept: set them first to look closely at a narrow band.
+    Parameters
+    ----------
+    result : Result
+        The run to draw.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. Limits that are already set on it are kept, so set them first to look closely
+        at a narrow band.
+    at : dict, optional
+        Values at which to hold parameters, by name.
+    along : str or list of str, optional
+        The one or two parameters to draw.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        Of several slices, the first.
+
+    Raises
+    ------
+    ArgumentError
+        With more than 100 parameters or 20 classes, or for a pool whose rows are not one or two
+        plain numbers.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+    >>> settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+    >>> result = alframe.learn(space, lambda x: x[0] > 0.3, **settings)
+    >>> from matplotlib.figure import Figure
+    >>> from alframe.plotting import plot_boundary
+    >>> plot_boundary(result, Figure().add_subplot()).get_xlabel()
+    'a'
     """
     slices = slices_of(result, at, along, MOST_SLICES if ax is None else 1)
     if ax is not None:

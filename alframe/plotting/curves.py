@@ -22,7 +22,32 @@ ANGLES = {"diameter": ("black", "-"), "radius": ("black", "--"), "angle": ("grey
 
 
 def plot_history(result: Result, ax: Axes | None = None) -> Axes:
-    """The bound on the error and the model's estimate of it, against the number of labels."""
+    """Draw the bound on the error and the model's estimate of it, against the number of labels.
+
+    The labels of a check are shaded. The bounds of a refuted run were false, and are not drawn.
+
+    Parameters
+    ----------
+    result : Result
+        The run to draw.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default it is a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+    >>> settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+    >>> result = alframe.learn(space, lambda x: x[0] > 0.3, **settings)
+    >>> from matplotlib.figure import Figure
+    >>> from alframe.plotting import plot_history
+    >>> plot_history(result, Figure().add_subplot()).get_ylabel()
+    'bound on the error'
+    """
     ax, history = given_or_new(ax), result.history
     # The bounds read before a refutation were false, so they are not drawn.
     drawn = [] if result.conflict else _draw_bound(result, ax)
@@ -69,7 +94,32 @@ def _draw_estimate(result: Result, ax: Axes) -> list[str]:
 
 
 def plot_curves(simulation: Simulation, ax: Axes | None = None, *, bounds: bool = True) -> Axes:
-    """Mean learning curves, with a band of one standard deviation. Angles are divided by π."""
+    """Draw a simulation's mean curves, each with a band of one standard deviation.
+
+    Angles are divided by π, which makes them errors under the uniform density on a sphere.
+
+    Parameters
+    ----------
+    simulation : Simulation
+        What `simulate` returned.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default it is a new figure.
+    bounds : bool
+        Whether to draw each density's bound besides its test error.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import alframe
+    >>> from matplotlib.figure import Figure
+    >>> from alframe.plotting import plot_curves
+    >>> runs = alframe.simulate("circle", max_labels=10, trials=3, seed=0)
+    >>> len(plot_curves(runs, Figure().add_subplot()).lines)
+    5
+    """
     ax = given_or_new(ax)
     densities: dict[str, str] = {}
     for name, curve in simulation.curves.items():

@@ -27,9 +27,11 @@ class Edge(NamedTuple):
     yes: float | None
     """The nearest value that is proven yes, if there is one before the next crossing."""
     no: float | None
+    """Likewise, the nearest value that is proven no."""
     below: Any
     """The label that is predicted just below the crossing."""
     above: Any
+    """The label that is predicted just above it."""
     likely: tuple[float, float]
     """The model's own 95% range for the crossing. It is no bound."""
 

@@ -22,7 +22,10 @@ SOURCES = np.array(["answered", "proven", "predicted"])
 
 
 class Prediction(NamedTuple):
+    """What `Result.predict` gives."""
+
     labels: Array
+    """For each row, a bool or the name of a class."""
     sources: Array
     """For each row, "answered", "proven" or "predicted"."""
 

@@ -21,6 +21,7 @@ class History:
     ids: tuple[int, ...] = attrs.field(repr=False)
     """Of the queries, as `undo` takes them."""
     labels: Array
+    """What each answer came to."""
     roles: tuple[str, ...]
     """Why each was asked: "cut" to learn, or "search", "repeat", "audit" or "check"."""
     bounds: Array
@@ -30,9 +31,11 @@ class History:
     measurements: tuple[dict[str, Any] | None, ...] = attrs.field(repr=False)
     """The numbers by name, limited or not. None for an answer that had none."""
     examples: tuple[tuple[Array, Any], ...] = attrs.field(repr=False)
+    """The (point, answer) pairs that the run was given."""
 
     @functools.cached_property
     def points(self) -> Array:
+        """Where each answer was given, one a row."""
         return np.array(self._points).reshape(-1, self._point_size)
 
     @property

@@ -53,9 +53,12 @@ class Status(enum.StrEnum):
 class Suspect(NamedTuple):
     """An answer that is worth asking again."""
 
-    id: int | None  # of its query; None for an example
+    id: int | None
+    """Of its query, as `Learner.undo` takes it. An example has none."""
     point: Array
+    """Where it was given."""
     label: Any
+    """What was answered."""
 
 
 @attrs.frozen(eq=False, repr=False, kw_only=True, slots=False)
@@ -103,7 +106,11 @@ class Result:
     conflict: tuple[tuple[Array, Any], ...]
     """When refuted, the (point, label) pairs that showed it."""
     suspects: tuple[Suspect, ...]
-    """The answers that are most likely wrong, the worst first."""
+    """The answers that are most likely wrong, the worst first.
+
+    For a refuted plane they are those without which the rest fit a plane, or above 128 dimensions
+    just the `conflict`.
+    """
     settings: Mapping[str, Any]
     """The run's goals, its seed and its other numeric settings."""
     provenance: Provenance
@@ -144,24 +151,125 @@ class Result:
         return find_safest(self.findings)
 
     def predict(self, X: Any) -> Prediction:
-        """Each row's own answer where it has one and else the classifier's label, and which."""
+        """Each row's own answer where it has one, and else the classifier's label.
+
+        Parameters
+        ----------
+        X : list, array or table
+            The rows. Where the space has names, columns are matched by name.
+
+        Returns
+        -------
+        Prediction
+            The `labels`, and as `sources` how each is known.
+
+        Raises
+        ------
+        ArgumentError
+            If the rows do not fit the space.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: x[0] > 0.3, **settings)
+        >>> labels, sources = result.predict([[0.123], [0.876]])
+        >>> labels.tolist(), sources.tolist()
+        ([False, True], ['proven', 'proven'])
+        """
         findings, points = self.findings.read(X)
         return findings.prediction(points)
 
     def certain(self, X: Any) -> Array:
-        """A mask of the rows whose predicted label is proven."""
+        """Which rows have a proven label. That rests on `assumptions`, but on no density.
+
+        Parameters
+        ----------
+        X : list, array or table
+            The rows. Where the space has names, columns are matched by name.
+
+        Returns
+        -------
+        array of bool
+            It is False outside the space, and everywhere if the run has no proof.
+
+        Raises
+        ------
+        ArgumentError
+            If the rows do not fit the space.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: x[0] > 0.3, **settings)
+        >>> result.certain([[0.8], [1.5]]).tolist()
+        [True, False]
+        """
         findings, points = self.findings.read(X)
         return np.asarray(findings.proven(points) != UNDECIDED)
 
     def verdicts(self, X: Any) -> Array:
-        """For each row, "yes", "no" or its class where that is proven, and else "undecided"."""
+        """Each row's proven label, as text.
+
+        Parameters
+        ----------
+        X : list, array or table
+            The rows. Where the space has names, columns are matched by name.
+
+        Returns
+        -------
+        array of str
+            It has "yes", "no" or a class where that is proven, and else "undecided".
+
+        Raises
+        ------
+        ArgumentError
+            If the rows do not fit the space.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: x[0] > 0.3, **settings)
+        >>> result.verdicts([[0.1], [0.3], [0.8]]).tolist()
+        ['no', 'undecided', 'yes']
+        """
         findings, points = self.findings.read(X)
         return np.asarray(np.array([*findings.words, "undecided"])[findings.proven(points)])
 
     def edges(self, name: str, at: Mapping[str, Any] | None = None) -> list[Edge]:
-        """Each crossing along one parameter, from low to high, with the others `at` these values.
+        """Where the label changes along one parameter. It costs no run.
 
-        The list is empty where the same label is predicted all along.
+        Parameters
+        ----------
+        name : str
+            The parameter to vary.
+        at : dict, optional
+            The values of the other parameters, by name.
+
+        Returns
+        -------
+        list of Edge
+            Each crossing, from low to high. It is empty where one label is predicted all along.
+
+        Raises
+        ------
+        ArgumentError
+            For an unknown name, or a value that is missing or outside the space.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: x[0] > 0.3, **settings)
+        >>> (edge,) = result.edges("a")
+        >>> edge.no <= 0.3 < edge.yes, round(edge.estimate, 1)
+        (True, 0.3)
         """
         return find_edges(self.findings, name, at)
 
@@ -183,10 +291,10 @@ class Result:
 
         Parameters
         ----------
-        at
+        at : dict, optional
             Values at which to hold some parameters. Correlated ones follow their distribution
             given these. Under a density other than the manifold's own, the rest stay as drawn.
-        limit
+        limit : str, optional
             Count only the failures on a measurement's limits, by its name, or on one limit, as
             `limits` writes it.
 
@@ -206,8 +314,8 @@ class Result:
         >>> import alframe
         >>> load = {"distribution": "normal", "mean": 10, "sd": 1}
         >>> space = alframe.manifold("ranges", parameters={"load": load})
-        >>> spec = {"stress": {"max": 28}}
-        >>> result = alframe.learn(space, lambda x: {"stress": 2 * x[0]}, spec=spec, max_labels=12)
+        >>> settings = {"spec": {"stress": {"max": 28}}, "max_labels": 12, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: {"stress": 2 * x[0]}, **settings)
         >>> round(result.failure_probability().reliability_index, 1)
         4.0
         """
@@ -252,8 +360,8 @@ class Result:
         --------
         >>> import alframe
         >>> space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
-        >>> spec = {"total": {"max": 1}}
-        >>> result = alframe.learn(space, lambda x: {"total": sum(x)}, spec=spec, max_labels=20)
+        >>> settings = {"spec": {"total": {"max": 1}}, "max_labels": 20, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: {"total": sum(x)}, **settings)
         >>> low, high = result.window(including={"a": 0.8}).limits["b"]
         >>> low, round(high, 1)
         (0.0, 0.2)
@@ -283,8 +391,8 @@ class Result:
         --------
         >>> import alframe
         >>> space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
-        >>> spec = {"y": {"max": 1.5}}
-        >>> result = alframe.learn(space, lambda x: {"y": x @ [1, 2]}, spec=spec, max_labels=20)
+        >>> settings = {"spec": {"y": {"max": 1.5}}, "max_labels": 20, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: {"y": x @ [1, 2]}, **settings)
         >>> {name: round(share, 1) for name, share in result.importance.items()}
         {'b': 0.8, 'a': 0.2}
         """
@@ -305,7 +413,32 @@ class Result:
         return find_modes(self.findings, self.density)
 
     def nearest_limit(self, X: Any) -> Array:
-        """With a spec, the limit that each row is predicted to keep least well, as text."""
+        """With a spec, the limit that each row is predicted to keep least well.
+
+        Parameters
+        ----------
+        X : list, array or table
+            The rows. Where the space has names, columns are matched by name.
+
+        Returns
+        -------
+        array of str
+            The limits, as `limits` writes them.
+
+        Raises
+        ------
+        ArgumentError
+            If the rows do not fit the space, or the run has learned no measurements.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> spec = {"y": {"min": 0.2, "max": 0.8}}
+        >>> result = alframe.learn(space, lambda x: {"y": x[0]}, spec=spec, max_labels=10, seed=0)
+        >>> result.nearest_limit([[0.1], [0.9]]).tolist()
+        ['y >= 0.2', 'y <= 0.8']
+        """
         findings, points = self.findings.read(X)
         nearest = by_blocks(lambda block: findings.margins(block).argmin(axis=1), points)
         return np.asarray(np.array([str(limit) for limit in self.findings.spec])[nearest])
@@ -367,7 +500,15 @@ class Result:
         return self._verifier(self, Request(oracle, n, within, confidence, seed, workers, callback))
 
     def withdraw(self, status: Status, reason: str) -> None:
-        """Give up every bound and proof, in place, so that no one goes on reading "certified"."""
+        """Give up every bound and proof, in place, so that no one goes on reading "certified".
+
+        Parameters
+        ----------
+        status : Status
+            How the run stands from now on.
+        reason : str
+            Why, for its user.
+        """
         kept = {field.name: vars(self)[field.name] for field in attrs.fields(Result)}
         kept |= {"status": status, "reason": reason, "error_bound": None, "confidence": None}
         kept |= {
@@ -379,11 +520,40 @@ class Result:
         vars(self).update(kept)
 
     def report(self) -> str:
-        """The summary, with the limits that bind, the window, the safest point and more."""
+        """The summary, with the limits that bind, the window, the safest point and more.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: x[0] > 0.3, **settings)
+        >>> "certified" in result.report()
+        True
+        """
         return text.report(self)
 
     def as_dict(self) -> dict[str, Any]:
-        """The summary as plain data, which the commands print with ``--json``."""
+        """The summary as plain data, which the commands print with ``--json``.
+
+        Returns
+        -------
+        dict
+            It holds only what JSON can.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: x[0] > 0.3, **settings)
+        >>> result.as_dict()["status"]
+        'certified'
+        """
         return as_dict(self)
 
     def save_report(self, path: str | os.PathLike[str], *, title: str | None = None) -> None:

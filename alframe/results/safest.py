@@ -26,8 +26,12 @@ NEARLY = 0.9  # a tested point with this much of the best room beats one that is
 
 
 class Safest(NamedTuple):
+    """The passing point with most room around it, as `Result.safest` gives it."""
+
     values: dict[str, Any]
+    """The point by name."""
     point: Array
+    """The point as an array."""
     room: float
     """About how far the nearest predicted no or limit is, with each range as long as 1."""
     source: str

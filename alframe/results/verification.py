@@ -74,6 +74,7 @@ class Verification:
     With `within`, it is the most that the share of failing runs can be there.
     """
     confidence: float
+    """The probability with which `limit` holds."""
     n: int
     """How many points were drawn."""
     mistakes: int

@@ -22,26 +22,45 @@ class Curve:
     """One quantity over the trials, at each number of labels. NaN where a trial had no value."""
 
     mean: Array
+    """The mean."""
     std: Array
+    """The sample standard deviation."""
     min: Array
+    """The least value."""
     max: Array
+    """The greatest value."""
 
 
 @attrs.frozen(eq=False, repr=False)
 class Simulation:
-    """What `simulate` returns."""
+    """What `simulate` returns. Print it for the values after the last label."""
 
     labels: Array
+    """The numbers of labels at which the curves were read."""
     curves: Mapping[str, Curve]
-    """`diameter`, `radius` and `angle` in radians, then `bound:DENSITY` and `error:DENSITY`."""
+    """A `Curve` for each of these names.
+
+    - ``diameter`` bounds the angle between two possible normals. For ``"simplex"`` it is the
+      longest edge.
+    - ``radius`` is the proven angle between the learned normal and the true one.
+    - ``angle`` is the real angle between them.
+    - ``bound:DENSITY`` is the proven error.
+    - ``error:DENSITY`` is the share of the test points that are predicted wrongly.
+
+    Angles are in radians, and on a product the largest over the factors. A second density of one
+    kind is named like ``von-mises-2``. A run that ends early keeps its last values. Where any trial
+    has no guarantee, the diameter, the radius and the bounds are NaN.
+    """
     statuses: Mapping[str, int]
     """How many trials ended with each status."""
     escapes: int
     """In how many trials a true normal was ever outside its certified radius."""
     seed: int
+    """It repeats the simulation."""
 
     @property
     def trials(self) -> int:
+        """How many trials there were."""
         return sum(self.statuses.values())
 
     def __repr__(self) -> str:
@@ -59,7 +78,7 @@ class Simulation:
         return "\n".join(lines)
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
-        """Write a row for each number of labels, with columns such as `radius:mean`."""
+        """Write to `path` a row for each number of labels, with columns such as `radius:mean`."""
         columns = {"labels": self.labels} | {
             f"{name}:{statistic}": values
             for name, curve in self.curves.items()
@@ -70,7 +89,7 @@ class Simulation:
             csv.writer(file).writerows([list(columns), *rows])
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write everything as NumPy's .npz."""
+        """Write everything to `path`, as NumPy's .npz."""
         with Path(path).open("wb") as file:
             np.savez_compressed(
                 file,
@@ -85,7 +104,7 @@ class Simulation:
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Simulation:
-        """Read what `save` wrote."""
+        """Read what `save` wrote to `path`. Any other file raises `ArgumentError`."""
         try:
             with Path(path).open("rb") as file, np.load(file, allow_pickle=False) as data:
                 curves = (Curve(*rows) for rows in data["curves"])

@@ -46,12 +46,68 @@ def simulate(
     progress: bool = False,
     **settings: Any,
 ) -> Simulation:
-    """Learn `trials` random targets, and return the learning curves up to `max_labels`.
+    """Learn many random planes, and return the learning curves.
 
-    `density` may be a list: all are scored on the same runs, and `error` stops on the first.
-    The curves are read after `every` labels. The oracle flips each answer with probability
-    `flips`, by default the `noise` that the learner is told of. `workers` is joblib's `n_jobs`,
-    and `joblib.parallel_config` chooses the back end. Other settings are those of `Learner`.
+    Each trial draws a target and runs a `Learner` against it, with no audit. Targets are uniformly
+    random normals. On ``"ranges"`` and ``"pool"``, where most of those would say the same
+    everywhere, the boundary passes between two random points.
+
+    Parameters
+    ----------
+    space : Manifold, str or dict
+        A manifold, its name, or a dict of its `name` and options.
+    max_labels : int
+        Where the curves end, at most 100,000. The start, any search and votes count.
+    trials : int
+        How many targets to learn.
+    density : Density, str or list, optional
+        Several are scored on the same runs, and `error` stops on the first.
+    test_points : int
+        For each density. All trials share them, so more trials do not average away an unlucky
+        sample, and an error below ``1 / test_points`` mostly shows as zero. They may take 400 MB in
+        each worker: ``test_points * densities * (normal_size + 4)`` is at most 50 million.
+    every : int
+        Labels between two readings. Raise it for ``"polytope"``, whose bound is costly.
+    flips : float, optional
+        The probability that the oracle flips an answer. By default it is `noise`.
+    seed : int, optional
+        By default a fresh one, which the result keeps.
+    workers : int, optional
+        How many processes joblib uses. The default is joblib's, which is 1, and -1 is one for each
+        core.
+    progress : bool
+        Show a progress bar on standard error.
+    **settings
+        Those of `Learner`, except `examples`, `journal`, `audit`, `spec` and `classes`. The version
+        space must be one for planes.
+
+    Returns
+    -------
+    Simulation
+
+    Raises
+    ------
+    ArgumentError
+        For a bad setting, before any trial starts.
+
+    Notes
+    -----
+    ``joblib.parallel_config`` chooses where trials run, such as on a Dask cluster with
+    ``backend="dask"``. Workers need alframe and the same installed plugins, but components that are
+    defined in the calling script travel with the task. joblib keeps the work in the calling process
+    if the cluster has a single thread.
+
+    The results depend on the seed alone, bit for bit, whatever the workers or the back end. For
+    that, BLAS is held to one thread while trials run. Another processor or BLAS may round
+    differently, and a test point within rounding of a boundary may be counted on either side.
+    Trials are summed up as they finish, so memory does not grow with their number.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> runs = alframe.simulate("circle", max_labels=15, trials=5, seed=0)
+    >>> runs.escapes, bool(runs.curves["bound:uniform"].max[-1] < 0.01)
+    (0, True)
     """
     require_whole("trials", trials, 1)
     if workers is not None and workers != -1:

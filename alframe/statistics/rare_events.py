@@ -150,6 +150,8 @@ def rare_event(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from alframe.statistics.rare_events import rare_event
     >>> event = rare_event(lambda u: 5 - u[:, 0], 3, np.random.default_rng(0))
     >>> f"{event.probability:.0e}"
     '3e-07'

@@ -62,6 +62,7 @@ def read_file(
     Examples
     --------
     >>> import pathlib, tempfile
+    >>> from alframe.tables import read_file
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     _ = (path := pathlib.Path(folder, "runs.csv")).write_text("Volts;MHz\\n0,9;1200")
     ...     read_file(path).numbers("volts").tolist()

@@ -44,6 +44,7 @@ def read_table(data: Any, expected: Sequence[str] = ()) -> Table:
 
     Examples
     --------
+    >>> from alframe.tables import read_table
     >>> read_table([{"volts": 0.9}, {"volts": 1.2}]).column("volts").tolist()
     [0.9, 1.2]
     """
@@ -92,6 +93,7 @@ def named_columns(data: Any, names: Collection[str] | None = None) -> dict[str, 
 
     Examples
     --------
+    >>> from alframe.tables import named_columns
     >>> named_columns({"volts": 0.9, "note": "ok"}, ["volts"])
     {'volts': array([0.9])}
     """

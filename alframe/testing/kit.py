@@ -48,12 +48,63 @@ def checks(
     seed: int = 0,
     effort: int = 1,
 ) -> Iterator[Check]:
-    """One check for each law that applies to the component, given what it says it can do.
+    """One check for each law that applies to a component, given what it says it can do.
 
-    `manifolds` are those to try a density, an oracle or a version space that is no plane on, and
-    `regions` are oracles that have that version space's shape. `failing` are copies of an oracle,
-    set up so that they cannot answer. `skip` names laws to leave out. `seed` chooses the
-    examples, and `effort` multiplies their number.
+    Parameters
+    ----------
+    component : Manifold, Density, VersionSpace or Oracle
+        An instance.
+    manifolds : list of Manifold, optional
+        Where to try a density, an oracle, or a version space that is not for planes. By default a
+        density is tried on small built-in manifolds of each shape that it does not refuse. An
+        oracle is tried on its own attribute `manifold`, or else on three angles, and a version
+        space on ``x0`` and ``x1`` from 0 to 1.
+    failing : list of Oracle, optional
+        Copies of an oracle, set up so that they cannot answer. Without any, the law about failures
+        is reported as unchecked.
+    regions : list of callable, optional
+        Functions that say yes on regions of the shape that a version space assumes. The default is
+        thresholds on the first number. That tests little of a proof, and fails a sound one whose
+        premise they break.
+    skip : list of str, optional
+        The laws to leave out.
+    seed : int
+        Chooses the examples, so that a run repeats.
+    effort : int
+        Multiplies the number of examples.
+
+    Yields
+    ------
+    Check
+
+    Raises
+    ------
+    ArgumentError
+        For a setting that does not suit the component, or a density that cannot sample.
+
+    Notes
+    -----
+    Passing is evidence and no proof, so a bound still needs its derivation.
+
+    Bounds are measured at radii from 0.003 to 2.5 on 400,000 points, or fewer where a point has
+    over ten numbers. A sampled share must miss by a margin that chance exceeds with probability
+    below 10⁻¹² on each side. So a bound of 0.1 is found out once the true error is about 4% above
+    it, a bound of 0.001 at about 60% above, and no error below 0.0003 is ever seen.
+
+    The search for the worst pair of classifiers is local, and weakens as the dimension grows, so
+    check small sizes first. Cells are tried with normals of 2 to 6 numbers. A manifold's `pdf` is
+    integrated only on charts of up to four dimensions without steps, and its `rounding` is not
+    measured.
+
+    An oracle is really asked, about 150 times. One that answers at random, as hardware may, must
+    skip ``is_seeded``, ``is_reusable``, ``is_picklable`` and ``answers_alike_in_threads``.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> from alframe.testing import checks
+    >>> "directions_are_unit" in [each.law for each in checks(alframe.manifold("circle"))]
+    True
     """
     kind = registry.kind_of(type(component))
     if kind is None:
@@ -93,7 +144,31 @@ def checks(
 
 
 def check(component: Component, **settings: Any) -> None:
-    """Run every check, and raise `LawBroken` for all that fail. The settings are `checks`'s."""
+    """Run every check on a component. A law that cannot be checked gives a warning.
+
+    Parameters
+    ----------
+    component : Manifold, Density, VersionSpace or Oracle
+        An instance.
+    **settings
+        Those of `checks`.
+
+    Raises
+    ------
+    LawBroken
+        With every broken law in its message, and the smallest example that was found for each.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> from alframe.testing import check
+    >>> class Hot(alframe.Oracle):
+    ...     def __call__(self, point):
+    ...         return "very"
+    >>> check(Hot(), skip=["failures_are_not_answers"])
+    Traceback (most recent call last):
+    alframe.testing.law.LawBroken: ...Hot: answers_are_labels is broken...
+    """
     __tracebackhide__ = True
     broken = []
     for each in checks(component, **settings):
@@ -108,7 +183,28 @@ def check(component: Component, **settings: Any) -> None:
 
 
 def parametrize_with_checks(*components: Component, **settings: Any) -> pytest.MarkDecorator:
-    """Make a test of each check, as the argument `check`. The settings are `checks`'s."""
+    """Make a pytest test of each check.
+
+    Parameters
+    ----------
+    *components : Manifold, Density, VersionSpace or Oracle
+        Instances.
+    **settings
+        Those of `checks`.
+
+    Returns
+    -------
+    pytest.MarkDecorator
+        It gives a test the argument `check`.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> from alframe.testing import parametrize_with_checks
+    >>> @parametrize_with_checks(alframe.manifold("circle"))
+    ... def test_laws(check):
+    ...     check()
+    """
     import pytest
 
     found = [each for component in components for each in checks(component, **settings)]

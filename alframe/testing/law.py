@@ -120,6 +120,7 @@ class Check:
 
     @property
     def law(self) -> str:
+        """The law's name."""
         return self._law.name
 
     def __repr__(self) -> str:

@@ -22,6 +22,7 @@ SPARSE_ENTRIES = 6
 
 
 def seeds() -> st.SearchStrategy[int]:
+    """Whole numbers to seed a run or a generator with."""
     return st.integers(0, 2**32 - 1)
 
 
@@ -32,7 +33,7 @@ def _generators(stream: int) -> st.SearchStrategy[np.random.Generator]:
 
 @st.composite
 def unit_vectors(draw: st.DrawFn, size: int) -> Array:
-    """Uniform directions, and awkward ones: axes, ties, and coordinates that are nearly zero."""
+    """Directions of `size` numbers: uniform ones, axes, ties, and some with entries near zero."""
     if draw(st.booleans()):
         return np.asarray(random_directions(1, size, draw(_generators(1)))[0])
     vector, axes = np.zeros(size), st.integers(0, size - 1)
@@ -45,13 +46,13 @@ def unit_vectors(draw: st.DrawFn, size: int) -> Array:
 
 @st.composite
 def points(draw: st.DrawFn, manifold: Manifold, max_count: int = 20) -> Array:
-    """One or more rows from a manifold's own measure."""
+    """From one to `max_count` rows from the own measure of `manifold`."""
     return manifold.sample(draw(st.integers(1, max_count)), draw(_generators(2)))
 
 
 @st.composite
 def classifiers(draw: st.DrawFn, manifold: Manifold) -> Classifier:
-    """Members of a manifold's family, whose boundaries pass through what can be asked."""
+    """Planes on `manifold`, whose boundaries pass through what can be asked."""
     normals = []
     for factor in require_directions(manifold).factors:
         normal = draw(unit_vectors(factor.normal_size))
@@ -70,13 +71,34 @@ class Run:
     """A finished run, and the classifier that answered it."""
 
     truth: Classifier
+    """The classifier that answered."""
     seed: int
+    """The run's seed."""
     result: Result
+    """What was learned."""
 
 
 @st.composite
 def runs(draw: st.DrawFn, /, manifold: Manifold, **settings: Any) -> Run:
-    """Runs against true classifiers. The settings are those of `learn`, and must give a stop."""
+    """Finished runs against true classifiers.
+
+    Parameters
+    ----------
+    manifold : Manifold
+        It must have directions.
+    **settings
+        Those of `learn`, with a goal or `max_labels` among them.
+
+    Examples
+    --------
+    >>> import alframe, hypothesis
+    >>> from alframe.testing import strategies
+    >>> @hypothesis.settings(deadline=None, max_examples=5, derandomize=True)
+    ... @hypothesis.given(strategies.runs(alframe.manifold("circle"), error=1e-3, audit=0))
+    ... def test_few_labels(run):
+    ...     assert run.result.n_labels <= 15
+    >>> test_few_labels()
+    """
     truth, seed = draw(classifiers(manifold)), draw(seeds())
     settings = {"seed": seed, "per_factor": len(truth.normals) > 1} | settings
     return Run(truth, settings["seed"], learn(manifold, Truth(truth), **settings))

@@ -22,8 +22,28 @@ ALFRAME_API = 1
 class Aspherical(alframe.PlaneBound, alframe.DensityFunction):
     """The directions (cos φ₁, sin φ₁·cos φ₂, …, sin φ₁⋯sin φₙ), with every angle uniform.
 
-    Mass gathers at both ends of the first axis. Opposite directions are equally likely, so
-    folding onto a half sphere leaves the ratio as it is. A product's factors are independent.
+    This is the paper's density with two clusters: mass gathers at both ends of the first axis. On a
+    circle it is uniform, and on a gnomonic chart those ends lie at infinity. It has no options, and
+    needs a manifold that can be asked anywhere. A product's factors are independent.
+
+    Notes
+    -----
+    The density is unbounded, so the paper's Proposition 8 says nothing about it, and `ratio` can be
+    infinite. The bound for planes on Sⁿ is the least, over k from 1 to n, of
+    ``gammaincc(k, ln(aₖ / sin(r/2)))``. Here aₙ = 1, and for k < n, aₖ is the length of the learned
+    normal's first k coordinates, less 2·sin(r/4). A term with aₖ ≤ sin(r/2) counts as 1.
+
+    The last term holds for every normal. The others make the bound proportional to r once the
+    boundary is known to miss the peaks. If it runs through them in high dimension, the error really
+    is large even at tiny angles, and a run for a small error ends as ``precision``.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("sphere", dim=3)
+    >>> result = alframe.learn(space, lambda x: x[0] > 0, density="aspherical", error=0.01, seed=0)
+    >>> print(result.status)
+    certified
     """
 
     def refusal(self, manifold: alframe.Manifold) -> str | None:

@@ -24,13 +24,34 @@ def _optional_function(_: Any, field: Any, value: Any) -> None:
 
 @attrs.frozen
 class BoundedRatio(alframe.PlaneBound, alframe.DensityFunction):
-    """Any density that gives no set more than `max_ratio` times the manifold's own measure.
+    """A density of your own, known through a limit on its ratio to the manifold's own measure.
 
-    On one sphere classifiers differ at a direction where they do at its opposite, so it is
-    enough that the mean of the ratio over each such pair is at most `max_ratio`.
+    The bound for planes is `max_ratio` times that for ``"uniform"``, and **it is only as true as
+    max_ratio**. A study file cannot hold a `sampler` or a `function`.
 
-    The bound needs nothing else. `sampler(count, rng)` gives rows, for `Result.check` and for
-    simulations. `function(points)` gives each row's ratio, for `ratio` and `pdf`.
+    Parameters
+    ----------
+    max_ratio : float
+        No set may have more than this many times its mass under ``"uniform"``. The supremum of the
+        ratio is such a number, and two cases allow a smaller one. On a single sphere, but not on a
+        product, the supremum of (f(x) + f(−x))/2 is enough. On ``"linear-no-bias"`` only the
+        directions count, so for N(0, Σ) the square root of Σ's condition number is enough.
+    sampler : callable, optional
+        ``sampler(count, rng)`` gives rows. All that draws points needs it: `Result.check`,
+        simulations, and version spaces that are not for planes.
+    function : callable, optional
+        ``function(points)`` gives each row's ratio, for `ratio` and `pdf`. The learner then tries
+        256 points, and refuses a `max_ratio` that they contradict. That can miss a narrow peak, and
+        it is left out on ``"linear-no-bias"``.
+
+    Examples
+    --------
+    >>> import alframe, math
+    >>> density = alframe.density("bounded-ratio", max_ratio=2)
+    >>> settings = {"density": density, "error": 1e-3, "seed": 0}
+    >>> result = alframe.learn("circle", lambda x: math.cos(x[0]) > 0, **settings)
+    >>> math.isclose(result.error_bound, 2 * result.radii[0] / math.pi)
+    True
     """
 
     max_ratio: float = attrs.field(validator=number(1))

@@ -42,7 +42,29 @@ def _copy(values: Any) -> Array:
 
 @attrs.frozen(eq=False)
 class Empirical(alframe.PlaneBound):
-    """Each row is equally likely. The bound is the share of rows whose label is not proven."""
+    """Your own rows, each equally likely.
+
+    A proof's bound is the share of the rows whose label is not proven, so ``error=0`` proves them
+    all. The rows decide when to stop, but the questions may lie anywhere. To ask only the rows
+    themselves, use a ``"pool"``. The bound of a large table is read less often, but at least every
+    32 answers.
+
+    Parameters
+    ----------
+    rows : list, array or table
+        Where the space has names, columns are matched by name. A learner refuses rows that lie
+        outside the space. In a study file it is the name of a file.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+    >>> rows = [[0.1], [0.25], [0.4], [0.9]]
+    >>> density = alframe.density("empirical", rows=rows)
+    >>> settings = {"version_space": "polytope", "density": density, "error": 0, "seed": 0}
+    >>> alframe.learn(space, lambda x: x[0] > 0.3, **settings).verdicts(rows).tolist()
+    ['no', 'no', 'yes', 'yes']
+    """
 
     file_options: ClassVar[dict[str, str]] = {"rows": "points"}
 

@@ -28,7 +28,29 @@ def product_bound(bounds: Sequence[float], halves: bool) -> float:
 
 @attrs.frozen
 class Uniform(alframe.PlaneBound, alframe.DensityFunction):
-    """The manifold's own measure: uniform on a sphere, and on a chart the one it induces."""
+    """The manifold's own measure, which is the default. It has no options.
+
+    That is uniform on a sphere, a torus and a pool's rows. On ``"ranges"`` it follows each
+    parameter's scale or distribution, and on ``"euclidean"`` it has heavy tails.
+
+    Notes
+    -----
+    On a manifold that can be asked anywhere, the bound for planes is r/π. Other manifolds have
+    their own, and ``"polytope"`` lists those of ``"ranges"``.
+
+    If the k factors of a product are wrong with probabilities of at most bⱼ, the product is wrong
+    with at most 1 − ∏(1 − bⱼ). That is multiplied by 2^(1−k) when every classifier of every factor
+    holds half the mass, which is so on whole spheres and not on a gnomonic chart. The same goes for
+    ``"aspherical"``, and for ``"von-mises"``, which has that factor only with two peaks.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+    >>> import numpy as np
+    >>> alframe.density("uniform").sample(space, 5, np.random.default_rng(0)).shape
+    (5, 1)
+    """
 
     default: ClassVar[bool] = True
 

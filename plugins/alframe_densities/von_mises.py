@@ -28,12 +28,43 @@ SERIES_ROUNDING = 1e-11
 
 @attrs.frozen(eq=False)
 class VonMises(alframe.PlaneBound, alframe.DensityFunction):
-    """Proportional to exp(kappa·cos a) at the angle a from `mean`; with two peaks, to cosh.
+    """One peak of directions, or two opposite ones: von Mises-Fisher on each sphere.
 
-    `mean` is a point of the manifold, or one number for all its coordinates. By default it is
-    each sphere's first axis, or the last where the points cover only half the sphere. On half a
-    sphere opposite directions are one point, so one peak and two are the same density there.
-    A product's factors are independent, and each has its own peaks.
+    It needs a manifold that can be asked anywhere, which ``"ranges"`` and ``"pool"`` cannot. A
+    product's factors are independent, and each has its own peaks.
+
+    Parameters
+    ----------
+    kappa : float
+        With one peak, the density is proportional to exp(κ·cos a) at the angle a from `mean`. It
+        must be below 1e13, and below 1e-8 samples are uniform.
+    mean : float or array, optional
+        A point of the manifold, or one number for all its coordinates. The default is the first
+        axis on a sphere and on ``"linear-no-bias"``, and the angle 0 on a circle. On a gnomonic
+        chart it is `center`, and on a stereographic one `center` moved by `scale` along the first
+        axis.
+    peaks : {1, 2}, default 2
+        With 2, half the mass moves to the opposite direction. A gnomonic chart maps opposite
+        directions to one point, so there it makes no difference.
+
+    Notes
+    -----
+    The bound for planes is L·r/π. For directions of d numbers, L = ₁F₂(1; ½, d/2; κ²/4) / ₀F₁(;
+    d/2; κ²/4), which on a circle is cosh κ / I₀(κ). The bound is sharp for small r when the
+    boundary runs through `mean`. L grows like √(πκ/2), and each doubling of it costs about one
+    label per dimension.
+
+    `ratio` is infinite where its value is beyond float64, as near a peak in high dimension, and so
+    is `pdf` on spheres of more than about 430 dimensions. Bounds and samples stay finite. Each call
+    that samples takes time cubic in the dimension.
+
+    Examples
+    --------
+    >>> import alframe, numpy as np
+    >>> density = alframe.density("von-mises", kappa=1000, mean=2, peaks=1)
+    >>> angles = density.sample(alframe.manifold("circle"), 100, np.random.default_rng(0))
+    >>> round(float(angles.mean()), 1)
+    2.0
     """
 
     kappa: float = attrs.field(validator=number(0, MAX_KAPPA))

@@ -19,11 +19,38 @@ NEAREST_TO_INFINITY = 1e-30  # far below rounding, so the point is finite and it
 
 @attrs.frozen(eq=False)
 class Euclidean(alframe.Directions):
-    """R^dim, in the units z = (x - center) / scale.
+    """All of R^dim, as a chart of the sphere. It asks anywhere, and often far from `center`.
 
-    The gnomonic chart maps z to the direction of (z, 1): classifiers are half-spaces, and the
-    own measure is the multivariate Cauchy. The stereographic chart maps z to the direction of
-    (2z, |z|² - 1): classifiers are the balls that meet the unit sphere in opposite points.
+    A point is `dim` numbers in your own units, and z stands for ``(x - center) / scale``. Set
+    `center` and `scale` to your data's mean and spread. To keep the questions within limits, use
+    ``"ranges"``.
+
+    Parameters
+    ----------
+    dim : int
+        How many numbers a point has, at most 4,096.
+    chart : {"gnomonic", "stereographic"}, default "gnomonic"
+        The gnomonic chart maps z to the direction of (z, 1). Every plane is a classifier, with
+        `coef_` and `intercept_`. The own measure is the multivariate Cauchy, whose heavy tails may
+        be unlike your data.
+
+        The stereographic chart maps z to the direction of (2z, ‖z‖² − 1). A classifier is a ball
+        that meets the sphere of radius `scale` around `center` in opposite points, and has a
+        `center`, a `radius` and a `side`. Other balls are not in the family. The own measure is
+        proportional to (1 + ‖z‖²)^(−dim).
+    center : float or array, default 0
+        One number, or one for each column. If it is large against `scale`, rounding limits a bound
+        sooner.
+    scale : float or array, default 1
+        Likewise, from 1e-150 to 1e150.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("euclidean", dim=2, center=[20, 50], scale=10)
+    >>> result = alframe.learn(space, lambda x: x[0] + x[1] > 75, error=1e-3, seed=0)
+    >>> result.verdicts([[30, 50], [20, 50]]).tolist()
+    ['yes', 'no']
     """
 
     dim: int = attrs.field(validator=whole(1, MAX_DIM))
@@ -100,7 +127,7 @@ class Euclidean(alframe.Directions):
         return np.asarray(self.center + self.scale * (flat / divisor))
 
     def volume_form(self, points: Any) -> Array:
-        """The sphere's volume per unit volume of the user's coordinates."""
+        """At each of the `points`, the sphere's volume per unit volume of your coordinates."""
         return np.asarray(np.exp(self._log_volume_form(points)))
 
     def _log_volume_form(self, points: Any) -> Array:

@@ -15,10 +15,23 @@ ALFRAME_API = 1
 
 @attrs.frozen
 class LinearNoBias(alframe.Directions):
-    """R^dim, where only a point's direction matters.
+    """R^dim, where only a point's direction matters. A classifier is a plane through the origin.
 
-    Its own measure is the standard Gaussian. By Proposition 10 the same bound holds for every
-    density that looks alike in all directions.
+    Its own measure is the standard Gaussian. By the paper's Proposition 10, the same bound holds
+    for any data whose directions are uniform up to sign.
+
+    Parameters
+    ----------
+    dim : int
+        How many numbers a point has, from 2 to 4,096.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("linear-no-bias", dim=2)
+    >>> result = alframe.learn(space, lambda x: x @ [3, 4] > 0, error=1e-4, seed=0)
+    >>> result.classifier.coef_.round(2).tolist()
+    [0.6, 0.8]
     """
 
     dim: int = attrs.field(validator=whole(2, MAX_DIM))

@@ -150,7 +150,44 @@ def _flattened(factors: Any) -> tuple[alframe.Directions, ...]:
 
 @attrs.frozen
 class Product(Factored, alframe.Adaptable):
-    """Says yes where every factor does. A point is the factors' points, concatenated."""
+    """Says yes where every factor does. A point is the factors' points, concatenated.
+
+    Use it only where no factor moves another's limit. Its own measure is the factors' own,
+    independently.
+
+    Parameters
+    ----------
+    factors : list
+        Manifolds with directions, or their names, or dicts of a `name` and options. Their
+        dimensions may add up to 4,096. A pool cannot be a factor.
+
+    Notes
+    -----
+    These notes are about planes. To learn one factor, the learner varies that factor's part of a
+    positive point. It takes the first positive among `examples` that lies on any steps. Without one
+    it searches for at most `search` tries, which count as labels. On k whole spheres 2^k tries
+    always suffice. Elsewhere positives can be as rare as one likes, and a search that fails ends as
+    ``budget`` and asks for an example.
+
+    Two classifiers on k whole spheres never differ on more than 2^(1−k) of the points. So with many
+    factors a small error says little: read ``result.radii``, or stop on `diameter`.
+
+    With a `tolerance`, a no may come from a part of the positive point that lies near its boundary.
+    So the run claims no bound until it has proven that point positive with the tolerance to spare.
+    That is sound if at most one part is so close, which the result lists as an assumption. A first
+    example from well inside the region avoids the matter.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> volts = alframe.manifold("ranges", parameters={"volts": (0.7, 1.2)})
+    >>> celsius = alframe.manifold("ranges", parameters={"celsius": (-20, 120)})
+    >>> space = alframe.manifold("product", factors=[volts, celsius])
+    >>> settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+    >>> result = alframe.learn(space, lambda x: x[0] > 0.93 and x[1] < 85, **settings)
+    >>> result.verdicts([[1.0, 25], [1.0, 100]]).tolist()
+    ['yes', 'no']
+    """
 
     factors: tuple[alframe.Directions, ...] = attrs.field(converter=_flattened)
 

@@ -15,7 +15,21 @@ ALFRAME_API = 1
 
 @attrs.frozen
 class Sphere(alframe.Directions):
-    """S^dim. A point is a unit vector of `dim + 1` numbers."""
+    """The unit sphere S^dim. A classifier is a half sphere, and the own measure is uniform.
+
+    Parameters
+    ----------
+    dim : int
+        The dimension, at most 4,096. A point is a unit vector of ``dim + 1`` numbers.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("sphere", dim=2)
+    >>> result = alframe.learn(space, lambda x: x[2] > 0, error=1e-3, seed=0)
+    >>> result.verdicts([[0, 0, 1], [0.8, 0, -0.6]]).tolist()
+    ['yes', 'no']
+    """
 
     dim: int = attrs.field(validator=whole(1, MAX_DIM))
 

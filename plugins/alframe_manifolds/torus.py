@@ -18,7 +18,17 @@ ALFRAME_API = 1
 
 @attrs.frozen
 class Circle(alframe.Directions):
-    """One angle in radians. A classifier is the half circle around its `angle`."""
+    """One angle in radians. A classifier is the half circle around its `angle`.
+
+    The own measure is uniform, and there are no options.
+
+    Examples
+    --------
+    >>> import alframe, math
+    >>> result = alframe.learn("circle", lambda x: math.cos(x[0] - 1) > 0, error=1e-4, seed=0)
+    >>> round(result.classifier.angle, 2)
+    1.0
+    """
 
     @property
     def point_size(self) -> int:
@@ -54,10 +64,27 @@ class Circle(alframe.Directions):
 
 @attrs.frozen(slots=False)
 class Torus(Factored):
-    """T^dim. A point is `dim` angles in radians.
+    """A product of circles. A classifier says yes where each angle is in its own half circle.
 
-    With `chart="gnomonic"` a point is in R^dim instead: classifiers are axis-parallel corners,
-    and the own measure is a product of Cauchy densities.
+    The own measure is uniform. Few points of a large torus are positive, so read ``result.radii``
+    besides the error, as ``"product"`` explains.
+
+    Parameters
+    ----------
+    dim : int
+        How many angles a point has, at most 4,096. They are in radians.
+    chart : {"gnomonic", "stereographic"}, optional
+        Makes each factor a line with that chart of ``"euclidean"``, so that a point is in R^dim.
+        With the gnomonic chart, classifiers are axis-parallel corners. With either, the own measure
+        is a product of Cauchy densities.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("torus", dim=2, chart="gnomonic")
+    >>> result = alframe.learn(space, lambda x: x[0] > 0 and x[1] < 1, error=1e-3, seed=0)
+    >>> result.verdicts([[1, 0], [1, 2]]).tolist()
+    ['yes', 'no']
     """
 
     dim: int = attrs.field(validator=whole(1, MAX_DIM))

@@ -162,7 +162,29 @@ class Belief(alframe.Cell):
 
 @attrs.frozen
 class Posterior(alframe.PlaneVersionSpace):
-    """Tolerates wrong labels and gives probabilities, but proves nothing."""
+    """Estimates a plane from labels of which some are wrong. It proves nothing.
+
+    It is the default for a pool of plain numbers with two classes, takes any labelled point, and
+    has no options. Its classifier has `predict_proba`, and on a pool `coef_` and `intercept_` in
+    your own units. With `error`, the classifier is checked on random points.
+
+    Notes
+    -----
+    It keeps a Gaussian belief about the plane by expectation propagation. A label is taken to be
+    the row's side of the plane, flipped at a rate that is learned from the labels. Among the rows
+    nearest the boundary, it asks the one whose label would remove most doubt about the others. Its
+    probabilities tend to be too cautious on real data, since it learns the rate of flips near the
+    boundary.
+
+    Examples
+    --------
+    >>> import alframe, numpy as np
+    >>> pool = alframe.manifold("pool", rows=np.random.default_rng(0).normal(size=(200, 2)))
+    >>> settings = {"version_space": "posterior", "max_labels": 15, "seed": 0}
+    >>> result = alframe.learn(pool, lambda x: x[0] > x[1], **settings)
+    >>> result.classifier.predict([[1, -1], [-1, 1]]).tolist()
+    [True, False]
+    """
 
     guaranteed: ClassVar[bool] = False
     takes_any_point: ClassVar[bool] = True

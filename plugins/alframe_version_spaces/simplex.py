@@ -197,7 +197,24 @@ class SimplexCell(alframe.Cell):
 
 @attrs.frozen
 class Simplex(alframe.PlaneVersionSpace):
-    """The paper's method: start from an orthant and keep halving a longest edge."""
+    """The paper's method: find the normal's orthant, and keep halving a longest edge.
+
+    It proves a plane, has no options, and needs a manifold that can be asked anywhere. It takes
+    more labels than ``"box"``, and more so as the dimension grows. It learns only from its own
+    questions, and after the orthant only one is open at a time. It has no other question to offer
+    after a skip, so the run then ends as ``precision``. Under `noise`, every cut is voted on.
+
+    Ties between longest edges go to the edge with the oldest ends, which keeps the simplex from
+    going flat.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("sphere", dim=2)
+    >>> settings = {"version_space": "simplex", "diameter": 0.01, "seed": 0}
+    >>> alframe.learn(space, lambda x: x[0] > x[1], **settings).radii[0] < 0.01
+    True
+    """
 
     def start(self, frame: Array) -> SimplexCell:
         return SimplexCell(frame)

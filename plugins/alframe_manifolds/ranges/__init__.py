@@ -32,8 +32,65 @@ ALFRAME_API = 1
 class Ranges(alframe.Directions, alframe.Adaptable, alframe.NormalScores):
     """Named parameters: ranges, distributions, listed values, choices and fixed values.
 
-    A point holds those that are not fixed, and maps to the direction of (z, 1), with each z from
-    -1 to 1. Planes are linear in the parameters, or in their natural logarithms on a log scale.
+    Every question keeps to their limits, steps and constraints. A point is an array of the
+    parameters that vary, with a position for each choice, and ``values(point)`` gives them all by
+    name. The own measure is uniform in each parameter's own scale, or follows its distribution,
+    given that the constraints hold.
+
+    Parameters
+    ----------
+    parameters : dict
+        Maps up to 4,096 names to one of the following. Any dict may also have a ``unit``.
+
+        -
+          ``(low, high)``, or a dict with ``low`` and ``high``, is a range that includes both
+          limits. With ``log`` it is uniform in the logarithm. With a ``step``, each value takes the
+          mass up to the next.
+        - ``{"values": [...]}`` lists up to 100,000 equally likely numbers.
+        - ``{"choices": [...]}`` lists up to 1,000 equally likely names, which have no order.
+        -
+          ``{"distribution": name, ...}`` is a random input. ``normal``, ``lognormal``, ``gumbel``,
+          ``weibull`` and ``gamma`` take the ``mean`` and ``sd`` of the parameter itself, and
+          ``exponential`` takes its ``mean``. Adding ``low`` or ``high`` truncates them, and the
+          moments are then those before truncation. ``beta`` takes ``mean``, ``sd``, ``low`` and
+          ``high``; ``triangular`` takes ``low``, ``mode`` and ``high``; and ``uniform`` takes
+          ``low`` and ``high``.
+        - A continuous distribution of ``scipy.stats`` serves too, as an object or by its name and
+          arguments there.
+        - A plain number or text is fixed.
+    constraints : list of dict, optional
+        Each gives the parameters' factors as ``terms``, and ``min``, ``max`` or both. It is linear
+        in your own units, also on a log scale. At most 256 constraints link at most 128 parameters.
+    correlations : list, optional
+        Triples of two names and the correlation of their values, among at most 128 distributions
+        and ranges without steps. Pairs that are left out are uncorrelated.
+
+    Raises
+    ------
+    ArgumentError
+        For an equation, for correlations that cannot hold, or for constraints that leave so little
+        that one sample takes over 10,000 tries. Constraints that name a random parameter must leave
+        1% of the probability. Numbers may be at most 1e150 in size, and a range or step must be at
+        least 1e-12 of its limits' size.
+
+    Notes
+    -----
+    For planes, a point maps to the direction of (z, 1), with each z from -1 to 1. The classifier
+    says yes where ``coef_ @ x + intercept_ >= 0``. For a log parameter ln(x) stands in for x, and
+    the mask `log_` marks those columns. Two choices count as 0 and 1. Planes are refused with three
+    or more choices, with distributions and with correlations.
+
+    Outside the space a plane is extended and nothing is proven. On a log scale, zero and below
+    count as the smallest positive number.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> parameters = {"volts": (0.8, 1.8), "corner": {"choices": ["slow", "fast"]}, "celsius": 25}
+    >>> space = alframe.manifold("ranges", parameters=parameters)
+    >>> (point,) = space.points({"volts": 1.2, "corner": "fast"})
+    >>> space.values(point)
+    {'volts': 1.2, 'corner': 'fast', 'celsius': 25}
     """
 
     _parameters: dict[str, Parameter] = attrs.field(converter=read_parameters)

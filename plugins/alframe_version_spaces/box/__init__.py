@@ -239,7 +239,34 @@ def _quantile(low: float, high: float, scale: float, share: float) -> float:
 
 @attrs.frozen
 class Box(alframe.PlaneVersionSpace):
-    """Close to the fewest labels possible, with up to one open question per dimension."""
+    """Proves a plane with close to the fewest labels possible. It has no options.
+
+    It needs a manifold that can be asked anywhere, and is the default there. It learns only from
+    its own questions, of which one for each dimension may be open. After a skip it asks elsewhere.
+
+    Notes
+    -----
+    It works in a random frame, and picks the largest of a few coordinates of the normal as its
+    pivot. It keeps an interval for the ratio of each other coordinate to the pivot. It always cuts
+    the widest, at the median of a Gaussian whose scale it learns from the ratios so far. Its bound
+    is 1 until every interval is finite, which takes two to three labels a dimension.
+
+    Under `noise` it first searches with one answer a question, by bisecting a Bayesian belief about
+    each ratio. It then confirms the faces around its guess by votes, and searches on where one
+    fails. Only the winner of a vote enters the proof, so a misled search costs labels and nothing
+    else. The bound stays at 1 during the search. With `max_labels` the search stops in time to
+    confirm, at a `confidence` of up to about 0.999.
+
+    A run keeps every answer in memory, so 4,096 dimensions take several gigabytes.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("euclidean", dim=3)
+    >>> result = alframe.learn(space, lambda x: sum(x) > 1, version_space="box", error=1e-3, seed=0)
+    >>> print(result.status, result.confidence)
+    certified None
+    """
 
     default_for: ClassVar[alframe.Reach] = alframe.Reach.ANYWHERE
 

@@ -15,12 +15,45 @@ ALFRAME_API = 1
 
 @attrs.frozen(eq=False)
 class Model(alframe.VersionSpace):
-    """Asks where a classifier is least sure. It proves nothing.
+    """Asks where a classifier is least sure, for any number of classes. It proves nothing.
 
-    `estimator` is a scikit-learn classifier or pipeline, or the name of one of scikit-learn's
-    own; by default it is kernel ridge regression. `settings` are passed to its `set_params`.
-    With `encoded` it sees the manifold's coordinates in place of the rows as they were given,
-    which is the default for a name, and for an estimator that cannot read those rows.
+    It is the default for a pool with categories, text or sparse rows, or with more than two
+    classes. With `error`, its classifier is checked on random points.
+
+    Parameters
+    ----------
+    estimator : classifier or str, optional
+        A scikit-learn classifier or pipeline, or the name of one of scikit-learn's classifiers, as
+        a study file needs. The default is kernel ridge regression, with a width and a ridge that
+        are chosen from the labels.
+    settings : dict, optional
+        Passed to the estimator's `set_params`.
+    encoded : bool, optional
+        With False the estimator sees the rows as they were given, and with True the encoded
+        numbers. By default it sees the rows if it can read them, and the numbers if it was given by
+        name.
+
+    Notes
+    -----
+    It looks at 4,096 random rows for each question, and a batch passes over near-copies. A class
+    without a label is never predicted.
+
+    Only clones of the estimator are fitted. They get the run's seed where `random_state` is None,
+    and their `OneHotEncoder` and `OrdinalEncoder` accept unseen categories. Until the estimator can
+    be fitted, the built-in classifier stands in.
+
+    `Classifier.save` writes only the built-in classifier of dense rows, and the file holds the
+    labelled rows. Store any other with ``joblib.dump``.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> pool = alframe.manifold("pool", rows=[[kilos] for kilos in range(30)])
+    >>> sizes = ["small", "medium", "large"]
+    >>> settings = {"version_space": "model", "classes": sizes, "max_labels": 15, "seed": 0}
+    >>> result = alframe.learn(pool, lambda x: sizes[int(x[0] // 10)], **settings)
+    >>> result.classifier.predict([[3], [15], [27]]).tolist()
+    ['small', 'medium', 'large']
     """
 
     estimator: Any = None

@@ -229,7 +229,70 @@ def _likeness(offered: Array, others: Sequence[Array], rounded: Array) -> Array:
 
 @attrs.frozen
 class Polytope(alframe.PlaneVersionSpace):
-    """A hard bound from any labelled points, asking only where the manifold allows."""
+    """Proves a plane from any labelled points, and asks only what the manifold allows.
+
+    It is the version space for planes on ``"ranges"``, where the boundary has to be a plane only
+    inside the limits, and on a ``"pool"`` of plain numbers. It has no options. It takes up to 128
+    dimensions, and its time grows a little faster than their cube. Any number of questions may be
+    open, but batches larger than half the number of parameters cost labels.
+
+    Notes
+    -----
+    On ranges a run first asks the lowest and the highest corner, and tries other points until it
+    has a yes and a no. From then on the classifier is the analytic center of the nearest answers'
+    half-spaces. Each question lies on its boundary, where the possible planes differ most. With one
+    parameter that is bisection. Under `noise` it searches and confirms as ``"box"`` does, with a
+    cloud of normals from the posterior.
+
+    Two linear programs per dimension enclose the possible normals in a box, which gives a radius.
+    The solver only suggests multipliers. The weighted sums are formed separately, and what they
+    miss is added, so a poor solution weakens a bound and never makes it false. `Result.certain`
+    solves a linear program for each row near the edge of the undecided band.
+
+    **The bound on ranges** is read every (d + 1)/3 answers for d parameters, and more often near
+    the goal. It is the least of those that apply:
+
+    - The mass that the boundary can sweep along its steepest axis, plus one step. This always
+      applies.
+    - The unproven grid points, counted line by line, if all parameters are discrete and all but the
+      finest have at most 131,072 combinations.
+    - The slab in doubt, from a histogram of 65,536 bins, if two or more parameters are discrete.
+    - The boxes of a lattice whose corners are not proven alike, for up to 14 parameters, if some
+      are discrete or no boundary is in the box.
+    - With constraints, any of those over a proven lower bound on the share that is left.
+    - The slab in doubt, from the width across it of what the constraints leave, along a parameter
+      in no constraint or along linked ranges without ``log`` or ``step``.
+    - The unproven points that the constraints leave, if all parameters are discrete and there are
+      up to about a million points.
+
+    **Its limits on ranges** are these:
+
+    - If every answer is alike, up to 10 parameters without steps are proven from their corners, to
+      1e-6 a parameter. With more, and often with constraints, the run ends as ``precision`` after
+      about 1,000 questions, with a bound of 1. Give one example of the other label.
+    - Above 10 parameters, a side that is a tiny corner other than the lowest and the highest can be
+      missed. The bound stays true.
+    - Below an error of about 1e-12, or what steps and `tolerance` allow, a run ends as
+      ``precision``. Limits that are far from zero for their width raise that floor. On a grid too
+      large to count it is about 1e-4, over the share that constraints leave, unless a parameter
+      that matters is finer.
+    - A boundary may pass exactly through a row of steps, where rounding decides. Points there are
+      proven only by asking, at most 64 in a row. So ``threads > 2`` beside a continuous parameter
+      is found, but the slices at 2 and 3 count in the bound.
+    - For the same reason, with two or more parameters a yes, a no and a yes along one straight line
+      refute nothing by themselves. Later answers or the audit do.
+
+    On a pool, set `tolerance` if the oracle computes in float32.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
+    >>> settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+    >>> result = alframe.learn(space, lambda x: x[0] + 2 * x[1] > 1.4, **settings)
+    >>> result.verdicts([[0.9, 0.5], [0.1, 0.5]]).tolist()
+    ['yes', 'no']
+    """
 
     takes_any_point: ClassVar[bool] = True
     default_for: ClassVar[alframe.Reach] = alframe.Reach.REGION

@@ -225,7 +225,40 @@ def _around(positions: Array, center: Array) -> Array:
 
 @attrs.frozen
 class Convex(Claim):
-    """Proves labels where all that lies between two points of one `side` is on that side too."""
+    """Proves labels where all that lies between two points of one side is on that side too.
+
+    A point is proven to be on that side if it lies in the hull of that side's answers. It is proven
+    to be on the other if adding it to the hull would enclose an answer of the other. Where nothing
+    is proven, the model of ``"smooth"`` predicts. It works on ``"ranges"`` and their products, and
+    takes any labelled point and measurements.
+
+    Parameters
+    ----------
+    side : {"yes", "no"}, default "yes"
+        The side that is convex. Of two `classes`, the second is yes.
+
+    Notes
+    -----
+    Convex is meant in each parameter's own scale: in the logarithm on a log scale, and in the
+    normal score for a distribution. Each combination of choices has a hull of its own. Nothing new
+    is proven while the answers on the convex side lie in one plane.
+
+    It serves up to 5 parameters besides choices and fixed ones, and saves little beyond 3. It takes
+    more only for `failure_below`, if all of them have distributions, the yes side is the convex
+    one, and there is no `tolerance`. It then builds no hull, and the audit tests points midway
+    between two that passed.
+
+    The notes of ``"monotone"`` explain the bounds, the audit and `tolerance`.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+    >>> settings = {"version_space": "convex", "error": 0.05, "seed": 0}
+    >>> result = alframe.learn(space, lambda x: 0.3 < x[0] < 0.7, **settings)
+    >>> result.verdicts([[0.1], [0.5], [0.9]]).tolist()
+    ['no', 'yes', 'no']
+    """
 
     side: str = attrs.field(default="yes")
 

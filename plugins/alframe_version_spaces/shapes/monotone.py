@@ -166,7 +166,59 @@ def _names(given: Any) -> tuple[str, ...]:
 
 @attrs.frozen
 class Monotone(Claim):
-    """Proves labels where raising each parameter only `helps` toward yes, or only `hurts`."""
+    """Proves labels where raising each parameter only helps toward yes, or only hurts.
+
+    A point is proven yes if it is at least as good as a yes in every parameter, and no if it is at
+    least as bad as a no. Where nothing is proven, the model of ``"smooth"`` predicts. It works on
+    ``"ranges"`` and their products, and takes any labelled point and measurements. Each further
+    parameter leaves less proven.
+
+    Parameters
+    ----------
+    helps, hurts : list of str
+        The parameters' names. Every continuous parameter must be in one of the two. One with steps
+        or values may be left out, and one with choices must be. Nothing is then proven across it.
+
+    Notes
+    -----
+    These notes hold for ``"convex"`` too. A proof leaves room for float64 rounding, and says
+    nothing outside the limits and constraints. The classifier never contradicts it. The density
+    must be able to draw points.
+
+    **There are two kinds of bound,** and `error` ends the run on whichever is reached first. Both
+    rest on the shape.
+
+    - The undecided mass always holds, so `confidence` is None. It is counted on the rows of
+      ``"empirical"`` or on a grid of at most 2²⁰ points, where ``error=0`` proves every point. An
+      `error` below 1e-5 needs one of those. With continuous parameters it comes from boxes that
+      cover what is undecided. That needs ``"uniform"``, at most 4 such parameters, at most 256
+      combinations of the others, and no constraint that cuts the box. Otherwise it counts as 1.
+    - A check on random points holds with `confidence`. A proven point costs no question, and one
+      question often proves several.
+
+    Under `noise` each question is settled by a vote, and both bounds hold with `confidence`.
+
+    **The shape is tested** at proven points: early on where the model doubts the proof, and in the
+    audit. One disagreement ends the run as ``refuted``. `Result.conflict` then holds the few
+    answers that break the shape, and `Result.reason` names the parameter at fault where it can.
+
+    **A tolerance** of 0.01 lets an answer be wrong wherever moving each parameter by up to 1% of
+    its range, in its own scale, reaches the boundary. It must be below 0.5. A proof keeps twice the
+    tolerance away from the answers that it rests on, so a tested point does not prove itself.
+    Points that near the boundary, and many that near a limit, stay undecided, and ``error=0`` ends
+    as ``precision``. The check measures the error against the oracle's answers, right or wrong. The
+    tolerance applies to steps and values too, so a proof must cross a whole step. If a parameter
+    has only a few, leave it out of `helps` and `hurts`, or for ``"convex"`` make them choices.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+    >>> shape = alframe.version_space("monotone", helps=["a"])
+    >>> result = alframe.learn(space, lambda x: x[0] > 0.3, version_space=shape, error=0.01, seed=0)
+    >>> result.verdicts([[0.2], [0.4]]).tolist()
+    ['no', 'yes']
+    """
 
     helps: tuple[str, ...] = attrs.field(default=(), converter=_names)
     hurts: tuple[str, ...] = attrs.field(default=(), converter=_names)

@@ -22,7 +22,28 @@ def _coordinates(manifold: alframe.Manifold) -> Any:
 
 @attrs.frozen
 class Smooth(alframe.VersionSpace):
-    """Learns a region of any smooth shape and gives probabilities, but proves nothing."""
+    """Learns a region of any smooth shape and gives probabilities, but proves nothing.
+
+    It is the default on ``"ranges"``, with a `spec` and with `chance`, and it has no options. It
+    takes any labelled point, some wrong labels, measurements, and up to 32 classes. With `error` it
+    checks its classifier on random points, so the bound assumes no shape and holds with
+    `confidence`. With only `max_labels` it gives an estimate.
+
+    Notes
+    -----
+    It is made for up to about 20 coordinates and takes 1,024, where each of a parameter's choices
+    counts as one. It asks at most 3,000 questions to learn. A face of the region is fitted to at
+    most 2,000 answers, or 800 with numbers, and of more it takes those nearest the boundary.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
+    >>> spec = {"square": {"max": 0.5}}
+    >>> result = alframe.learn(space, lambda x: {"square": x @ x}, spec=spec, max_labels=12, seed=0)
+    >>> result.classifier.predict([[0.3, 0.3], [0.7, 0.7]]).tolist()
+    [True, False]
+    """
 
     guaranteed: ClassVar[bool] = False
     takes_any_point: ClassVar[bool] = True
