@@ -42,14 +42,12 @@ class Ranges(alframe.Directions, alframe.Adaptable, alframe.NormalScores):
     parameters : dict
         Maps up to 4,096 names to one of the following. Any dict may also have a ``unit``.
 
-        -
-          ``(low, high)``, or a dict with ``low`` and ``high``, is a range that includes both
+        - ``(low, high)``, or a dict with ``low`` and ``high``, is a range that includes both
           limits. With ``log`` it is uniform in the logarithm. With a ``step``, each value takes the
           mass up to the next.
         - ``{"values": [...]}`` lists up to 100,000 equally likely numbers.
         - ``{"choices": [...]}`` lists up to 1,000 equally likely names, which have no order.
-        -
-          ``{"distribution": name, ...}`` is a random input. ``normal``, ``lognormal``, ``gumbel``,
+        - ``{"distribution": name, ...}`` is a random input. ``normal``, ``lognormal``, ``gumbel``,
           ``weibull`` and ``gamma`` take the ``mean`` and ``sd`` of the parameter itself, and
           ``exponential`` takes its ``mean``. Adding ``low`` or ``high`` truncates them, and the
           moments are then those before truncation. ``beta`` takes ``mean``, ``sd``, ``low`` and

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
-from attrs.validators import gt, lt, min_len
+from attrs.validators import and_, gt, lt, min_len
 
 import alframe
 from alframe.geometry import Array
@@ -21,6 +21,7 @@ OFFSET = 0.2  # the prior variance of a class's overall level
 SCALE = 5.0  # about what turns a regression's scores into log-probabilities
 MOST_AT_ONCE = 1000  # labels; more are dealt out to several fits, which are averaged
 BLOCK = 1 << 20  # kernel values held at once
+POSITIVE: Any = and_(gt(0), lt(math.inf))
 
 
 class Shape(NamedTuple):
@@ -125,8 +126,8 @@ class SavedRule:
     centers: list[list[float]]
     weights: list[list[float]]
     levels: list[float]
-    decay: float = attrs.field(validator=[gt(0), lt(math.inf)])
-    sharpness: float = attrs.field(validator=[gt(0), lt(math.inf)])
+    decay: float = attrs.field(validator=POSITIVE)
+    sharpness: float = attrs.field(validator=POSITIVE)
 
     def rule(self, width: int) -> KernelRule:
         seen, count = np.intersect1d(self.seen, range(self.n_classes)), len(self.weights)
