@@ -44,26 +44,28 @@ def true_importance(task, count):
     return np.nanmean(slopes**2 / (slopes**2).sum(axis=1, keepdims=True), axis=0)
 
 
-def windows(name, seeds, points):
-    task, shares, failing, misses = TASKS[name], [], [], []
+def windows(name, seeds):
+    task, shares, labels, misses = TASKS[name], [], [], []
     space = alframe.manifold("ranges", parameters=task.parameters)
     truth = true_importance(task, 50_000) if name in QUICK else None
     for seed in range(seeds):
         result = alframe.learn(space, task.measure, spec=task.spec, max_labels=60, seed=seed)
         window = result.window()
         shares.append(window.share if window else 0)
-        if window:
-            inside = window.sample(points, np.random.default_rng(seed))
-            failing.append(1 - task.labels(inside).mean())
+        if window and name in QUICK:
+            labels.append(task.labels(window.sample(5000, np.random.default_rng(seed))))
+        elif window:  # the stored sample of a slow simulator
+            labels.append(task.truth[1][window.contains(task.from_unit(task.truth[0]))])
         if truth is not None:
             misses.append(np.abs([result.importance[n] for n in task.parameters] - truth).max())
+    failing = [1 - each.mean() for each in labels]
     best, target = BEST.get(name, (1, None))
     what = "over the best possible" if target else "as a share of the space"
     report(f"{name}: median volume {what}", np.median(shares) / best, at_least=target)
     report(f"{name}: least volume", min(shares) / best)
     kept = np.sum(np.array(failing) <= 0.001) / seeds
     report(f"{name}: share of runs with at most 0.1% failing", kept, at_least=0.9)
-    report(f"{name}: most failing of {points:,} points", max(failing, default=np.nan))
+    report(f"{name}: most failing, of {min(map(len, labels)):,} points or more", max(failing))
     if misses:
         report(f"{name}: importance, median of the largest miss", np.median(misses), at_most=0.03)
         report(f"{name}: importance, worst", max(misses))
@@ -131,4 +133,4 @@ if __name__ == "__main__":
         elif part == "speed":
             speed()
         else:
-            windows(part, options.seeds, 5000 if part in QUICK else 1000)
+            windows(part, options.seeds)

@@ -31,32 +31,37 @@ ENDINGS = {
 
 class Claim(NamedTuple):
     kind: str
-    """"proof", "confidence" or "estimate"."""
+    """"proof", "confidence" or "estimate"; empty where nothing is claimed."""
     text: str
-    basis: str
+    basis: str = ""
 
 
-def headline(result: Result, window: Window | None) -> str:
+def headline(result: Result, window: Window | None) -> Claim:
     """The answer in one sentence."""
     findings, goal = result.findings, result.settings.get("failure_below")
     if result.status == "refuted":
-        return "The answers contradict what was assumed, so nothing is claimed."
+        return Claim("", "The answers contradict what was assumed, so nothing is claimed.")
     if not findings.informed:
-        return "There are no answers yet."
+        return Claim("", "There are no answers yet.")
     if goal and result.status in ("certified", "exceeded"):
         side = "below" if result.status == "certified" else "above"
-        return f"The probability of failure is {side} the goal of {goal:g}."
+        text = f"Over the whole space, the probability of failure is {side} the goal of {goal:g}."
+        return Claim("confidence" if result.confidence else "proof", text)
     if window and window.failure_probability is not None:
         risk = probability(window.failure_probability)
-        return f"Within this window, the probability of failure is predicted to be at most {risk}."
+        text = f"The worst setting in this window is predicted to fail with probability {risk}."
+        return Claim("estimate", text)
     if window:
         often = f" in at least {percent(window.chance)} of runs" if window.chance else ""
-        return f"Every setting in this window is {window.source} to pass{often}."
+        text = f"Every setting in this window is {window.source} to pass{often}"
+        premise = ", under the assumptions below" if window.premise else ""
+        return Claim(next(_of_window(window)).kind, f"{text}{premise}.")
     if failure := result.stated_failure:
-        return f"The probability of failure is estimated at {probability(failure.estimate)}."
+        text = f"The probability of failure is estimated at {probability(failure.estimate)}."
+        return Claim("estimate", text)
     if result.error_bound == 0 and not result.confidence:
-        return "Every prediction is proven, under the assumptions below."
-    return f"The predicted labels are {_labels(result)}."
+        return Claim("proof", "Every prediction is proven, under the assumptions below.")
+    return Claim("estimate", f"The predicted labels are {_labels(result)}.")
 
 
 def _labels(result: Result) -> str:
@@ -108,7 +113,7 @@ def _estimates(result: Result) -> Iterator[Claim]:
         basis = f"The model's 95% range is {low} to {high}. {failure.note or 'It is no bound'}."
         yield Claim("estimate", text, basis)
         return
-    if len(findings.classes) <= 2 and result.error_bound != 0:
+    if len(findings.classes) <= 2 and result.error_bound != 0 and not findings.spec:
         share, passing = result.masses.predicted[1], word((findings.classes or (0, True))[1])
         text = f"About {percent(float(f'{share:.2g}'))} of all points are predicted {passing}."
         yield Claim("estimate", text, "Points count as the study's density weighs them.")

@@ -54,6 +54,8 @@ class Window(Settings):
     """"proven" if the result's assumptions prove all of it, and otherwise "predicted"."""
     share: float
     """Its volume as a share of all settings, in each parameter's own scale."""
+    predicted_share: float | None = None
+    """Of a proven window, the share that a predicted one would hold, if that is much more."""
     premise: str | None = None
     """What a proven window assumes."""
     confidence: float | None = None
@@ -158,6 +160,10 @@ class Window(Settings):
         size = f"It holds {percent(float(f'{self.share:.2g}'))} of all settings."
         if self.source == "proven":
             sure = f", with confidence {self.confidence:g}" if self.confidence else ""
+            if self.predicted_share:
+                size += (
+                    f" A predicted one would hold {percent(float(f'{self.predicted_share:.2g}'))}."
+                )
             return f"Every setting in it is proven to pass if {self.premise}{sure}. {size}"
         claim = "Every setting in it is predicted to pass"
         claim += f" in at least {percent(self.chance)} of runs" if self.chance else ""
@@ -197,8 +203,10 @@ def find_window(
         lost = (scales.log_volume(covered) - scales.log_volume(box)) / len(scales.axes)
         if covered and (is_proven or lost >= math.log(NARROWEST)):
             confidence = settings["confidence"] if settings.get("noise") else None
-            box, facts = covered, {"source": "proven", "premise": proof.premise}
-            facts["confidence"] = confidence
+            facts = {"source": "proven", "premise": proof.premise, "confidence": confidence}
+            if scales.log_volume(box) > scales.log_volume(covered) + math.log(1.2):
+                facts["predicted_share"] = math.exp(scales.log_volume(box))
+            box = covered
     if box is None or (is_proven and facts["source"] != "proven"):
         return None
     return Window(
