@@ -18,6 +18,7 @@ from alframe.interfaces.question import point_key
 from alframe.interfaces.rule import UNDECIDED
 from alframe.interfaces.spec import passes
 
+MANY_ANSWERS = 500
 SOURCES = np.array(["answered", "proven", "predicted"])
 
 
@@ -47,6 +48,11 @@ class Findings:
     def tested(self) -> Array:
         """The points that have an answer."""
         return np.frombuffer(b"".join(self.answered)).reshape(-1, self.manifold.point_size)
+
+    @property
+    def is_costly(self) -> bool:
+        """Whether the answers are so many that a rule may be slow, and is best read sparingly."""
+        return len(self.answered) > MANY_ANSWERS
 
     @property
     def words(self) -> list[str]:

@@ -46,8 +46,10 @@ def find_importance(findings: Findings, density: Density) -> dict[str, float]:
         shares[scales.unordered] = flips[scales.unordered] / (flips.sum() or 1)
     if shares.sum() < 1 - 1e-9:
         width = min(_near(scores, event) for event in (failing, passing))
-        band = sampler.event(lambda points: np.abs(scores(points)) - width)
-        points, weights = resampled(band, min(MOST, MOST_SCORES // len(axes)), rng)
+        band = sampler.event(lambda points: np.abs(scores(points)) - width, findings.is_costly)
+        points, weights = resampled(
+            band, min(MOST // (1 + findings.is_costly), MOST_SCORES // len(axes)), rng
+        )
         shares += (1 - shares.sum()) * _squared_normal(scores, scales, points, weights)
     ranked = np.argsort(-shares, kind="stable").tolist() if shares.any() else []
     return {names_of(manifold)[column]: float(shares[column] / shares.sum()) for column in ranked}

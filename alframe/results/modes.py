@@ -87,7 +87,7 @@ def find_modes(findings: Findings, density: Density) -> list[FailureMode]:
     for column, limit in limits.items():
         margin = functools.partial(margins, column)
         hints = failed[margin(failed) < 0] if len(failed) else None
-        event = weighed = Sampler(manifold, density, hints=hints).event(margin)
+        event = weighed = Sampler(manifold, density, hints=hints).event(margin, findings.is_costly)
         if runs and runs.probability:
             own = margin(runs.points) <= np.min([margins(k, runs.points) for k in limits], axis=0)
             weighed = Event(runs.points[own], runs.weights[own])
@@ -123,7 +123,7 @@ def _regions(
     order = np.argsort(-heights, kind="stable")
     nodes, heights = nodes[order], heights[order]
     places = manifold.model_coordinates(nodes)
-    groups = _groups(heights, _links(manifold, margin, nodes, cdist(places, places)))
+    groups = _joined(manifold, margin, nodes, heights, cdist(places, places))
     sizes = np.bincount(groups)[groups]
     # Where all failing points are listed, even a single one is no gap in the sample.
     kept = sizes >= min(FEWEST if len(keys) > NODES else 1, sizes.max())
@@ -153,19 +153,27 @@ def _regions(
         yield min(float(weighed.weights[counted == group].sum()), 1.0), point
 
 
-def _links(manifold: Manifold, margin: Margin, nodes: Array, distances: Array) -> Array:
-    """Pairs of nodes between which all fails, as rows with the later node first."""
+def _joined(
+    manifold: Manifold, margin: Margin, nodes: Array, heights: Array, distances: Array
+) -> Array:
+    """Each node's group. A link is tested only while its ends are in different ones."""
     count = len(nodes)
+    nearest_earlier = np.where(np.tri(count, k=-1) > 0, distances, np.inf).argmin(axis=1)
     near = np.argsort(distances, axis=1)[:, 1 : NEIGHBOURS + 1]
     # Among many parameters all nodes are about as far apart, and any earlier one may be the link.
     earlier = (_rng().random((count, STRANGERS)) ** 2 * np.arange(count)[:, None]).astype(int)
-    others = np.hstack([near, earlier])
-    pairs = np.column_stack([np.repeat(np.arange(count), others.shape[1]), others.ravel()])
-    pairs = np.unique(np.sort(pairs, axis=1)[:, ::-1], axis=0)
-    return _linked(manifold, margin, nodes, pairs[pairs[:, 0] != pairs[:, 1]])
+    groups, links = np.arange(count), np.zeros((0, 2), dtype=int)
+    for others in (nearest_earlier[:, None], near, earlier):
+        pairs = np.column_stack([np.repeat(np.arange(count), others.shape[1]), others.ravel()])
+        pairs = np.unique(np.sort(pairs, axis=1)[:, ::-1], axis=0)
+        pairs = pairs[groups[pairs[:, 0]] != groups[pairs[:, 1]]]
+        links = np.unique(np.vstack([links, _linked(manifold, margin, nodes, pairs)]), axis=0)
+        groups = _groups(heights, links)
+    return groups
 
 
 def _linked(manifold: Manifold, margin: Margin, nodes: Array, pairs: Array) -> Array:
+    """Those pairs of nodes between which all fails."""
     starts, length = np.zeros(len(pairs)), 1.0
     for _ in range(4):  # closer and closer around the best point, which finds a thin passing band
         if not len(pairs):
@@ -180,7 +188,7 @@ def _linked(manifold: Manifold, margin: Margin, nodes: Array, pairs: Array) -> A
 
 
 def _groups(heights: Array, links: Array) -> Array:
-    """For nodes from the highest down, the peak of each one's group."""
+    """For nodes from the highest down, each one's peak. Links come sorted, later end first."""
     peaks = np.arange(len(heights))
     for node, other in links.tolist():
         higher, lower = sorted((peaks[node], peaks[other]))

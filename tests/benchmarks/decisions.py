@@ -111,26 +111,41 @@ def speed():
     window, seconds = timed(result.window)
     report("a window in 20 parameters after 200 runs, seconds", seconds, at_most=10)
     report("  its mean width", window.share ** (1 / 20))
-    task = TASKS["grid5"]
-    space = alframe.manifold("ranges", parameters=task.parameters)
-    examples = [(x, task.measure(x)) for x in space.sample(3000, np.random.default_rng(0))]
-    result = alframe.Learner(space, spec=task.spec, examples=examples, max_labels=0).result()
+
+
+def timed_report(name, result):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "report.html")
-        seconds = timed(lambda: result.save_report(path))[1]
-        report("a report of 3,000 runs of grid5, seconds", seconds, at_most=10)
+        report(f"a report of {name}, seconds", timed(lambda: result.save_report(path))[1], 10)
         report("  megabytes", path.stat().st_size / 1e6, at_most=5)
+
+
+def reports():
+    """A study that spends its runs on the check, and ones whose model must hold them all."""
+    task = TASKS["grid3"]
+    space = alframe.manifold("ranges", parameters=task.parameters)
+    result = alframe.learn(
+        space, task.measure, spec=task.spec, error=0.001, max_labels=3000, seed=0
+    )
+    timed_report(f"a study of {result.n_labels:,} runs of grid3", result)
+    for task in (TASKS["ball4"], TASKS["grid5"]):
+        space = alframe.manifold("ranges", parameters=task.parameters)
+        examples = [(x, task.measure(x)) for x in space.sample(3000, np.random.default_rng(0))]
+        learner = alframe.Learner(space, spec=task.spec, examples=examples, max_labels=0, seed=0)
+        timed_report(f"3,000 examples of {task.name}", learner.result())
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--only", nargs="+", default=[*QUICK, *SLOW, "modes", "speed"])
+    parser.add_argument("--only", nargs="+", default=[*QUICK, *SLOW, "modes", "speed", "reports"])
     options = parser.parse_args()
     for part in options.only:
         if part == "modes":
             modes(options.seeds)
         elif part == "speed":
             speed()
+        elif part == "reports":
+            reports()
         else:
             windows(part, options.seeds)

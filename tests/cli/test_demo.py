@@ -1,7 +1,9 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 
@@ -34,6 +36,12 @@ def test_the_grid_demo_keeps_its_bound_with_core_dependencies_only():
     bound = re.search(r"^bound +at most ([\d.]+)% .* confidence 0.95$", run.stdout, re.M)
     true_error = re.search(r"^true error +([\d.]+)%", run.stdout, re.M)
     assert float(true_error[1]) <= float(bound[1]) <= 1
+    limits = np.array(re.findall(r"(-?[\d.]+) to (-?[\d.]+) MW$", run.stdout, re.M), dtype=float)
+    assert limits.shape == (3, 2) and np.ptp(limits, axis=1).prod() > 0.9 * 121.5
+    assert TASKS["grid3"].labels(np.random.default_rng(0).uniform(*limits.T, (2000, 3))).all()
+    report = Path(run.stdout.splitlines()[-1].partition(": ")[2])
+    assert "<image" in report.read_text("utf-8")
+    shutil.rmtree(report.parent)
     sites = np.array(re.findall(r"([\d.]+) MW +([\d.]+) MW", run.stdout), dtype=float)
     np.testing.assert_allclose(*sites.T, atol=0.2)
     for alone in np.diag(sites[:, 1]):

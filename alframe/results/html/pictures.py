@@ -163,7 +163,7 @@ def _image(findings: Findings, cut: Slice, shown: list[Extent]) -> str:
     def grid(size: int) -> Array:
         return cut.points([extent.at((np.arange(size) + 0.5) / size) for extent in shown])
 
-    block = BLOCK // 2 if findings.proof else BLOCK  # a proof takes longer
+    block = BLOCK // 2 if findings.proof or findings.is_costly else BLOCK
     coarse = kinds(grid(BLOCKS)).reshape((BLOCKS,) * len(shown))
     mixed = (maximum_filter(coarse, 3) != minimum_filter(coarse, 3)) | (len(shown) == 1)
     pixels, mixed = (np.kron(x, np.ones((block,) * len(shown), dtype=int)) for x in (coarse, mixed))

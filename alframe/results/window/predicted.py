@@ -6,6 +6,7 @@ limits, under which the sum of the log widths is maximised within a trust region
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -18,7 +19,8 @@ from alframe.results.findings import Findings
 from alframe.results.window.box import Box, Scales
 
 DEVIATIONS = 2.0  # of the model's doubt, by which a window keeps back from the boundary
-SAMPLE = 2048
+SAMPLE = 1536
+PROBES, SLIGHT = 512, 0.01  # and the share of a typical score below which doubt is slight
 STARTS = 6
 DRAWS = 32  # new spots, at each step of the search
 ROUGH, FINE = 8, 30  # steps of the search from every start, and from the best ones
@@ -56,6 +58,7 @@ class Search:
         # Where an answer is final, no window may hold a no, whatever the model makes of it.
         failed = (findings.answers(findings.tested) == 0) & (trusting and not scales.random)
         self._failed = findings.tested[failed]
+        self._doubt: float | None = None  # stands for the rule's own while the search steers
 
     @property
     def _columns(self) -> tuple[list[int], ...]:
@@ -69,13 +72,31 @@ class Search:
 
         def of_block(block: Array) -> Array:
             scores = np.clip(np.nan_to_num(rule.scores(manifold, block), nan=-1e30), -1e30, 1e30)
-            if not rule.has_probabilities:
-                return np.asarray(scores)
+            if not rule.has_probabilities or self._doubt is not None:
+                return np.asarray(scores - (self._doubt or 0))
             other = np.choose(scores < 0, rule.probabilities(manifold, block).T)
             deviates = np.maximum(-ndtri(np.maximum(other, 1e-300)), 1e-6)
             return np.asarray(scores - DEVIATIONS * np.maximum(np.abs(scores), 1e-300) / deviates)
 
         return by_blocks(of_block, points)
+
+    @functools.cached_property
+    def _slight_doubt(self) -> float | None:
+        """The doubt at the boundary, if too slight to steer by. Then the search skips its cost."""
+        findings = self._findings
+        points = findings.manifold.sample(PROBES, np.random.default_rng(0))
+        scores = findings.rule.scores(findings.manifold, points)
+        if self._scales.random or np.sum(scores > 0) < 16 or np.sum(scores < 0) < 16:
+            return None
+        # The probabilities of a sure rule round to 0 and 1, except on its boundary.
+        first, last = (points[np.resize(np.flatnonzero(m), 32)] for m in (scores > 0, scores < 0))
+        for _ in range(12):
+            middle = findings.manifold.points_between(first, last, np.full(len(first), 0.5))
+            passes = (findings.rule.scores(findings.manifold, middle) > 0)[:, None]
+            first, last = np.where(passes, middle, first), np.where(passes, last, middle)
+        doubts = findings.rule.scores(findings.manifold, first) - self.room(first)
+        doubt = float(np.quantile(doubts, 0.9))
+        return doubt if doubt < SLIGHT * np.median(scores[scores > 0]) else None
 
     def points(self, box: Box, spots: Spots, on_steps: bool = False) -> Array:
         scales = self._scales
@@ -181,9 +202,10 @@ class Search:
 
     def _cuts(self, box: Box) -> tuple[Array, Array]:
         """Rows and limits that the lower and upper positions, side by side, should keep."""
-        scales, (spots, rooms) = self._scales, self._chosen(box, DRAWS)
+        scales, self._doubt = self._scales, self._slight_doubt
+        spots, rooms = self._chosen(box, DRAWS)
         first, last = scales.positions(box.lows), scales.positions(box.highs)
-        slopes = self._descend(box, spots, rooms)
+        slopes, self._doubt = self._descend(box, spots, rooms), None
         shares, normals = [spots.shares], [-slopes]
         rows, limits = scales.inequalities
         corners = np.where(rows > 0, box.highs, box.lows)
@@ -252,7 +274,9 @@ class Search:
     def sample(self) -> Array:
         """Points with the values that must be included."""
         findings, including = self._findings, self._scales.including
-        points = np.vstack([findings.tested, findings.manifold.sample(SAMPLE, self._rng)])
+        points = np.vstack(
+            [findings.tested[-SAMPLE // 2 :], findings.manifold.sample(SAMPLE, self._rng)]
+        )
         points[:, list(including)] = list(including.values())
         return np.unique(points, axis=0)
 
