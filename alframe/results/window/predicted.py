@@ -17,11 +17,12 @@ from alframe.geometry import Array, by_blocks, unit
 from alframe.interfaces import NormalScores
 from alframe.results.findings import Findings
 from alframe.results.window.box import Box, Scales
+from alframe.statistics.rare_events import clusters
 
 DEVIATIONS = 2.0  # of the model's doubt, by which a window keeps back from the boundary
 SAMPLE = 1536
 PROBES, SLIGHT = 512, 0.01  # and the share of a typical score below which doubt is slight
-STARTS = 6
+STARTS = 4  # clusters
 DRAWS = 32  # new spots, at each step of the search
 ROUGH, FINE = 8, 30  # steps of the search from every start, and from the best ones
 SETTLED = 2e-3  # in widths: the move below which a search has ended
@@ -281,7 +282,7 @@ class Search:
         return np.unique(points, axis=0)
 
     def _starts(self) -> Iterator[Box]:
-        """The point with most room, and then passing ones far from it and each other."""
+        """The point with most room, and the middles of the passing points and of their clusters."""
         scales, points = self._scales, self.sample()
         values, choices = points[:, scales.ordered], points[:, scales.unordered].astype(int)
         values = np.clip(values, *scales.ends)
@@ -290,14 +291,14 @@ class Search:
         rooms = np.where(scales.allows(values, values), self.room(points), -np.inf)
         order = np.argsort(-rooms, kind="stable")[: max(int(0.7 * np.sum(rooms >= 0)), 1)]
         places = np.hstack([scales.positions(values), 10 * choices])[order]
-        distances, row = np.full(len(order), np.inf), 0
-        for _ in range(STARTS if self._size <= 10 else STARTS // 2):
+        groups, rows = clusters(places, STARTS if self._size <= 10 else 1), [0]
+        for members in (np.arange(len(order)), *(np.flatnonzero(groups == k) for k in set(groups))):
+            offsets = places[members] - places[members].mean(axis=0)
+            rows.append(int(members[np.linalg.norm(offsets, axis=1).argmin()]))
+        for row in dict.fromkeys(rows):
             middle = places[row, : self._size]
             lows, highs = scales.values(middle - 0.01), scales.values(middle + 0.01)
             yield Box(lows, highs, tuple((choice,) for choice in choices[order[row]].tolist()))
-            distances = np.minimum(distances, np.linalg.norm(places - places[row], axis=1))
-            if not distances[row := int(distances.argmax())]:
-                return
 
     def _promise(self, box: Box) -> float:
         """The log volume, less what the worst cut would take."""
