@@ -199,6 +199,29 @@ def test_a_map_of_regimes_is_checked_saved_and_loaded(tmp_path):
         alframe.Classifier.load(path)
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"n_classes": 2.5},
+        {"seen": [0, 0.5]},
+        {"seen": [1, 0]},
+        {"centers": [[0.0]]},
+        {"centers": [[0.0, float("nan")]]},
+        {"weights": []},
+        {"levels": [0.0]},
+        {"levels": None},
+        {"decay": 0},
+        {"sharpness": float("inf")},
+    ],
+)
+def test_a_damaged_rule_is_refused(damage):
+    data = {"n_classes": 2, "seen": [0, 1], "centers": [[0, 0]], "weights": [[-1, 1]]}
+    data |= {"levels": [0, 0], "decay": 1, "sharpness": 1}
+    assert Model.load_rule(SQUARE, data).labels(SQUARE, np.full((1, 2), 0.5)).tolist() == [True]
+    with pytest.raises(alframe.ArgumentError, match="the model's rule is damaged"):
+        Model.load_rule(SQUARE, data | damage)
+
+
 def test_saving_works_on_a_pool_of_numbers_but_not_for_an_estimator(tmp_path):
     rows, labels = blobs()
     for count in (1, 20):

@@ -69,6 +69,8 @@ def test_scores_and_probabilities_agree_with_the_proof(checked):
         {"proofs": [{"points": [[0.5]], "labels": [True]}]},
         {"proofs": [{"points": [[0.5, 0.5]], "labels": [2]}]},
         {"proofs": [{"points": [[0.5, None]], "labels": [True]}]},
+        {"proofs": [{"points": [[0.5, 0.5]], "labels": ["no"]}]},
+        {"proofs": [{"points": [[0.5, 0.5]]}]},
         {"proofs": []},
         {"tolerance": -1},
         {"options": {"helps": ["c"]}},
