@@ -60,6 +60,13 @@ class Laws(SphinxDirective):
         return self.parse_text_to_nodes("\n".join(entries))
 
 
+def keep_colons(app, what, name, obj, options, lines):
+    """Napoleon takes all before the first colon for an attribute's type, so give an empty one."""
+    if what in ("attribute", "data", "property") and lines and lines[0]:
+        lines[0] = f": {lines[0]}"
+
+
 def setup(app):
+    app.connect("autodoc-process-docstring", keep_colons, priority=400)  # before napoleon
     app.add_directive("alframe-commands", Commands)
     app.add_directive("alframe-laws", Laws)

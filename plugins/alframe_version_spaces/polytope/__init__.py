@@ -282,7 +282,8 @@ class Polytope(alframe.PlaneVersionSpace):
     - For the same reason, with two or more parameters a yes, a no and a yes along one straight line
       refute nothing by themselves. Later answers or the audit do.
 
-    On a pool, set `tolerance` if the oracle computes in float32.
+    On a pool, set `tolerance` if the oracle computes in float32. Under `noise`, no proof rests on
+    `examples`: the first yes and the first no are asked again, and the others are not used.
 
     Examples
     --------
