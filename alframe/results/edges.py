@@ -20,7 +20,18 @@ SURE = 0.975  # of its label, at either end of the likely range
 
 
 class Edge(NamedTuple):
-    """A crossing. Each of its values is one that the parameter can take."""
+    """A crossing. Each of its values is one that the parameter can take.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+    >>> settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+    >>> result = alframe.learn(space, lambda x: x[0] > 0.3, **settings)
+    >>> (edge,) = result.edges("a")
+    >>> edge.no <= 0.3 < edge.yes, edge.below, edge.above
+    (True, False, True)
+    """
 
     estimate: float
     """The last value that is predicted yes. With more than two classes, the first of `above`."""

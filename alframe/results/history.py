@@ -13,7 +13,18 @@ from alframe.geometry import Array
 
 @attrs.frozen(eq=False, slots=False, kw_only=True)
 class History:
-    """One entry per label, in order."""
+    """One entry per label, in order.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+    >>> spec = {"y": {"min": 2, "max": 8}}
+    >>> result = alframe.learn(space, lambda x: {"y": 10 * x[0]}, spec=spec, max_labels=12)
+    >>> past = result.history
+    >>> len(past), past.points.shape, list(past.measurements[0])
+    (12, (12, 1), ['y'])
+    """
 
     _points: list[Array] = attrs.field(repr=False)
     _point_size: int = attrs.field(repr=False)

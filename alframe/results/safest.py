@@ -26,7 +26,17 @@ NEARLY = 0.9  # a tested point with this much of the best room beats one that is
 
 
 class Safest(NamedTuple):
-    """The passing point with most room around it, as `Result.safest` gives it."""
+    """The passing point with most room around it, as `Result.safest` gives it.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+    >>> spec = {"y": {"min": 2, "max": 8}}
+    >>> result = alframe.learn(space, lambda x: {"y": 10 * x[0]}, spec=spec, max_labels=12)
+    >>> round(result.safest.values["a"], 1), round(result.safest.room, 1)
+    (0.5, 0.3)
+    """
 
     values: dict[str, Any]
     """The point by name."""
