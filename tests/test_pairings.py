@@ -48,8 +48,8 @@ PLANES = ("box", "simplex", "polytope")
 
 
 def documented():
-    page = (Path(__file__).parent.parent / "docs" / "choosing.md").read_text("utf-8")
-    lines = re.findall(r"^\|(.*)\|$", page.partition("## Pairings")[2], re.MULTILINE)
+    page = (Path(__file__).parent.parent / "docs/reference/pairings.md").read_text("utf-8")
+    lines = re.findall(r"^\|(.*)\|$", page, re.MULTILINE)
     header, _, *rows = ([cell.strip() for cell in line.split("|")] for line in lines)
     names = [name.strip("`") for name in header[1:]]
     return {

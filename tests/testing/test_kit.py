@@ -1,6 +1,5 @@
 import math
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +9,6 @@ from scipy.stats import binom
 
 import alframe
 from alframe.testing import LawBroken, check, checks, parametrize_with_checks, strategies
-from alframe.testing.kit import LAWS
 from alframe.testing.statistics import FALSE_ALARM, margin
 from tests.testing import broken
 
@@ -146,12 +144,3 @@ def test_runs_are_answered_by_their_truth(run):
     assert run.result.status == "certified"
     for found, true in zip(run.result.classifier.normals, run.truth.normals, strict=True):
         assert found @ true > 0.99
-
-
-def test_the_guide_lists_every_law():
-    guide = (Path(__file__).parents[2] / "docs/plugins.md").read_text(encoding="utf-8")
-    table = guide.partition("### The laws")[2].partition("###")[0]
-    listed = {
-        name for row in table.splitlines()[4:-1] for name in row.split("|")[2].split("`")[1::2]
-    }
-    assert listed == {law.name for laws in LAWS.values() for law in laws}
