@@ -5,6 +5,8 @@ import pytest
 
 from tests.cli.commands import cli, write
 
+pytestmark = pytest.mark.usefixtures("in_empty_folder", "without_plots")
+
 STUDY = f"""
 [manifold]
 name = "ranges"
