@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,12 +12,25 @@ import attrs
 import typer
 
 from alframe import simulation
-from alframe.errors import AlframeError
+from alframe.errors import AlframeError, ArgumentError
 
 Workers = Annotated[int, typer.Option(help="Processes to run trials in; -1 is one for each core.")]
 Dask = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run the trials on this Dask scheduler.")
 ]
+Force = Annotated[bool, typer.Option("--force", help="Replace files of the same names in DIR.")]
+
+
+def require_new(paths: Iterable[Path], other_way: str = "") -> None:
+    if taken := [path for path in paths if path.exists()]:
+        raise ArgumentError(
+            f"{taken[0].parent} already has {', '.join(path.name for path in taken)}. "
+            f"Give another --out{other_way}, or overwrite with --force"
+        )
+
+
+def curve_files(path: Path) -> list[Path]:
+    return [path.with_suffix(".npz"), path.with_suffix(".csv")]
 
 
 @contextlib.contextmanager
@@ -37,8 +50,9 @@ def cluster(address: str | None) -> Iterator[None]:
 
 
 def write_curves(result: simulation.Simulation, path: Path) -> None:
-    result.save(path.with_suffix(".npz"))
-    result.to_csv(path.with_suffix(".csv"))
+    archive, table = curve_files(path)
+    result.save(archive)
+    result.to_csv(table)
 
 
 def curves_data(result: simulation.Simulation) -> dict[str, Any]:

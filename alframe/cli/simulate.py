@@ -10,7 +10,16 @@ import typer
 from alframe import simulation
 from alframe.cli.app import JsonFlag, app, emit
 from alframe.cli.components import COMPONENT, parse_component, parse_options
-from alframe.cli.experiments import Dask, Workers, cluster, curves_data, write_curves
+from alframe.cli.experiments import (
+    Dask,
+    Force,
+    Workers,
+    cluster,
+    curve_files,
+    curves_data,
+    require_new,
+    write_curves,
+)
 from alframe.errors import ArgumentError
 
 
@@ -47,6 +56,7 @@ def simulate(
         Path | None, typer.Option(metavar="DIR", help="Write curves.csv and curves.npz here.")
     ] = None,
     plot: Annotated[bool, typer.Option("--plot", help="Write curves.png there too.")] = False,
+    force: Force = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Learn many random targets, and give the learning curves.
@@ -77,6 +87,8 @@ def simulate(
 
         from alframe.plotting import plot_curves
     if out:
+        if not force:
+            require_new(curve_files(out / "curves") + [out / "curves.png"] * plot)
         out.mkdir(parents=True, exist_ok=True)
     with cluster(dask):
         result = simulation.simulate(**arguments, **settings)

@@ -21,6 +21,7 @@ from alframe.planes.normals import Normals
 from alframe.plotting import NO, YES, plot_curves
 from alframe.simulation import Simulation
 
+NUMBERS = range(4, 11)
 PAIRS = {5: ("S9", "S29"), 6: ("S49", "S79"), 10: ("T5", "T10")}
 REGIONS = {
     "true classifier says no": "#f2f2f2",

@@ -5,14 +5,18 @@ import sys
 import attrs
 import distributed
 import pytest
+from typer.testing import CliRunner
 
 import alframe
+from alframe.cli import app
 from alframe.cli.components import parse_component
 from alframe.paper.claims import PLATEAU, SOUND
-from alframe.paper.experiments import EXPERIMENTS
+from alframe.paper.experiments import EXPERIMENTS, Experiment
 from alframe.simulation import Simulation
 
 SIZES = {"max_labels": 12, "trials": 3, "test_points": 300, "seed": 4}
+KINDS = ("csv", "npz", "png")
+PAPER_FILES = ("S9.csv", "T10.npz", "figure-4.png", "figure-10.png", "claims.txt")
 SMALL = [f"--{name.replace('_', '-')}={value}" for name, value in SIZES.items()]
 
 
@@ -112,3 +116,45 @@ def test_reproduce_resumes_writes_everything_and_fails_on_a_false_bound(tmp_path
     assert [f["holds"] for f in findings if f["claim"] == PLATEAU] == [True] * 4
     assert [f["experiment"] for f in findings if f["claim"] == SOUND and not f["holds"]] == ["T5"]
     assert "FAILS  T5     outside it in 1 of 2" in (tmp_path / "claims.txt").read_text()
+
+
+class Started(Exception):
+    pass
+
+
+def outcome(monkeypatch, *arguments):
+    """The error that refuses a command, or `Started` once it would run a trial."""
+
+    def start(*_, **__):
+        raise Started
+
+    monkeypatch.setattr(Experiment, "run", start)
+    monkeypatch.setattr(alframe.simulation, "simulate", start)
+    return CliRunner().invoke(app, list(map(str, arguments))).exception
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        *((["simulate", "circle", *SMALL, "--plot"], f"curves.{kind}") for kind in KINDS),
+        *((["reproduce"], name) for name in PAPER_FILES),
+        *((["reproduce", "--resume"], name) for name in PAPER_FILES),
+    ],
+)
+def test_a_users_file_is_replaced_only_by_force(command, name, tmp_path, monkeypatch):
+    (tmp_path / name).write_text("mine")
+    refusal = outcome(monkeypatch, *command, "--out", tmp_path)
+    assert isinstance(refusal, alframe.ArgumentError)
+    assert name in str(refusal) and "--force" in str(refusal)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+    assert isinstance(outcome(monkeypatch, *command, "--out", tmp_path, "--force"), Started)
+
+
+def test_only_resuming_replaces_what_reproduce_wrote(tmp_path, monkeypatch):
+    curves = alframe.simulate("circle", **SIZES)
+    for experiment in EXPERIMENTS:
+        curves.save(tmp_path / f"{experiment.name}.npz")
+    for name in ("S9.csv", "figure-10.png", "claims.txt"):
+        (tmp_path / name).write_text("earlier")
+    assert "--resume" in str(outcome(monkeypatch, "reproduce", "--out", tmp_path))
+    assert isinstance(outcome(monkeypatch, "reproduce", "--out", tmp_path, "--resume"), Started)
