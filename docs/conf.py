@@ -4,6 +4,7 @@ from importlib import metadata
 
 import typer
 from docutils import nodes
+from sphinx import addnodes
 from sphinx.util.docutils import SphinxDirective
 from typer.testing import CliRunner
 
@@ -66,7 +67,16 @@ def keep_colons(app, what, name, obj, options, lines):
         lines[0] = f": {lines[0]}"
 
 
+def offer_examples(app, doctree):
+    """An example's Markdown is no page of the site, so link to it as to the other files there."""
+    for link in list(doctree.findall(addnodes.pending_xref)):
+        if link["refdomain"] == "doc" and link["reftarget"].startswith("examples/"):
+            file = f"/{link['reftarget']}.md"
+            link.replace_self(addnodes.download_reference("", "", *link.children, reftarget=file))
+
+
 def setup(app):
+    app.connect("doctree-read", offer_examples, priority=400)  # before downloads are collected
     app.connect("autodoc-process-docstring", keep_colons, priority=400)  # before napoleon
     app.add_directive("alframe-commands", Commands)
     app.add_directive("alframe-laws", Laws)
