@@ -24,7 +24,7 @@ SAMPLE = 1536
 PROBES, SLIGHT = 512, 0.01  # and the share of a typical score below which doubt is slight
 STARTS = 4  # clusters
 DRAWS = 32  # new spots, at each step of the search
-ROUGH, FINE = 8, 30  # steps of the search from every start, and from the best ones
+ROUGH, FINE = 14, 30  # steps of the search from every start, and from the best ones
 SETTLED = 2e-3  # in widths: the move below which a search has ended
 NUDGE = 1e-4
 STRIDES = np.array([0.06, 0.4])  # of a descent, in widths
@@ -282,7 +282,7 @@ class Search:
         return np.unique(points, axis=0)
 
     def _starts(self) -> Iterator[Box]:
-        """The point with most room, and the middles of the passing points and of their clusters."""
+        """The point with most room, the middles of clusters of passing points, and far ones."""
         scales, points = self._scales, self.sample()
         values, choices = points[:, scales.ordered], points[:, scales.unordered].astype(int)
         values = np.clip(values, *scales.ends)
@@ -295,6 +295,10 @@ class Search:
         for members in (np.arange(len(order)), *(np.flatnonzero(groups == k) for k in set(groups))):
             offsets = places[members] - places[members].mean(axis=0)
             rows.append(int(members[np.linalg.norm(offsets, axis=1).argmin()]))
+        distances = np.linalg.norm(places - places[0], axis=1)
+        for _ in range(STARTS + 1 if self._size <= 10 else 0):  # the best box may lie off center
+            rows.append(row := int(distances.argmax()))
+            distances = np.minimum(distances, np.linalg.norm(places - places[row], axis=1))
         for row in dict.fromkeys(rows):
             middle = places[row, : self._size]
             lows, highs = scales.values(middle - 0.01), scales.values(middle + 0.01)
