@@ -13,18 +13,16 @@ LATEST = 200  # answers, among which those nearest to the boundary are sought
 
 
 def audit_questions(evidence: Evidence, turn: Turn) -> list[Question]:
-    """The repeats come early, in every second place, since a small budget may end the audit."""
+    """The repeats are spread out, so that an audit that a budget cuts short has both kinds."""
     assert evidence.prover
-    done, context, size = (
-        evidence.n_audits + len(turn.pending),
-        evidence.context,
-        evidence.setup.audit,
-    )
+    context, size = evidence.context, evidence.setup.audit
+    done = evidence.n_audits + len(turn.pending)
     expects_the_same = not (context.noise or context.tolerance) and size >= FEWEST_FOR_A_REPEAT
     n_repeats = max(size // REPEAT_ONE_IN, 1) * expects_the_same
-    if done % 2 and done // 2 < n_repeats and (answer := _nearest(evidence, turn, done // 2)):
+    lap, place = divmod(done, REPEAT_ONE_IN)
+    if place == 1 and lap < n_repeats and (answer := _nearest(evidence, turn, lap)):
         return [Question(answer.point, Role.AUDIT)]
-    points = evidence.prover.challenges(turn, done - min(done // 2, n_repeats))
+    points = evidence.prover.challenges(turn, done - min(lap + (place > 1), n_repeats))
     return turn.new_among(points, Role.AUDIT)[:1]
 
 

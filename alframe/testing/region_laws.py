@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from alframe.errors import ArgumentError
 from alframe.files.description import describe
 from alframe.geometry import Array
-from alframe.interfaces import Proving, Turn
+from alframe.interfaces import Proof, Proving, Turn
 from alframe.interfaces.rule import UNDECIDED
 from alframe.testing import proof_laws
 from alframe.testing.common_laws import common_laws
@@ -59,7 +59,7 @@ def rules_are_well_formed(subject: Subject, example: Example) -> None:
             require(adds_up and (chances >= 0).all(), f"probabilities: {chances}")
     require(isinstance(rule.text(manifold), str), "text must give a string")
     require(estimate is None or 0 <= estimate <= 1, f"the estimated error is {estimate}")
-    has_proof = isinstance(hypotheses, Proving)
+    has_proof = isinstance(hypotheses, Proving) and isinstance(hypotheses.proof, Proof)
     require(
         has_proof == subject.component.guaranteed, f"set guaranteed = {has_proof}, to match `proof`"
     )

@@ -88,7 +88,9 @@ def test_a_learner_that_is_still_open_hears_of_it(tmp_path, journal):
 
 def test_a_pickled_result_can_be_checked(tmp_path):
     result = alframe.learn(SQUARE, right, max_labels=15, seed=0, journal=tmp_path / "j")
-    assert pickle.loads(pickle.dumps(result)).check(right, 30, seed=0).mistakes <= 1
+    check = pickle.loads(pickle.dumps(result)).check(right, 30, seed=0)
+    points, labels = zip(*check.pairs, strict=True)
+    assert (check.n, check.mistakes) == (30, np.sum(result.classifier.predict(points) != labels))
 
 
 def test_repeats_at_one_setting_limit_its_failure_rate():

@@ -165,7 +165,7 @@ def test_a_product_without_names_still_passes_on_choices_and_fixed_values():
         ({"choices": {"a", "b"}}, "must be a list"),
         ({"choices": [1, 2]}, "Numbers go in values"),
         ({"choices": ["a", "a"]}, "more than once"),
-        (["a", "b", "c"], "values or choices"),
+        (["a", "b", "c"], "values, choices"),
         (math.inf, "finite"),
         (True, "number or text"),
     ],

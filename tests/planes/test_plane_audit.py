@@ -93,3 +93,10 @@ def test_the_summary_leads_with_the_premise(space, premise):
     result = alframe.learn(space, oracle, version_space=prover(space), error=0.1, seed=0, audit=0)
     summary = " ".join(str(result).split())
     assert summary.startswith(f"status certified if {premise}")
+
+
+def test_an_audit_that_the_budget_cuts_short_still_finds_a_curve():
+    cube = alframe.manifold("ranges", parameters=dict.fromkeys("abc", (0, 1)))
+    settings = {"version_space": "polytope", "max_labels": 40}
+    runs = [alframe.learn(cube, lambda x: x[0] > x[1] ** 2, seed=s, **settings) for s in range(8)]
+    assert {run.status for run in runs} == {"refuted"}

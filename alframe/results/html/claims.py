@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 ENDINGS = {
     "running": "Unfinished",
-    "certified": "Certified",
+    "certified": "Bound certified",
     "exceeded": "Fails too often",
     "budget": "Budget spent",
     "precision": "No question can help further",
