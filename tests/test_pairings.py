@@ -89,6 +89,7 @@ def test_the_table_is_complete():
     assert set(table["`pool`"]) == {*built_in("density"), *built_in("version-space")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", built_in("version-space"))
 @pytest.mark.parametrize("row", MANIFOLDS)
 def test_every_pairing_starts_or_is_refused(row, strategy):
@@ -117,6 +118,7 @@ def runs():
         yield from ((row, strategy, name, kinds[next(turns) % len(kinds)]) for name in densities)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("row", "strategy", "name", "kind"), list(runs()))
 def test_a_pairing_reaches_a_true_bound(row, strategy, name, kind):
     space, (settings, answer) = MANIFOLDS[row], ANSWERS[kind]

@@ -84,6 +84,7 @@ def test_a_wrong_measurement_is_named_and_can_be_told_again():
     assert (history.measurements[0]["watts"], history.measurements[1]) == (3, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("decimal", [".", ","])
 def test_a_history_with_measurements_serves_as_examples(decimal):
     def measure(x):
@@ -129,6 +130,7 @@ def test_labels_as_pandas_writes_a_column_with_gaps():
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names", [("label", "role"), ("bound", "Label"), ("label", "label_")])
 def test_parameters_may_have_the_names_of_the_historys_columns(names):
     text = SPACE.replace(" a =", f" {names[0]} =").replace(" b =", f" {names[1]} =")
@@ -138,6 +140,7 @@ def test_parameters_may_have_the_names_of_the_historys_columns(names):
     assert examples(text, table) == [(point.tolist(), label) for point, label in pairs]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("classes", "typed", "meant"),
     [

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from tests.simulators import TASKS
 
@@ -15,6 +16,7 @@ def demo(*arguments):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
+@pytest.mark.slow
 def test_the_demo_proves_every_row():
     run = demo("--json", "--seed", "1")
     assert run.returncode == 0, run.stderr
@@ -24,6 +26,7 @@ def test_the_demo_proves_every_row():
     assert report["n_labels"] < 400
 
 
+@pytest.mark.slow
 def test_the_grid_demo_keeps_its_bound_with_core_dependencies_only():
     extras = ("sklearn", "matplotlib", "pandas", "pandapower")
     code = (

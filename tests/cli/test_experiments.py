@@ -51,6 +51,7 @@ def test_malformed_options_are_refused(text):
         parse_component(text)
 
 
+@pytest.mark.slow
 def test_simulate_gives_what_the_function_gives(tmp_path):
     densities = ["--density", "uniform", "--density", "von-mises kappa=3"]
     choices = ["--version-space", "simplex", "--set", "per_factor=true", *densities]
@@ -68,6 +69,7 @@ def test_simulate_gives_what_the_function_gives(tmp_path):
     assert (tmp_path / "a/curves.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_simulate_runs_on_a_dask_scheduler_and_prints_json():
     arguments = ["simulate", "sphere", "dim=2", *SMALL, "--version-space", "posterior", "--json"]
     with distributed.LocalCluster(
@@ -87,6 +89,7 @@ def test_simulate_runs_on_a_dask_scheduler_and_prints_json():
     assert data["curves"]["radius"]["mean"] == [None] * 13 and data["trials"] == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -101,6 +104,7 @@ def test_mistakes_are_named(arguments, cause):
     assert done.returncode == 2 and cause in done.stderr and "Traceback" not in done.stderr
 
 
+@pytest.mark.slow
 def test_reproduce_resumes_writes_everything_and_fails_on_a_false_bound(tmp_path):
     saved = EXPERIMENTS[4].run(trials=2, seed=0, workers=1, progress=False)
     attrs.evolve(saved, escapes=1).save(tmp_path / "T5.npz")

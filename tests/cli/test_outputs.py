@@ -37,6 +37,7 @@ def everything():
     return {path: path.read_bytes() for path in Path().rglob("[!.]*") if path.is_file()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "name"),
     [
@@ -64,6 +65,7 @@ def test_one_command_leaves_anothers_file_alone_and_force_spares_the_inputs():
         assert "an input" in cli(f"predict s.toml rows.csv --output {name} --force", code=2)
 
 
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_old_files_whole_and_is_named(monkeypatch):
     cli("report s.toml")
     cli("undo s.toml")

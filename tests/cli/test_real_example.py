@@ -21,6 +21,7 @@ def in_a_copy(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
 
 
+@pytest.mark.slow
 def test_the_audit_refutes_an_exact_line_and_the_estimate_goes_on_from_its_answers():
     refuted = cli("run exact.toml --json", code=4)
     assert refuted["error_bound"] is None
@@ -31,6 +32,7 @@ def test_the_audit_refutes_an_exact_line_and_the_estimate_goes_on_from_its_answe
     assert edge["estimate"] == pytest.approx(36_800, abs=4000)  # a twentieth of the range
 
 
+@pytest.mark.slow
 def test_with_a_tolerance_gzip_agrees_with_every_proven_verdict(tmp_path):
     result = cli("run tolerant.toml --json")
     assert (result["status"], result["n_audited"]) == ("certified", 20)

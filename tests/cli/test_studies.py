@@ -51,6 +51,7 @@ def answered(text=CHIP):
     return study
 
 
+@pytest.mark.slow
 def test_from_init_to_a_report_that_the_library_loads():
     Path("lab").mkdir()
     cli("init lab/s.toml")
@@ -132,6 +133,7 @@ def test_outputs_never_overwrite_inputs_or_the_journal():
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@pytest.mark.slow
 def test_a_report_without_matplotlib_says_so_and_its_history_serves_as_examples():
     history = answered().result().history
     hidden = "import sys; sys.modules['matplotlib'] = None; import alframe.__main__"
@@ -154,6 +156,7 @@ def test_the_check_by_random_sample_keeps_its_answers():
     assert earlier.read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_a_person_labels_a_pool_from_a_csv_file():
     lines = [f"=mail {i},{i},{i % 3},{'ham' if i == 0 else 'Spam' * (i == 19)}" for i in range(20)]
     write("mail.csv", "\n".join(["text,links,caps,label", *lines]))
@@ -221,6 +224,7 @@ def test_a_mistake_in_a_study_is_named(text, cause):
         Study(write("s.toml", text))
 
 
+@pytest.mark.slow
 def test_an_edited_command_loses_its_certificate_and_a_check_withdraws_one():
     def study(edge):
         arguments = json.dumps(

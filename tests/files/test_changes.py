@@ -213,6 +213,7 @@ def test_a_class_can_be_added_but_not_taken_away(path):
         alframe.Learner(ranges(), version_space="polytope", classes=["a", "c"], **settings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["box", "simplex", "polytope"])
 def test_any_answer_can_be_withdrawn(path, strategy):
     space = alframe.manifold("euclidean", dim=2)

@@ -26,6 +26,7 @@ def path(tmp_path):
     return tmp_path / "a run #1?.db"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("space", "settings"),
     [
@@ -192,6 +193,7 @@ def test_a_full_disk_loses_nothing_and_the_answer_can_be_told_again(path):
     assert alframe.Learner(SPACE, error=1e-3, journal=path).n_labels == finished.n_labels
 
 
+@pytest.mark.slow
 def test_kills_lose_no_acknowledged_answer(path):
     lost, acknowledged = lost_answers(path, kills=6, seed=0)
     assert lost == 0 < acknowledged

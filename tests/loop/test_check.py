@@ -51,6 +51,7 @@ def test_a_run_ends_certified_with_counted_labels():
     assert not result.certain([[0.9]]).any()
 
 
+@pytest.mark.slow
 def test_a_true_error_just_above_the_goal_is_rarely_certified():
     runs = [abused_run(s, 0.201, None, error=0.2, confidence=0.7, max_labels=70) for s in range(60)]
     false = sum(run.error_bound is not None and run.error_bound < 0.201 for run in runs)
@@ -78,6 +79,7 @@ def test_examples_from_an_earlier_check_are_not_drawn_again():
     assert again.status != "certified"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [1, 3])
 def test_a_check_resumes_where_it_was(tmp_path, workers):
     settings = EXACT | {"version_space": Stubborn(0.04), "seed": 3}

@@ -22,6 +22,7 @@ def holed(x):
     return (x[..., 0] > 0.3) & (np.hypot(x[..., 0] - 0.7, x[..., 1] - 0.5) > 0.126)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("space", [SQUARE, alframe.manifold("product", factors=LINES)])
 def test_no_plane_is_assumed_among_ranges(space):
     result = alframe.learn(space, holed, error=0.04, seed=0)
@@ -50,6 +51,7 @@ def test_a_journal_of_a_plane_keeps_its_answers_under_the_default(tmp_path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("broken", [{"y": math.nan}, {"y": [math.nan] * 3}, False])
 @pytest.mark.parametrize("stop", [{"error": 0.05}, {"max_labels": 5}])
 def test_runs_that_never_give_a_number_are_no_result(tmp_path, broken, stop):
@@ -73,6 +75,7 @@ def test_skips_are_named_where_they_prevent_a_bound():
     assert "skipped" in result.reason and "answer no where it cannot run" in result.reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [["reject", "accept"], ["accept", "reject"], ["c", "a", "b"]])
 def test_scikit_learn_reads_the_classes_in_its_own_order(classes):
     def oracle(x):

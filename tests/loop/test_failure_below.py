@@ -82,6 +82,7 @@ def test_a_goal_that_would_take_millions_of_runs_is_named_before_the_first_and_g
     assert result.failure_probability().confidence is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("convex", [False, True])
 @pytest.mark.filterwarnings("ignore:with no assumption")
 def test_a_model_that_believes_too_little_or_too_much_earns_no_false_bound(convex):
@@ -100,6 +101,7 @@ def test_a_model_that_believes_too_little_or_too_much_earns_no_false_bound(conve
         assert result.status not in ("certified", "exceeded") and low <= truth <= high
 
 
+@pytest.mark.slow
 def test_a_journal_gives_no_second_look(tmp_path):
     settings = {
         "version_space": Believing(norm.isf(2e-7), True),

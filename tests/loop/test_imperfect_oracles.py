@@ -13,6 +13,7 @@ from tests.truth import Counted, answer, flipping, plane, true_error, unit_vecto
 SPACE = alframe.manifold("sphere", dim=5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["box", "simplex", "polytope"])
 def test_audit_catches_one_wrong_answer(strategy):
     normal, misled = unit_vector(6, 0), 0
@@ -56,6 +57,7 @@ def test_examples_test_the_bound_for_free():
     assert good.n_labels == len(good.history) == len(good.history.pairs) - 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["box", "simplex", "polytope"])
 def test_votes_keep_the_bound_under_noise(strategy):
     space, held = alframe.manifold("sphere", dim=2), {0.2: 0, 0: 0}

@@ -29,6 +29,7 @@ def learn(tmp_path):
     return functools.partial(alframe.learn, SQUARE, error=0.1, seed=0, journal=tmp_path / "j")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version_space", ["smooth", "polytope"])
 @pytest.mark.parametrize("edge", [0.7, 0.4])
 def test_an_oracle_that_disagrees_stops_the_run_and_loses_the_certificate(
@@ -90,6 +91,7 @@ def test_changed_numbers_are_a_disagreement_though_the_labels_stay(learn):
         learn(lambda x: {"y": 2 * (x[0] - 0.3)})
 
 
+@pytest.mark.slow
 def test_wrong_answers_under_noise_are_no_disagreement(learn):
     rng, settings = np.random.default_rng(0), {"noise": 0.1, "error": None, "max_labels": 60}
     learn(lambda x: (x[0] > 0.3) != (rng.random() < 0.1), **settings)

@@ -58,6 +58,7 @@ def test_a_check_resumes_from_the_journal(tmp_path, seed):
     assert len(calls) == (81 if seed is None else 41)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version_space", ["smooth", "polytope"])
 def test_a_check_that_contradicts_a_certificate_withdraws_it(tmp_path, version_space):
     settings = {"error": 0.1, "seed": 0, "journal": tmp_path / "j", "version_space": version_space}

@@ -154,6 +154,7 @@ def test_a_signal_ends_the_programs_and_stores_no_skip(path, name, workers):
     assert len(alframe.Learner(SPACE, error=1e-3, journal=path).pending) == workers
 
 
+@pytest.mark.slow
 def test_dask_runs_the_oracle_and_a_worker_may_die(tmp_path):
     distributed = pytest.importorskip("distributed")
 

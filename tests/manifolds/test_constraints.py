@@ -140,6 +140,7 @@ def test_the_bound_covers_every_normal_of_a_ball(name):
         assert worst <= bound + 4 * math.sqrt(bound / len(directions))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SPACES)
 def test_a_plane_is_certified_under_the_constrained_density(name):
     space = space_of(name)

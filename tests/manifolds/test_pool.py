@@ -183,6 +183,7 @@ def test_a_journal_knows_its_rows(tmp_path):
         alframe.Learner(Pool(X + 1e-9), max_labels=16, journal=journal)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_polytope_proves_the_rows_that_were_never_asked(seed):
     X = with_related_columns(table(1500, seed) + 100)

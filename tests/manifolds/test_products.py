@@ -14,6 +14,7 @@ def half_circles(centers):
     return lambda x: np.all(np.cos(x - centers) >= 0, axis=-1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["box", "simplex", "polytope"])
 @given(dim=st.integers(1, 4), seed=st.integers(0, 2**32))
 def test_torus_with_an_oracle_that_sees_whole_points(strategy, dim, seed):

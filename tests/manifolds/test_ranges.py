@@ -56,6 +56,7 @@ def test_no_point_leaves_the_limits_or_the_steps(space, seed):
             assert all((Decimal(repr(x)) - low) % step == 0 for x in column.tolist())
 
 
+@pytest.mark.slow
 @given(SPACES, st.integers(0, 2**32), st.sampled_from([3, 10, 25]))
 def test_a_run_never_proves_too_much(space, seed, labels):
     oracle = alframe.oracle("simulated", manifold=space, seed=seed)

@@ -188,6 +188,7 @@ def reap(*_):
         os.waitpid(-1, os.WNOHANG)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("handler", [signal.SIG_IGN, reap])
 def test_the_exit_code_is_true_whatever_becomes_of_sigchld(sigchld, handler, tmp_path):
     sigchld(handler)
@@ -276,6 +277,7 @@ def test_the_last_line_names_a_class():
         shell("echo skip").answer(query)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stop", "workers"), [(signal.SIGINT, 1), (signal.SIGTERM, 1), (signal.SIGINT, 2)]
 )

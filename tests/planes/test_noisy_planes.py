@@ -62,6 +62,7 @@ def test_no_bound_rests_on_the_search(strategy, seed):
     assert true_error(result, normal) <= result.error_bound <= 0.02
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("space", [SPHERE, box(2), product(2)])
 def test_a_resume_and_an_undo_change_no_question(space, tmp_path):
     normals = [[-1, 0.4, 0.2][: factor.normal_size] for factor in space.factors]

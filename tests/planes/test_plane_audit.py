@@ -24,6 +24,7 @@ def test_a_false_premise_is_refuted(space, oracle, seed):
     assert result.status == "refuted" and "product" not in str(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["interacting product", "parallel face", "random face", "curve"])
 def test_faults_in_four_parameters(fault):
     for seed in range(2):
@@ -57,12 +58,14 @@ def test_a_true_premise_passes_twenty_new_proven_points_in_any_batches(space, or
     assert len(np.unique(result.history.points, axis=0)) == result.n_labels - 3  # the repeats
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("space", [box(3), product(2), alframe.manifold("sphere", dim=5)])
 def test_a_wrong_answer_is_among_the_first_suspects(space):
     ranks = [rank for seed in range(8) if (rank := rank_of_wrong_answer(space, seed))]
     assert len(ranks) >= 5 and np.median(ranks) <= 2 and max(ranks) <= 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [0, 1, 4])
 @pytest.mark.parametrize("space", [box(1), alframe.manifold("euclidean", dim=1)])
 def test_skips_do_not_end_a_study_of_one_parameter(space, first):

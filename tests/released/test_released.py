@@ -13,6 +13,7 @@ from tests.released.cases import JOURNALS, MANIFOLDS, oracle_for
 HERE = Path(__file__).parent
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", JOURNALS)
 def test_a_journal_stands_where_it_stood_and_goes_on(name, tmp_path):
     path = Path(shutil.copy(HERE / "files" / f"journal-1-{name}.db", tmp_path))

@@ -26,6 +26,7 @@ def nearest_inward(name, value, side):
     return value + side * {"steps": 3, "fine steps": 0.01}.get(name, 1e-7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version_space", ["polytope", RISING], ids=["plane", "monotone"])
 @pytest.mark.parametrize("name", AXES)
 def test_the_true_edge_lies_between_the_nearest_proven_values(name, version_space):

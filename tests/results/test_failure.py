@@ -64,6 +64,7 @@ def test_edges_plots_and_files_work_in_the_users_units(result, tmp_path):
     assert loaded.manifold.correlations == [("a", "b", 0.5)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "labels"), [("rp28", 25), ("rp110", 50), ("rp14", 30)])
 def test_smooth_aims_at_a_rare_failure(name, labels):
     task = RISKS[name]
@@ -71,6 +72,7 @@ def test_smooth_aims_at_a_rare_failure(name, labels):
     assert task.miss(p.estimate) < 0.15
 
 
+@pytest.mark.slow
 def test_a_sum_of_skewed_inputs_is_learned_in_their_values(tmp_path):
     parameters = {name: stats.expon() for name in "abcdef"}
     result = learn(parameters, lambda x: {"sum": x.sum()}, 16, spec={"sum": {"min": 0.5}})
@@ -80,6 +82,7 @@ def test_a_sum_of_skewed_inputs_is_learned_in_their_values(tmp_path):
     assert alframe.Classifier.load(tmp_path / "rule.json").predict(rows).tolist() == [False, True]
 
 
+@pytest.mark.slow
 def test_yes_and_no_alone_find_a_rare_failure():
     p = learn(STANDARD, lambda x: bool(x.sum() < 7), 50).failure_probability()
     truth = norm.sf(7 / 2**0.5)
@@ -91,6 +94,7 @@ def test_too_few_answers_give_a_wide_range():
     assert p.likely[0] == 0 and p.likely[1] > 0.1 and "likely under" in str(p)
 
 
+@pytest.mark.slow
 def test_a_resume_asks_what_an_unbroken_run_does(tmp_path):
     task = RISKS["rp53"]
     for labels in 17, 21:
@@ -101,6 +105,7 @@ def test_a_resume_asks_what_an_unbroken_run_does(tmp_path):
     assert np.array_equal(resumed.history.points, unbroken.history.points)
 
 
+@pytest.mark.slow
 def test_random_inputs_mix_with_ranges_steps_and_choices():
     parameters = {
         "load": norm(),
@@ -117,6 +122,7 @@ def test_random_inputs_mix_with_ranges_steps_and_choices():
     assert held == pytest.approx(norm.sf([4.5, 5.5]).mean(), rel=0.2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "claim", [{"name": "convex"}, {"name": "monotone", "hurts": ["a", "b"]}], ids=str
 )

@@ -65,6 +65,7 @@ def test_a_slice_shows_the_predicted_labels(tmp_path):
     assert np.mean((pixels[..., 2] > pixels[..., 0]) == (a + b**2 <= 0.8)) > 0.98
 
 
+@pytest.mark.slow
 def test_proof_confidence_and_estimate_are_apart(tmp_path):
     plane = learn(oracle=lambda x: x[0] + x[1] < 0.8, version_space="polytope", max_labels=25)
     soup = page(plane, tmp_path)

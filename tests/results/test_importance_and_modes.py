@@ -55,6 +55,7 @@ def test_the_four_branches_are_four_modes():
     assert len({tuple(np.sign(mode.point)) for mode in modes}) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [2, 30])
 def test_one_limit_can_fail_in_two_regions(size):
     def room(*u):

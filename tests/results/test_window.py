@@ -144,6 +144,7 @@ def test_a_proven_window_is_proven_at_every_point(name):
     assert 0.7 * best < window.share <= best
 
 
+@pytest.mark.slow
 def test_under_monotone_the_best_answer_gives_the_window():
     examples = [([0.2, 0.9], True), ([0.6, 0.5], True), ([0.9, 0.1], True), ([0.8, 0.8], False)]
     settings = {"version_space": SHAPES["monotone"][0], "examples": examples, "max_labels": 0}
@@ -153,6 +154,7 @@ def test_under_monotone_the_best_answer_gives_the_window():
     assert result.window({"x0": 0.95}, proven=True) is None
 
 
+@pytest.mark.slow
 def test_a_step_without_a_claim_needs_its_own_proof():
     space = ranges(a=(0, 1), n={"low": 1, "high": 3, "step": 1})
     shape = alframe.version_space("monotone", hurts=["a"])
@@ -196,6 +198,7 @@ def test_a_no_that_the_model_ignores_is_outside():
     assert result.window().share > 0.58
 
 
+@pytest.mark.slow
 def test_a_check_asks_the_corners_and_a_refuted_result_has_no_window():
     shape, space = SHAPES["monotone"][0], ranges(**cube(2))
     examples = [([0.6, 0.5], True), ([0.7, 0.6], False)]

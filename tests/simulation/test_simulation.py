@@ -40,6 +40,7 @@ def table(simulation):
     return np.array([attrs.astuple(curve) for curve in simulation.curves.values()])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("space", "densities", "settings"),
     [
@@ -243,6 +244,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 def test_components_from_a_script_give_the_same_results_in_processes_and_on_dask(
     tmp_path, monkeypatch
 ):
@@ -255,6 +257,7 @@ def test_components_from_a_script_give_the_same_results_in_processes_and_on_dask
     assert "4 trials on sphere" in run.stderr
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_trials():
     def peak(count):
         tracemalloc.start()

@@ -13,6 +13,7 @@ def rng(seed=0):
     return np.random.default_rng(seed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(RISKS.keys() - {"rp63"}))
 def test_it_measures_the_public_problems(name):
     task = RISKS[name]

@@ -144,6 +144,7 @@ def test_npy_files_hold_plain_tables_only(tmp_path):
             read_npy(path)
 
 
+@pytest.mark.slow
 def test_a_line_or_a_row_past_the_limits_is_refused(table, tmp_path):
     with pytest.raises(ArgumentError, match="line 2 is above the limit of 100,000 columns"):
         table("volts,mhz\n" + "1," * 10**6)

@@ -52,6 +52,7 @@ def generate(folder, name, kind):
     return json.loads(output)["files"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_new_plugin_obeys_the_laws(tmp_path, kind):
     files = generate(tmp_path, "mine-2", kind)
@@ -86,6 +87,7 @@ def test_a_plugin_for_another_hook_version_gets_a_clear_message(tmp_path):
     assert "written for hook interface version 2" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_kind_and_failing_options_choose_the_oracle(tmp_path):
     generate(tmp_path, "box", "oracle")
     install(tmp_path, "box")
@@ -94,6 +96,7 @@ def test_the_kind_and_failing_options_choose_the_oracle(tmp_path):
     assert "broken    box: failures_are_not_answers" in done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "unchecked"), [("estimator", 0), ("prompt", 1)])
 def test_built_ins_need_no_options_and_no_keyboard(tmp_path, name, unchecked):
     done = alframe(tmp_path, "check", name)

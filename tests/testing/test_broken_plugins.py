@@ -6,6 +6,7 @@ from tests.testing import broken_regions
 from tests.testing.broken import BROKEN
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("law", "build", "settings"), [pytest.param(*entry[:3], id=entry[3]) for entry in BROKEN]
 )
@@ -21,6 +22,7 @@ def test_every_law_is_seen_to_bite():
     assert {law.name for laws in LAWS.values() for law in laws} == {entry[0] for entry in BROKEN}
 
 
+@pytest.mark.slow
 def test_the_version_space_that_the_faults_spoil_is_sound():
     for check in checks(broken_regions.Corner()):
         check()

@@ -95,6 +95,7 @@ CASES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "check", [each for component, given in CASES for each in checks(component, **given)], ids=repr
 )

@@ -80,6 +80,7 @@ def test_a_crash_is_reported_with_its_place_and_cause():
     assert isinstance(error.__cause__, ValueError)
 
 
+@pytest.mark.slow
 def test_the_seed_alone_chooses_the_examples():
     first, again, other = (
         str(
@@ -111,6 +112,7 @@ def test_bad_arguments_are_named(component, settings, message):
         check(component, **settings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(1, 4))
 def test_bounds_that_are_reached_exactly_do_not_fail_by_chance(seed):
     check(alframe.manifold("euclidean", dim=2), seed=seed)

@@ -27,6 +27,7 @@ def near_boundary(normal, seed):
     return points + np.outer(rng.choice([-1, 1], 60) * np.logspace(-17, 0, 60), normal)
 
 
+@pytest.mark.slow
 @both
 @given(
     normal=st.lists(
@@ -69,6 +70,7 @@ def test_target_exactly_on_cuts(strategy, cuts):
     assert true_error(result, normal) <= result.error_bound < 1e-6
 
 
+@pytest.mark.slow
 @both
 @pytest.mark.parametrize(("size", "error"), [(80, 1e-6), (200, 1e-3)])
 def test_high_dimension_keeps_the_target(strategy, size, error):
@@ -78,6 +80,7 @@ def test_high_dimension_keeps_the_target(strategy, size, error):
     assert true_error(result, normal) <= result.error_bound < 0.05
 
 
+@pytest.mark.slow
 @both
 @given(
     size=st.integers(2, 8),
@@ -108,6 +111,7 @@ def test_a_liar_breaks_the_bound_without_tolerance():
     assert true_error(result, normal) > result.error_bound
 
 
+@pytest.mark.slow
 @both
 @given(offset=st.sampled_from([0, 1e3, 1e9]), far=st.sampled_from([0, 1e2, 1e6, 1e12]), seed=seeds)
 def test_boundary_far_from_the_charts_center(strategy, offset, far, seed):
@@ -131,6 +135,7 @@ def test_diameter_stop(strategy):
     assert true_error(result, normal) * math.pi <= result.radii[0] < 0.01
 
 
+@pytest.mark.slow
 @both
 @given(seed=seeds, k=st.integers(2, 20))
 def test_batches_in_any_order(strategy, seed, k):
@@ -146,6 +151,7 @@ def test_batches_in_any_order(strategy, seed, k):
     assert true_error(result, normal) <= result.error_bound <= 1e-3
 
 
+@pytest.mark.slow
 @given(seed=seeds)
 def test_box_works_around_skips(seed):
     normal, rng = unit_vector(6, seed), np.random.default_rng(seed)
@@ -161,6 +167,7 @@ def test_box_works_around_skips(seed):
     assert true_error(result, normal) <= result.error_bound
 
 
+@pytest.mark.slow
 @both
 @given(seed=seeds)
 def test_cuts_it_did_not_propose_do_no_harm(strategy, seed):
@@ -187,6 +194,7 @@ def test_box_needs_fewer_labels_than_simplex():
     assert 77.8 < labels("box") < 93.4 < labels("simplex") < 112
 
 
+@pytest.mark.slow
 @both
 @given(size=st.integers(2, 9), seed=seeds)
 def test_bound_holds_through_any_mix_of_undo_skip_and_late_answers(strategy, size, seed):

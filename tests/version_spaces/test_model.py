@@ -92,6 +92,7 @@ def test_a_pipeline_sees_the_table_and_a_name_sees_numbers():
         learn(table, labels, Model(LogisticRegression(), encoded=False))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("encoder", [OneHotEncoder(drop="first"), OrdinalEncoder()])
 def test_a_strict_encoder_reads_categories_that_no_label_has_shown(encoder):

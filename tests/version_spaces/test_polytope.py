@@ -94,6 +94,7 @@ def test_cuts_within_their_slack_do_not_say_which_side_is_yes():
     assert cell.radius == math.pi and not cell.conflict
 
 
+@pytest.mark.slow
 @given(SEEDS, st.integers(1, 4), st.sampled_from([1e-3, 1e-2, 0.2]))
 def test_lies_within_the_tolerance_leave_the_bound_true(seed, dim, tolerance):
     space = alframe.manifold("sphere", dim=dim)
@@ -109,6 +110,7 @@ def test_lies_within_the_tolerance_leave_the_bound_true(seed, dim, tolerance):
     assert tolerance > 0.1 or result.radii[0] < 30 * tolerance
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "options", "error", "status"),
     [

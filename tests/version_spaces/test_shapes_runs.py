@@ -122,6 +122,7 @@ def test_a_budget_ends_with_a_bound_that_always_holds(claim):
     assert_sound(result)
 
 
+@pytest.mark.slow
 @BOTH
 @pytest.mark.parametrize("rows", [False, True], ids=["grid", "rows"])
 def test_no_error_proves_every_point(claim, rows):
@@ -152,6 +153,7 @@ def test_with_a_tolerance_only_rows_clear_of_the_boundary_are_proven(claim):
         assert_sound(result, clear)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", CLAIMS)
 @pytest.mark.parametrize("seed", range(2))
 def test_random_regions_end_with_true_bounds(shape, seed):
@@ -219,6 +221,7 @@ def test_undoing_a_wrong_answer_lifts_the_refutation(claim):
     assert_sound(learner.result())
 
 
+@pytest.mark.slow
 @BOTH
 def test_a_resumed_run_asks_what_an_unbroken_one_does(claim, tmp_path):
     settings = {"version_space": claim, "error": 0.2, "audit": 4, "seed": 1}

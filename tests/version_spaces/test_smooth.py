@@ -34,6 +34,7 @@ def answer(run, count):
     return points
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["corner", "island"])
 def test_it_finds_a_side_of_two_percent_from_no_labels(name):
     assert AWKWARD[name].truth[1].mean() == pytest.approx(0.02, abs=0.002)
@@ -47,10 +48,12 @@ def test_it_does_not_call_a_whole_island_wrong():
     assert task.error(run.result().classifier.predict) < 0.007
 
 
+@pytest.mark.slow
 def test_it_finds_a_second_region():
     assert true_error(AWKWARD["union"], 100) < 0.03  # the smaller disc holds 7%
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("inside", [True, False])
 def test_it_keeps_the_edge_between_two_faces_on_either_side(inside):
     result = learn(SQUARE, lambda x: bool(x[0] < 0.6 and x[1] < 0.7) == inside, 70)
@@ -65,11 +68,13 @@ def test_it_overrules_a_few_wrong_answers():
     assert DISC.error(result.classifier.predict) < 0.03
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [303, 304])
 def test_many_right_answers_near_the_boundary_are_not_taken_for_wrong(seed):
     assert true_error(TASKS["grid3"], 180, seed=seed) < 0.01
 
 
+@pytest.mark.slow
 def test_it_survives_many_wrong_answers_with_noise():
     def error(seed):
         rng = np.random.default_rng(seed)
@@ -80,6 +85,7 @@ def test_it_survives_many_wrong_answers_with_noise():
     assert np.median([error(seed) for seed in range(5)]) < 0.06  # one run in five is worse
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "space",
     [
@@ -141,6 +147,7 @@ def test_a_choice_with_few_answers_borrows_the_shape_of_the_others():
     )  # always no scores 0.66
 
 
+@pytest.mark.slow
 def test_it_learns_three_classes():
     def regime(points):
         return np.digitize(np.linalg.norm(points, axis=-1), [0.6, 0.95])

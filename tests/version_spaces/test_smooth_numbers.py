@@ -31,6 +31,7 @@ def test_it_learns_a_power_grid_and_its_nearest_limits_in_few_runs():
         assert np.mean(result.nearest_limit(points[fails & alone]) == limit) > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "most"),
     [("decades", 0.003), ("infinite", 0.01), ("clipped", 0.04), ("flag", 0.06), ("hole", 0.03)],
@@ -62,6 +63,7 @@ def test_a_constant_measurement_does_no_harm():
     assert task.error(result.classifier.predict) < 0.01
 
 
+@pytest.mark.slow
 def test_a_curve_of_many_elements_is_learned_with_few_faces():
     angles = np.linspace(0, 2 * np.pi, 300)
     task = below(
@@ -75,6 +77,7 @@ def test_a_curve_of_many_elements_is_learned_with_few_faces():
     assert int(classifier.rule.split()[4]) <= 10
 
 
+@pytest.mark.slow
 def test_a_resume_asks_what_an_unbroken_run_does(tmp_path):
     task = TASKS["pid"]
     learn(task, 26, journal=tmp_path / "run.db")

@@ -28,6 +28,7 @@ def told(task, points):
     return hypotheses
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", pitfalls.SLABS, ids=lambda task: task.name)
 def test_it_finds_both_sides_of_a_slab(task):
     result = alframe.learn(space(task), task.passes, version_space="smooth", max_labels=40, seed=2)
@@ -59,6 +60,7 @@ def test_the_estimate_has_no_floor():
     assert task.error(result.classifier.predict) < 1e-4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("penalty", [3.0, 1e10, np.inf, np.finfo(float).max])
 def test_a_penalty_does_no_more_harm_than_nan(penalty):
     task = pitfalls.penalised(penalty)
