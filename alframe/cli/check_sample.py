@@ -86,6 +86,7 @@ def check_sample(
     if box:
         corners = [f"A corner failed, at {values_text(x)}." for x in check.failed_corners]
         spans = (f"{name}  {span}" for name, span in box.spans.items())
+        text += " That is the average over the window."
         text = "\n".join([*spans, text, *(corners or ["None of its worst corners failed."])])
         data |= {"window": box.data(), "failed_corners": check.failed_corners}
     data |= {"answers": output, "contradiction": check.contradiction}

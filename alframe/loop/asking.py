@@ -17,6 +17,10 @@ from alframe.interfaces import FunctionOracle, Oracle, Query
 from alframe.options import require_whole
 
 MAX_WORKERS = 1024
+ONE_ARRAY = (
+    "A function gets each point as one array. For keywords, use "
+    'alframe.oracle("function", function=..., named=True)'
+)
 
 
 def as_oracle(oracle: Any, workers: int = 1) -> Oracle:
@@ -38,7 +42,9 @@ def ask_oracle(oracle: Oracle, query: Query) -> Any:
     except (OracleError, Skip, Undo, Quit):
         raise
     except Exception as error:
-        raise OracleError(f"the oracle raised {type(error).__name__}: {error}") from error
+        is_misread = query.id == 0 and isinstance(error, TypeError | IndexError)
+        hint = f". {ONE_ARRAY}" * (is_misread and isinstance(oracle, FunctionOracle))
+        raise OracleError(f"the oracle raised {type(error).__name__}: {error}{hint}") from error
 
 
 class Workers:

@@ -68,7 +68,7 @@ def conclude(
         failure_bounds=test.failure_bounds if test else (0.0, 1.0),
         assumptions=tuple(_assumptions(run, proof, test)) if test or proof else (),
         estimated_error=estimate,
-        unseen=None if is_void or (test and not settings.failure_below) else hypotheses.unseen,
+        unseen=None if is_void or test else hypotheses.unseen,
         n_labels=evidence.counts.labels,
         n_audited=evidence.n_audited,
         n_checked=test.n if test else 0,

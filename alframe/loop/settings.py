@@ -13,6 +13,7 @@ import attrs
 from attrs.validators import optional
 
 from alframe.errors import ArgumentError
+from alframe.interfaces.spec import read_spec
 from alframe.options import number, unknown, whole
 
 MAX_AUDIT = 10_000
@@ -48,9 +49,9 @@ class Settings:
         if not isinstance(self.per_factor, bool):
             raise ArgumentError(f"per_factor must be true or false, not {self.per_factor!r}")
         if not self.has_goal and self.max_labels is None:
-            raise ArgumentError(
-                "say when to stop: give error, failure_below, diameter or max_labels"
-            )
+            read_spec(self.spec)  # in a study file, a stop is easily put under its heading
+            stops = "max_labels" if self.chance else "error, failure_below, diameter or max_labels"
+            raise ArgumentError(f"say when to stop: give {stops}")
         if self.failure_below is not None and (self.error, self.diameter) != (None, None):
             raise ArgumentError("give one goal: failure_below, or else error or diameter")
         if self.chance is not None and self.error is not None:

@@ -84,7 +84,10 @@ class Result:
     estimated_error: float | None
     """The model's own guess, which is no bound; None where there is none."""
     unseen: float | None
-    """How large a wrongly predicted part could well have gone unseen. It is no bound."""
+    """How large a wrongly predicted part could well have gone unseen. It is no bound.
+
+    Where parameters have distributions, it counts only parts that reach into the tails.
+    """
     n_labels: int
     """How many answers were taken. Examples and skips do not count."""
     n_audited: int

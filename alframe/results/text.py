@@ -10,7 +10,7 @@ import numpy as np
 
 from alframe import registry
 from alframe.errors import ArgumentError
-from alframe.interfaces import random_columns
+from alframe.interfaces import Manifold, random_columns
 from alframe.results.findings import Findings
 from alframe.results.wording import (
     Line,
@@ -80,7 +80,7 @@ def _summary(result: Result) -> Iterator[Line]:
     if result.estimated_error is not None and result.error_bound != 0 and not failure:
         yield "estimate", _estimate(result, result.estimated_error)
     if result.unseen is not None and not findings.proof:
-        yield "unseen", _unseen(result.unseen)
+        yield "unseen", unseen_text(findings.manifold, result.unseen)
     rule = shortened(result.classifier.rule, 260)
     if not findings.classes:
         yield "yes if", rule
@@ -149,7 +149,13 @@ def _bound(result: Result, bound: float) -> str:
 def _failure_bound(result: Result) -> Iterator[Line]:
     low, high = result.failure_bounds
     if (low, high) == (0, 1):
-        yield "bound", "none so far on the probability of failure"
+        yield (
+            "bound",
+            (
+                "none so far on the probability of failure. More labels may give one, and a goal "
+                "farther from the estimate takes fewer"
+            ),
+        )
         return
     side = f"at least {rounded_down(low)}" if low else f"at most {rounded_up(high)}"
     under = "under the assumption" if result.findings.proof else "whatever the region's shape"
@@ -165,8 +171,9 @@ def _grounds(result: Result) -> Iterator[Line]:
         radii = shortened(", ".join(map(rounded_up, result.radii)), 160)
         yield "angle", f"within {radii} rad of the truth"
     if result.n_checked and "failure_below" in result.settings:
-        against = sum(result.mistakes.values())
-        yield "check", f"{counted(result.n_checked, 'random point')}, {against:,} against the bound"
+        against, free = sum(result.mistakes.values()), " (proven or run)" * bool(findings.proof)
+        wrongly = "predicted wrongly" if result.failure_bounds[0] else "failed unexpectedly"
+        yield "check", f"{counted(result.n_checked, 'random point')}{free}, {against:,} {wrongly}"
     elif result.n_checked:
         kinds = {"wrong yes": f"wrong {yes}", "wrong no": f"wrong {no}"}
         mistakes = dict.fromkeys(["wrong class"] if more else kinds, 0) | dict(result.mistakes)
@@ -227,9 +234,14 @@ def _estimate(result: Result, estimate: float) -> str:
     return f"{text}. It was {past[0]} labels{''.join(f', {x}' for x in past[1:])}" if past else text
 
 
-def _unseen(mass: float) -> str:
+def unseen_text(manifold: Manifold, mass: float) -> str:
     size = percent(float(f"{mass:.2g}"))
-    return f"a part of up to {size} of the space could hold no answer, and be predicted wrongly"
+    if random_columns(manifold):  # the questions then go to the tails
+        return (
+            f"a further failure in the tails could well have a probability of {size}. Few runs "
+            "test the usual inputs, so a failing island among those could be far likelier"
+        )
+    return f"a part as large as {size} of the space could well hold no answer, and be wrong"
 
 
 def _guess(estimate: float) -> str:

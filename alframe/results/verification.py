@@ -71,7 +71,8 @@ class Verification:
     limit: float
     """With probability `confidence`, the classifier and the oracle differ on at most this share.
 
-    With `within`, it is the most that the share of failing runs can be there.
+    With `within`, it is the most that the share of failing runs can be there. For a window
+    that is the average over it, and its worst setting may fail more often.
     """
     confidence: float
     """The probability with which `limit` holds."""

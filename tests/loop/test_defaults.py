@@ -164,3 +164,15 @@ def test_writing_a_capabilitys_member_gives_the_capability():
 
     assert isinstance(Dial(), alframe.Directions) and not isinstance(Ring(), alframe.Directions)
     assert alframe.learn(Dial(), lambda x: abs(x[0]) < np.pi / 2, error=1e-6).status == "certified"
+
+
+def test_a_function_that_expects_keywords_is_told_how_points_come():
+    space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
+    with pytest.raises(alframe.OracleError, match="named=True"):
+        alframe.learn(space, lambda a, b: a > b, max_labels=5)
+
+
+def test_a_stop_under_the_spec_is_named():
+    space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+    with pytest.raises(alframe.ArgumentError, match="spec: give 'max_labels'"):
+        alframe.Learner(space, spec={"y": {"max": 1}, "max_labels": 30})

@@ -40,7 +40,7 @@ def page(result: Result, title: str | None = None, at: Mapping[str, Any] | None 
     text = _template().render(
         title=title or "Study report",
         result=result,
-        ending=claims.ENDINGS[result.status],
+        ending=claims.ending(result),
         headline=advice(lambda: claims.headline(result, window))
         if advises
         else claims.headline(result, None),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from alframe.results.text import unseen_text
 from alframe.results.window import Window
 from alframe.results.wording import (
     counted,
@@ -36,6 +37,12 @@ class Claim(NamedTuple):
     basis: str = ""
 
 
+def ending(result: Result) -> str:
+    proof = result.findings.proof
+    is_conditional = proof and result.status in ("certified", "exceeded")
+    return ENDINGS[result.status] + ", under an assumption," * bool(is_conditional)
+
+
 def headline(result: Result, window: Window | None) -> Claim:
     """The answer in one sentence."""
     findings, goal = result.findings, result.settings.get("failure_below")
@@ -45,7 +52,11 @@ def headline(result: Result, window: Window | None) -> Claim:
         return Claim("", "There are no answers yet.")
     if goal and result.status in ("certified", "exceeded"):
         side = "below" if result.status == "certified" else "above"
-        text = f"Over the whole space, the probability of failure is {side} the goal of {goal:g}."
+        premise = f", if {findings.proof.premise}" if findings.proof else ""
+        text = (
+            f"Over the whole space, the probability of failure is {side} the goal of "
+            f"{goal:g}{premise}."
+        )
         return Claim("confidence" if result.confidence else "proof", text)
     if window and window.failure_probability is not None:
         risk = probability(window.failure_probability)
@@ -95,7 +106,8 @@ def _bounds(result: Result) -> Iterator[Claim]:
     basis = f"It holds with confidence {result.confidence:g}" if result.confidence else "It holds"
     basis += f" if {proof.premise}." if proof else ", whatever the region's shape."
     if result.n_checked:
-        basis += f" It was tested at {counted(result.n_checked, 'random point')}."
+        basis += f" It was tested at {counted(result.n_checked, 'random point')}"
+        basis += ", of which those that the assumption proves were not run." if proof else "."
     if high < 1:
         yield Claim(kind, f"The probability of failure is at most {rounded_up(high)}.", basis)
     if low > 0:
@@ -121,6 +133,5 @@ def _estimates(result: Result) -> Iterator[Claim]:
         guess = f"about {error:.2g}" if error >= 1e-4 else "under 0.0001"
         basis = "This is the model's own guess, and no bound."
         if result.unseen is not None and not findings.proof:
-            unseen = percent(float(f"{result.unseen:.2g}"))
-            basis += f" A part of up to {unseen} of the space could hold no answer, and be wrong."
+            basis += f" Besides, {unseen_text(result.findings.manifold, result.unseen)}."
         yield Claim("estimate", f"A prediction is wrong with probability {guess}.", basis)

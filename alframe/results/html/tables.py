@@ -134,7 +134,8 @@ def record(result: Result) -> Iterator[Line]:
         yield "Limits", "; ".join(limit_text(result, limit) for limit in findings.spec)
     if findings.classes:
         yield "Classes", shortened(", ".join(findings.words), 2000)
-    yield "Density", component_text(result.density)
+    measure = result.density.default and manifold.measure
+    yield "Density", measure or component_text(result.density)
     yield "Method", origin.version_space
     yield "Rule", shortened(result.classifier.rule, 2000)
     yield "Oracle", origin.oracle or "not recorded: the answers were told"

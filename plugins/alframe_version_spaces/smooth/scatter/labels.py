@@ -28,7 +28,7 @@ LAPSES = {0.0: 0.6, 0.01: 0.12, 0.02: 0.12, 0.04: 0.09, 0.08: 0.05, 0.16: 0.02}
 FIRST_GUESSES = (0.0, 0.5)  # from which fits start, since a low slope can mimic a floor
 SLIGHT = 1e-3  # the least chance of any label, so that one odd answer cannot bend the fit
 SEARCH_SWEEPS, UPDATE_SWEEPS = 26, 5
-DOUBT = 2.0  # over the root of the number of answers, for the slope that the fit takes as known
+DOUBT = 4.5  # over the root of the number of answers, for the kernel that the fit takes as known
 
 
 class Fit(NamedTuple):
