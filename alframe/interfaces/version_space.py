@@ -47,7 +47,7 @@ class VersionSpace(metaclass=Interface):
         """Why it does not work on a manifold, or None where it does."""
         if manifold.reach is Reach.ANYWHERE or self.takes_any_point:
             return None
-        return "it must be free to ask anywhere"
+        return "it must be free to ask anywhere, since it does not set takes_any_point"
 
     def optional_settings(self, manifold: Manifold) -> Collection[str]:
         """Those that it serves, of the settings that not every version space does.

@@ -27,6 +27,8 @@ from alframe.results.history import History
 from alframe.results.provenance import Provenance, component_text
 from alframe.results.result import Result, Status, Suspect
 
+REPEATABLE = "a point always gets the same answer"
+
 
 def conclude(
     run: Run,
@@ -51,6 +53,7 @@ def conclude(
         bound, estimate = test.error_bound, estimates[-1][1] if estimates else None
     else:
         rule, estimate = hypotheses.rule, read_estimate(evidence)
+        # A test that bounds no error may still bound the probability of failure.
         test = test if test and test.failure_bounds != (0, 1) else None
     status, reason = _ending(run, done, is_proven)
     whole = [answer for answer in evidence.observed if answer.question.part is None]
@@ -66,6 +69,7 @@ def conclude(
         error_bound=bound,
         confidence=settings.confidence if test or (proof and evidence.votes) else None,
         failure_bounds=test.failure_bounds if test else (0.0, 1.0),
+        premise=proof.premise if proof else REPEATABLE if test and test.reused else None,
         assumptions=tuple(_assumptions(run, proof, test)) if test or proof else (),
         estimated_error=estimate,
         unseen=None if is_void or test else hypotheses.unseen,

@@ -18,7 +18,7 @@ from alframe.loop.schedule import (
     FEWEST_ANSWERS,
     FIRST_SHARE,
     LATER_SHARE,
-    MOST_FAILURES,
+    MOST_FAILED,
     SMALL_SHARE,
     Plan,
     Schedule,
@@ -108,7 +108,7 @@ class ErrorTests(Schedule):
     @property
     def why_out_of_reach(self) -> str | None:
         test = self.current
-        if not (test and test.failed and (failures := self._failures)):
+        if not (test and test.failed and (failures := self._failed_tests)):
             return None
         before = failures[-1]
         assert before.outcome
@@ -118,7 +118,7 @@ class ErrorTests(Schedule):
         )
         least = binomial.lower_limit(max(mistakes, 1), n, 0.95)
         moved = np.mean(np.not_equal(test.record.data["landmarks"], before.data["landmarks"]))
-        if least - self._error <= 1.5 * moved and len(failures) + 1 < MOST_FAILURES:
+        if least - self._error <= 1.5 * moved and len(failures) + 1 < MOST_FAILED:
             return None
         return self._why_skips_prevent_it or (
             f"the goal seems out of this model's reach. Its last two checks found {mistakes} "

@@ -17,16 +17,17 @@ from alframe.interfaces.context import TEST
 from alframe.interfaces.rule import UNDECIDED
 from alframe.loop.claims import predictions
 from alframe.loop.failure_claims import BATCH, TEST_RISK, FailsOften, FailsSeldom
+from alframe.loop.ledger import SampleRecord
 from alframe.loop.schedule import (
     FEWEST_ANSWERS,
     FIRST_SHARE,
     LATER_SHARE,
-    MOST_FAILURES,
+    MOST_FAILED,
     SMALL_SHARE,
     Plan,
     Schedule,
 )
-from alframe.results.failure import Event, Sampler
+from alframe.results.failure import Sampler, WeightedPoints
 from alframe.results.wording import probability
 from alframe.statistics import betting, binomial
 from alframe.statistics.rare_events import clusters
@@ -57,6 +58,13 @@ class FailureTests(Schedule):
     @property
     def _goal(self) -> float:
         return float(self._context.failure_below or 0)
+
+    def record_of(self, plan: Plan) -> dict[str, Any]:
+        return super().record_of(plan) | {"risk": self._evidence.risk}
+
+    def _is_own(self, record: SampleRecord) -> bool:
+        """The rule's mass was measured at the confidence of its day, and serves no higher one."""
+        return super()._is_own(record) and bool(record.data["risk"] <= self._evidence.risk)
 
     def _claim(self, rule: Rule, data: dict[str, Any]) -> FailsSeldom | FailsOften | None:
         parts = rule, self._setup.manifold, self._setup.density, 0.0
@@ -110,7 +118,7 @@ class FailureTests(Schedule):
             self._review = step, min(filter(None, options), key=lambda o: o.cost, default=None)
         return self._review[1]
 
-    def _above(self, rule: Rule, event: Event) -> Option | None:
+    def _above(self, rule: Rule, event: WeightedPoints) -> Option | None:
         claim = FailsOften(rule, self._setup.manifold, self._setup.density, 0.0)
         if event.sampled and event.probability < 0.01:
             rng, found = self._context.stream(TEST, 0), event.sampled
@@ -125,7 +133,7 @@ class FailureTests(Schedule):
         doubts = self._chances(rule, event.points, of=1) @ event.weights / event.probability
         return Option(claim, self._points_needed(claim.target), float(doubts) / claim.target)
 
-    def _below(self, rule: Rule, event: Event) -> list[Option | None]:
+    def _below(self, rule: Rule, event: WeightedPoints) -> list[Option | None]:
         plain = FailsSeldom(rule, self._setup.manifold, self._setup.density, 0.0)
         claims = [attrs.evolve(plain, spread=spread) for spread in SPREADS if self._may_widen]
         options = [self._weighed(claim, None) for claim in claims]
@@ -195,19 +203,21 @@ class FailureTests(Schedule):
         manifold, prover = self._setup.manifold, self._evidence.prover
         if not (prover and prover.proof.is_yes_convex and self._setup.density.default):
             return False
+        if self._context.tolerance:  # the answers that the bound is about need not be convex then
+            return False
         is_random = len(random_columns(manifold)) == manifold.point_size
         return is_random and isinstance(manifold, NormalScores) and not manifold.is_constrained
 
     @property
     def why_out_of_reach(self) -> str | None:
-        test, failures = self.current, self._failures
+        test, failures = self.current, self._failed_tests
         if test and not test.failed:
             return None
         if reason := self._why_skips_prevent_it:
             return reason
-        if test and len(failures) + 1 >= MOST_FAILURES:
+        if test and len(failures) + 1 >= MOST_FAILED:
             return (
-                f"{MOST_FAILURES} checks have failed, so the probability of failure is too near "
+                f"{MOST_FAILED} checks have failed, so the probability of failure is too near "
                 "the goal for this model to tell. Choose another goal, or stop on max_labels."
             )
         is_open = (
@@ -233,6 +243,11 @@ class FailureTests(Schedule):
 
     def warn_of_cost(self) -> None:
         manifold = self._setup.manifold
+        if self._context.noise and not self._evidence.votes:
+            raise ArgumentError(
+                "with noise, failure_below needs a version space that proves, since a wrong answer "
+                "would count as given. If runs really fail at random, give chance in its place"
+            )
         if not all(map(manifold.can_ask, self._context.probes[:64])) and not self._evidence.prover:
             raise ArgumentError(
                 "failure_below is checked at points from the density, but those cannot be asked on "

@@ -36,6 +36,8 @@ class SampleRecord:
     """By their number in the order drawn, those that were asked."""
     given: dict[int, set[int | None]] = attrs.field(factory=lambda: collections.defaultdict(set))
     """Every label that each was ever given, withdrawn or not. None is no usable answer."""
+    crashed: set[int] = attrs.field(factory=set)
+    """Those at which the oracle ever failed."""
     standing: dict[int, Entry] = attrs.field(factory=dict)
     outcome: dict[str, int] | None = None
     """Set once it is over."""
@@ -145,7 +147,9 @@ class Ledger:
         if id in self._draws:
             test, draw = self._draws[id]
             test.standing[draw] = entry
-            if not entry.failed:
+            if entry.failed:
+                test.crashed.add(draw)
+            else:
                 test.given[draw].add(None if entry.asked else entry.label)
         return self._keep(entry, event.aside or (event.point is None and id in self._outside))
 

@@ -42,7 +42,7 @@ class SampleTest:
         self.reused = False
         """Whether an earlier answer stood for a drawn point."""
         self.failed = False
-        self._failures = failures  # of the tests before it
+        self._failed_tests = failures  # of the tests before it
         self._needed = betting.points_needed(claim.target, 0, self.risk)
         self._best = 1.0
         self._n_drawn = 0
@@ -107,7 +107,7 @@ class SampleTest:
     def _goes_badly(self, patient: bool) -> bool:
         expected = self.n * self.claim.target
         # Each failure makes it likelier that the rule is as good as it gets, and near the goal.
-        allowed = 2.5 + self._failures + min(0.5 + 0.1 * self._failures, 0.7) * expected
+        allowed = 2.5 + self._failed_tests + min(0.5 + 0.1 * self._failed_tests, 0.7) * expected
         return expected > LONGEST or (self.mistakes.total() >= allowed and not patient)
 
     def _pass_over_free_points(self) -> None:
@@ -144,6 +144,8 @@ class SampleTest:
         standing, given = self.record.standing.get(number), self.record.given.get(number, ())
         if None in given or (standing and standing.skipped):
             return NO_ANSWER
+        if number in self.record.crashed and not evidence.answers_are_final:
+            return NO_ANSWER  # runs that vary may crash when they go badly, so a retry selects
         if not evidence.votes:
             # A withdrawn answer still counts against the claim, so that undo buys nothing.
             if wrong := [label for label in given if label != expected]:

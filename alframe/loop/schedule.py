@@ -24,7 +24,7 @@ from alframe.loop.sample_test import SampleTest
 # What a test takes of the risk that is left: the first, a later one, and one unlikely to pass.
 FIRST_SHARE, LATER_SHARE, SMALL_SHARE = 0.7, 0.5, 0.2
 FEWEST_ANSWERS = 20  # before the first test
-MOST_FAILURES = 8
+MOST_FAILED = 8
 LANDMARKS = 1000
 
 
@@ -43,7 +43,7 @@ class Schedule(ABC):
         record = ledger.test
         if record and self._is_own(record) and (rule := self._frozen_rule(record)):
             claim = self._claim(rule, record.data)
-            test = claim and SampleTest(record, claim, evidence, len(self._failures))
+            test = claim and SampleTest(record, claim, evidence, len(self._failed_tests))
             self.current = test if test and test.is_as_recorded else None
         self.advance()
 
@@ -99,12 +99,12 @@ class Schedule(ABC):
             return None
 
     @property
-    def _failures(self) -> list[SampleRecord]:
+    def _failed_tests(self) -> list[SampleRecord]:
         return [record for record in self._ledger.tests if record.outcome and self._is_own(record)]
 
     @property
     def _latest(self) -> SampleRecord | None:
-        return self.current.record if self.current else next(reversed(self._failures), None)
+        return self.current.record if self.current else next(reversed(self._failed_tests), None)
 
     @property
     def _labels_left(self) -> float:
@@ -145,14 +145,14 @@ class Schedule(ABC):
 
     def begin(self, plan: Plan) -> None:
         """Call it once the test is in the ledger."""
-        record, failures = self._ledger.tests[-1], len(self._failures)
+        record, failures = self._ledger.tests[-1], len(self._failed_tests)
         self.current = SampleTest(record, plan.claim, self._evidence, failures)
         self.advance()
 
     @property
     def _why_skips_prevent_it(self) -> str | None:
         """After two failed tests, if most of their mistakes were points without an answer."""
-        test, failures = self.current, self._failures
+        test, failures = self.current, self._failed_tests
         if not (test and test.failed and failures and (before := failures[-1].outcome)):
             return None
         n, skips = test.n + before["n"], test.mistakes["unanswered"] + before.get("unanswered", 0)

@@ -11,6 +11,7 @@ from alframe.loop import advice
 from alframe.loop.counts import RECENT
 from alframe.loop.run import Run
 from alframe.results.result import Status
+from alframe.results.wording import scope
 
 SCATTER_KNOWN = 100  # answers, from which the size of the scatter is known well enough
 MAX_SKIPS_IN_A_ROW = 200
@@ -23,7 +24,6 @@ class Ending(NamedTuple):
 
 
 REACHED = Ending(Status.CERTIFIED, "the goal is reached.")
-BELOW = Ending(Status.CERTIFIED, "the probability of failure is below the goal.")
 
 
 class Stop:
@@ -77,15 +77,21 @@ def tried_enough(run: Run) -> Ending | None:
 @Stop
 def goal_reached(run: Run) -> Ending | None:
     if run.readings.reached or (run.test and run.test.passed and not run.test.claim.is_failure):
-        return BELOW if run.setup.settings.failure_below else REACHED
+        is_about_failure = run.setup.settings.failure_below
+        return _failure_is(run, "below", Status.CERTIFIED) if is_about_failure else REACHED
     return None
 
 
 @Stop
 def goal_exceeded(run: Run) -> Ending | None:
     if run.test and run.test.passed and run.test.claim.is_failure:
-        return Ending(Status.EXCEEDED, "the probability of failure is above the goal.")
+        return _failure_is(run, "above", Status.EXCEEDED)
     return None
+
+
+def _failure_is(run: Run, side: str, status: Status) -> Ending:
+    where = scope(run.setup.manifold, run.setup.density)
+    return Ending(status, f"the probability of failure is {side} the goal, {where}.")
 
 
 @Stop

@@ -72,7 +72,7 @@ class FailureProbability:
         return f"{text}, by the model's own estimate{f'. {self.note}' if self.note else ''}"
 
 
-class Event(NamedTuple):
+class WeightedPoints(NamedTuple):
     """Weighted points at which a margin is negative."""
 
     points: Array
@@ -113,7 +113,9 @@ class Sampler:
     hints: Array | None = None
     """Points that are known to fail. A rule's score need not lead to each way of failing."""
 
-    def event(self, margin: Margin, roughly: bool = False, known: Event | None = None) -> Event:
+    def event(
+        self, margin: Margin, roughly: bool = False, known: WeightedPoints | None = None
+    ) -> WeightedPoints:
         """By counting where points can be listed, in the scores if there are any, or by drawing."""
         manifold, density, rng = self.manifold, self.density, np.random.default_rng(0)
         has_scores = density.default and isinstance(manifold, NormalScores)
@@ -131,7 +133,7 @@ class Sampler:
                     scored, manifold.point_size, rng, *effort, start, self._scored_hints
                 )
                 points = manifold.from_scores(found.particles, self.held)
-                return Event(points, found.weights, found.error, sampled=found)
+                return WeightedPoints(points, found.weights, found.error, sampled=found)
         return self._drawn(margin, rng)
 
     @property
@@ -143,7 +145,7 @@ class Sampler:
         scores[:, list(self.held)] = 0
         return scores
 
-    def rated(self, rates: Callable[[Array], Array]) -> Event:
+    def rated(self, rates: Callable[[Array], Array]) -> WeightedPoints:
         """Points weighted by the share of their runs that fail, in bands of that share."""
         points, weights, errors, top = [], [], [], np.inf
         for floor in RATE_BANDS:
@@ -155,7 +157,9 @@ class Sampler:
             total, top = sum(each.sum() for each in weights), floor
             if floor * (1 - band.probability) <= total / 100:
                 break
-        return Event(np.vstack(points), np.hstack(weights), math.hypot(*errors) / (total or 1))
+        return WeightedPoints(
+            np.vstack(points), np.hstack(weights), math.hypot(*errors) / (total or 1)
+        )
 
     def _placed(self, points: Array) -> tuple[Array, Array]:
         """The points with the held values, and a mask of those that are then in the space."""
@@ -167,15 +171,15 @@ class Sampler:
             raise ArgumentError("the constraints leave next to no point with the values in at")
         return points[inside], inside
 
-    def _counted(self, margin: Margin, points: Array, masses: Array) -> Event:
+    def _counted(self, margin: Margin, points: Array, masses: Array) -> WeightedPoints:
         points, inside = self._placed(points)
         weights, failing = masses[inside] / masses[inside].sum(), by_blocks(margin, points) < 0
         # A grid's steps are the whole space, but a user's rows are only a sample of theirs.
         is_sample = not self.density.default or self.manifold.reach is Reach.FINITE
         rows = round(1 / weights[weights > 0].min()) * is_sample
-        return Event(points[failing], weights[failing], counted=rows)
+        return WeightedPoints(points[failing], weights[failing], counted=rows)
 
-    def _drawn(self, margin: Margin, rng: np.random.Generator) -> Event:
+    def _drawn(self, margin: Margin, rng: np.random.Generator) -> WeightedPoints:
         most, found = min(MOST_DRAWN, MOST_NUMBERS // self.manifold.point_size), list[Array]()
         tried = drawn = 0
         while tried < most and sum(map(len, found)) < ENOUGH:
@@ -185,7 +189,7 @@ class Sampler:
             tried, drawn = tried + count, drawn + len(points)
         hits = len(points := np.vstack(found))
         error = math.sqrt((1 - hits / drawn) / hits) if hits else 0.0
-        return Event(points, np.full(hits, 1 / drawn), error, counted=drawn)
+        return WeightedPoints(points, np.full(hits, 1 / drawn), error, counted=drawn)
 
 
 def failure_probability(
@@ -284,14 +288,14 @@ def _named(spec: Sequence[Limit], limit: str | None, has_margins: bool) -> list[
     return found
 
 
-def _share(event: Event, margin: Margin) -> float:
+def _share(event: WeightedPoints, margin: Margin) -> float:
     if not len(event.points):
         return 0.0
     return min(float(event.weights[by_blocks(margin, event.points) < 0].sum()), 1.0)
 
 
 def _likely(
-    sampler: Sampler, rule: Rule, margin: Margin, event: Event, of_part: bool
+    sampler: Sampler, rule: Rule, margin: Margin, event: WeightedPoints, of_part: bool
 ) -> tuple[float, float]:
     """From the mass that all but surely fails to the mass that well may.
 
@@ -323,7 +327,7 @@ def _likely(
     return event.range(least)[0], max(rough.range(most)[1], event.range(event.probability)[1])
 
 
-def _doubts(event: Event, likely: tuple[float, float]) -> Iterator[str]:
+def _doubts(event: WeightedPoints, likely: tuple[float, float]) -> Iterator[str]:
     if event.counted and (hits := round(event.probability * event.counted)) < FEW:
         yield (
             f"{f'Only {hits}' if hits else 'None'} of the {event.counted:,} points from the "

@@ -11,7 +11,7 @@ import numpy as np
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, by_blocks
 from alframe.interfaces import SCORE_SPAN, Density, names_of, random_columns
-from alframe.results.failure import Event, Margin, Sampler
+from alframe.results.failure import Margin, Sampler, WeightedPoints
 from alframe.results.findings import Findings
 from alframe.results.window.box import Scales
 
@@ -55,7 +55,7 @@ def find_importance(findings: Findings, density: Density) -> dict[str, float]:
     return {names_of(manifold)[column]: float(shares[column] / shares.sum()) for column in ranked}
 
 
-def resampled(event: Event, most: int, rng: np.random.Generator) -> tuple[Array, Array]:
+def resampled(event: WeightedPoints, most: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """At most so many of its points, and weights with which they stand for all."""
     if len(event.points) <= most:
         return event.points, event.weights
@@ -64,7 +64,7 @@ def resampled(event: Event, most: int, rng: np.random.Generator) -> tuple[Array,
     return event.points[rows], np.full(most, event.weights.sum() / most)
 
 
-def _near(scores: Margin, event: Event) -> float:
+def _near(scores: Margin, event: WeightedPoints) -> float:
     """The size of score below which a small share of the event lies, and a few of its points."""
     order = np.argsort(sizes := np.abs(scores(event.points)))
     row = np.searchsorted(np.cumsum(event.weights[order]), BAND * event.weights.sum())

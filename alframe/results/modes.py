@@ -16,7 +16,7 @@ import numpy as np
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, by_blocks
 from alframe.interfaces import Density, Manifold, NormalScores, random_columns
-from alframe.results.failure import Event, Margin, Sampler
+from alframe.results.failure import Margin, Sampler, WeightedPoints
 from alframe.results.findings import Findings
 from alframe.results.wording import probability, shortened, values_text
 
@@ -90,7 +90,7 @@ def find_modes(findings: Findings, density: Density) -> list[FailureMode]:
         event = weighed = Sampler(manifold, density, hints=hints).event(margin, findings.is_costly)
         if runs and runs.probability:
             own = margin(runs.points) <= np.min([margins(k, runs.points) for k in limits], axis=0)
-            weighed = Event(runs.points[own], runs.weights[own])
+            weighed = WeightedPoints(runs.points[own], runs.weights[own])
         for mass, point in _regions(manifold, density, margin, event, weighed):
             values = manifold.values(point)
             modes.append(FailureMode(limit=limit, probability=mass, values=values, point=point))
@@ -103,7 +103,11 @@ def _rng() -> np.random.Generator:
 
 
 def _regions(
-    manifold: Manifold, density: Density, margin: Margin, event: Event, weighed: Event
+    manifold: Manifold,
+    density: Density,
+    margin: Margin,
+    event: WeightedPoints,
+    weighed: WeightedPoints,
 ) -> Iterator[tuple[float, Array]]:
     """For each region of `event`, the `weighed` mass nearest to it, and its likeliest point."""
     from scipy.spatial.distance import cdist

@@ -79,6 +79,8 @@ class Result:
     """With `failure_below`, the least and the most that the probability of failure can be."""
     confidence: float | None
     """The probability that the bound holds; None where it always does, given the assumptions."""
+    premise: str | None
+    """What follows "certified if": a shape, or that answers repeat, where a check reused some."""
     assumptions: tuple[str, ...]
     """All that a bound rests on."""
     estimated_error: float | None
@@ -516,6 +518,7 @@ class Result:
         kept |= {"status": status, "reason": reason, "error_bound": None, "confidence": None}
         kept |= {
             "failure_bounds": (0.0, 1.0),
+            "premise": None,
             "assumptions": (),
             "findings": attrs.evolve(self.findings, proof=None),
         }

@@ -22,6 +22,7 @@ from alframe.results.wording import (
     percent,
     rounded_down,
     rounded_up,
+    scope,
     shortened,
     tally,
     word,
@@ -93,8 +94,7 @@ def _summary(result: Result) -> Iterator[Line]:
 def _status(result: Result) -> str:
     if result.status not in ("certified", "exceeded"):
         return str(result.status)
-    proof = result.findings.proof
-    premise = f" if {proof.premise}" if proof else ""
+    premise = f" if {result.premise}" if result.premise else ""
     chance = f"{',' * bool(premise)} with confidence {result.confidence}"
     return f"{result.status}{premise}{chance if result.confidence else ''}"
 
@@ -158,9 +158,10 @@ def _failure_bound(result: Result) -> Iterator[Line]:
         )
         return
     side = f"at least {rounded_down(low)}" if low else f"at most {rounded_up(high)}"
-    under = "under the assumption" if result.findings.proof else "whatever the region's shape"
+    under = "under the assumption" if result.premise else "whatever the region's shape"
     holds = f"It holds with confidence {result.confidence}, {under}"
-    yield "bound", f"the probability of failure is {side}. {holds}"
+    where = scope(result.findings.manifold, result.density)
+    yield "bound", f"the probability of failure is {side}, {where}. {holds}"
     yield from _grounds(result)
 
 

@@ -7,8 +7,9 @@ import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from alframe import registry
 from alframe.geometry import Array
-from alframe.interfaces import Manifold
+from alframe.interfaces import Density, Manifold, Reach, names_of, random_columns
 from alframe.options import printable
 
 Line: TypeAlias = tuple[str, str]  # a heading and its text
@@ -107,3 +108,17 @@ def _rounded(bound: float, rounding: str) -> str:
         if 0 < digits < 1e-4
         else f"{digits:.3g}"
     )
+
+
+def scope(manifold: Manifold, density: Density) -> str:
+    """Over what a probability of failure is taken."""
+    if manifold.reach is Reach.FINITE or (not density.default and density.listed_points(manifold)):
+        return "among the given rows, which says nothing of new ones"
+    if not density.default:
+        return f"for points from the {registry.name_of(density)!r} density"
+    random = random_columns(manifold)
+    others = [name for column, name in enumerate(names_of(manifold)) if column not in random]
+    text = "under the parameters' distributions" if random else "on average over the space"
+    if random and others:
+        text += f" and on average over {shortened(', '.join(others), 80)}"
+    return text + ", given the constraints" * bool(len(manifold.inequalities[1]))

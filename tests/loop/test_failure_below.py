@@ -131,3 +131,35 @@ def test_a_check_that_finds_more_failures_withdraws_the_bound():
     assert result.status == "certified"
     assert result.check(lambda x: x[0] < 0.6, 60, seed=0).contradiction
     assert result.failure_probability().high == 1
+
+
+NORMAL = {"distribution": "normal", "mean": 0, "sd": 1}
+
+
+def test_the_status_says_what_is_averaged_over():
+    space = alframe.manifold("ranges", parameters={"width": (3, 6), "load": NORMAL})
+    result = alframe.learn(space, lambda x: x[1] < x[0], failure_below=0.2, seed=0)
+    assert result.status == "certified" and "on average over width" in result.reason
+    rows = alframe.manifold("pool", rows=np.arange(20.0)[:, None])
+    result = alframe.learn(rows, lambda x: True, failure_below=0.01, seed=0)
+    assert result.status == "certified" and "nothing of new ones" in result.reason
+
+
+def test_reused_answers_are_a_premise_of_the_status():
+    grid = alframe.manifold("ranges", parameters={"a": {"values": [1, 2, 3]}})
+    result = alframe.learn(grid, lambda x: True, failure_below=0.01, seed=0)
+    assert str(result).startswith("status    certified if a point always gets the same answer")
+
+
+def test_noise_without_votes_is_refused():
+    space = alframe.manifold("ranges", parameters={"load": NORMAL})
+    with pytest.raises(alframe.ArgumentError, match="wrong answer"):
+        alframe.Learner(space, failure_below=0.1, noise=0.1)
+
+
+def test_a_higher_confidence_takes_a_new_test(tmp_path):
+    space = alframe.manifold("ranges", parameters={"load": NORMAL})
+    settings = {"failure_below": 0.3, "seed": 0, "journal": tmp_path / "runs.db"}
+    first = alframe.learn(space, lambda x: x[0] < 2, **settings)
+    with alframe.Learner(space, confidence=0.96, **settings) as learner:
+        assert first.status == "certified" and learner.result().failure_bounds == (0, 1)

@@ -13,6 +13,7 @@ from alframe.results.wording import (
     probability,
     rounded_down,
     rounded_up,
+    scope,
     tally,
     word,
 )
@@ -38,25 +39,22 @@ class Claim(NamedTuple):
 
 
 def ending(result: Result) -> str:
-    proof = result.findings.proof
-    is_conditional = proof and result.status in ("certified", "exceeded")
+    is_conditional = result.premise and result.status in ("certified", "exceeded")
     return ENDINGS[result.status] + ", under an assumption," * bool(is_conditional)
 
 
 def headline(result: Result, window: Window | None) -> Claim:
     """The answer in one sentence."""
     findings, goal = result.findings, result.settings.get("failure_below")
+    where = scope(findings.manifold, result.density)
     if result.status == "refuted":
         return Claim("", "The answers contradict what was assumed, so nothing is claimed.")
     if not findings.informed:
         return Claim("", "There are no answers yet.")
     if goal and result.status in ("certified", "exceeded"):
         side = "below" if result.status == "certified" else "above"
-        premise = f", if {findings.proof.premise}" if findings.proof else ""
-        text = (
-            f"Over the whole space, the probability of failure is {side} the goal of "
-            f"{goal:g}{premise}."
-        )
+        text = f"The probability of failure is {side} the goal of {goal:g}, {where}."
+        text += f" That holds if {result.premise}." * bool(result.premise)
         return Claim("confidence" if result.confidence else "proof", text)
     if window and window.failure_probability is not None:
         risk = probability(window.failure_probability)
@@ -104,14 +102,14 @@ def _bounds(result: Result) -> Iterator[Claim]:
     proof, (low, high) = result.findings.proof, result.failure_bounds
     kind = "confidence" if result.confidence else "proof"
     basis = f"It holds with confidence {result.confidence:g}" if result.confidence else "It holds"
-    basis += f" if {proof.premise}." if proof else ", whatever the region's shape."
+    basis += f" if {result.premise}." if result.premise else ", whatever the region's shape."
     if result.n_checked:
         basis += f" It was tested at {counted(result.n_checked, 'random point')}"
         basis += ", of which those that the assumption proves were not run." if proof else "."
-    if high < 1:
-        yield Claim(kind, f"The probability of failure is at most {rounded_up(high)}.", basis)
-    if low > 0:
-        yield Claim(kind, f"The probability of failure is at least {rounded_down(low)}.", basis)
+    if (low, high) != (0, 1):
+        side = f"at least {rounded_down(low)}" if low else f"at most {rounded_up(high)}"
+        where = scope(result.findings.manifold, result.density)
+        yield Claim(kind, f"The probability of failure is {side}, {where}.", basis)
     if (bound := result.error_bound) is not None and bound < 1:
         text = f"A prediction is wrong with probability at most {rounded_up(bound)}."
         yield Claim(kind, text, basis)
