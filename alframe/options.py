@@ -65,8 +65,8 @@ def numeric(name: str, value: Any) -> Array:
 
 def as_label(answer: Any) -> bool:
     """Accept a bool, 0 or 1. Truthiness is not enough: "no" and 0.7 are both true."""
-    if answer is True or answer is False:
-        return answer
+    if isinstance(answer, (bool, np.bool_)):
+        return bool(answer)
     if isinstance(answer, np.ndarray | np.generic) and answer.size == 1:
         answer = answer.item()
     if isinstance(answer, numbers.Real) and answer in (0, 1):

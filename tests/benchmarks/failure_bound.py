@@ -56,7 +56,7 @@ def main(parts):
         cost("rp107", "smooth", 1e-7)
     if "false" in parts:
         false_share(0.05, False, 500)
-        false_share(1e-6, True, 500)
+        false_share(1e-6, True, 40)  # each draws millions of points
 
 
 if __name__ == "__main__":
