@@ -115,7 +115,9 @@ def runs():
         kinds = [kind for kind in ANSWERS if kind != "regimes" or strategy in MANY_CLASSES]
         if densities and strategy not in PLANES:
             densities = [densities[next(turns) % len(densities)]]
-        yield from ((row, strategy, name, kinds[next(turns) % len(kinds)]) for name in densities)
+        marks = [pytest.mark.lengthy] * (strategy == "smooth" and row != "`ranges`")
+        for name in densities:
+            yield pytest.param(row, strategy, name, kinds[next(turns) % len(kinds)], marks=marks)
 
 
 @pytest.mark.slow

@@ -22,6 +22,7 @@ ALFRAME_API = 1
 
 MOST_PARAMETERS = 5  # with one more, a hull has several times the facets and proves little
 RAYS = 64
+FARTHEST = 8 / alframe.SCORE_SPAN  # as a position; no simulator expects a larger normal score
 CHORDS = 8  # from each answer inside, to those just before it
 
 
@@ -159,6 +160,8 @@ class Body(Shape):
             if len(tips := sheet.shadows.positions):
                 behind, seen_from = rng.choice(tips, share // 3), positions[: share // 3]
                 seen_from += (1 + rng.exponential(0.5, (len(behind), 1))) * (behind - seen_from)
+                farthest = np.maximum(np.abs(behind), FARTHEST)
+                np.clip(seen_from, -farthest, farthest, out=seen_from)
             spots.append(self.scale.moved(self.points[sheet.inner[0]], positions, far=True))
         return rng.permutation(np.vstack(spots))
 
