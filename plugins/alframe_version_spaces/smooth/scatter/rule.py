@@ -16,6 +16,7 @@ from alframe_version_spaces.smooth.process import Process
 KNOTS = np.linspace(-3, 3, 13)
 UNREACHABLE = 1e3  # the index that a pass rate above the ceiling would take
 MOST_SHRUNK = 0.5  # of the variance of an index, what may draw it toward 0
+WIDER_FOR_LABELS = 1.35  # their stiff prior fits well, but is too sure of itself
 WIDEST = 8.0  # the most that the logarithm of a variance is off its mean
 
 
@@ -147,7 +148,8 @@ class ScatterRule(alframe.Rule):
 
         def least(rows: Array) -> Array:
             reading = self.read(rows)
-            return np.asarray((reading.room / self.deviations(rows, reading)).min(axis=0))
+            wider = [[1 if cause.log_variance else WIDER_FOR_LABELS] for cause in self.causes]
+            return np.asarray((reading.room / self.deviations(rows, reading) / wider).min(axis=0))
 
         return np.asarray(ndtr(np.outer(self._by_blocks(least, manifold, points), [-1, 1])))
 
