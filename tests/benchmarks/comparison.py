@@ -1,4 +1,4 @@
-"""Error against labels in R^30, for alframe and its peers. Draws docs/images/comparison.png."""
+"""Error against labels in R^30, for alframe and its peers. Draws build/comparison.png."""
 
 from tests.benchmarks.measure import report  # isort: skip
 
@@ -16,7 +16,7 @@ DIM, SEEDS = 30, 10
 MARKS = tuple(range(10, 501, 10))
 SHOWN = (50, 100, 200, 300, 400, 500)
 GRID = (1e2, 1e4, 1e6)
-PICTURE = Path(__file__).parents[2] / "docs/images/comparison.png"
+PICTURE = Path(__file__).parents[2] / "build/comparison.png"
 STYLES = {
     "box": {"color": "#0072b2", "linewidth": 3},
     "simplex": {"color": "#56b4e9"},
