@@ -308,7 +308,7 @@ class Learner:
             if id not in range(len(self._ledger.questions)):
                 raise ArgumentError(f"no query with the id {id!r} has been asked")
             asked, setup = self._ledger.questions[id], self._setup
-            asked.point.setflags(False)  # read-only
+            asked.point.setflags(write=False)
             query = Query(id, asked.point, setup.manifold, asked.part, setup.classes, setup.spec)
             self._queries[id] = query
         return self._queries[id]

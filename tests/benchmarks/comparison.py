@@ -100,6 +100,7 @@ def draw(errors, bounds):
     left.text(MARKS[-1], 1.3 * plateau, "limit of the pool", ha="right", color="#555555")
     note = "scikit-activeml and posterior\ngive no bound"
     right.text(0.98, 0.97, note, transform=right.transAxes, ha="right", va="top", color="#555555")
+    PICTURE.parent.mkdir(exist_ok=True)
     figure.savefig(PICTURE, dpi=100)
 
 
