@@ -89,6 +89,7 @@ def test_the_table_is_complete():
     assert set(table["`pool`"]) == {*built_in("density"), *built_in("version-space")}
 
 
+@pytest.mark.lengthy
 @pytest.mark.slow
 @pytest.mark.parametrize("strategy", built_in("version-space"))
 @pytest.mark.parametrize("row", MANIFOLDS)

@@ -95,18 +95,11 @@ CASES = [
 ]
 
 
-def every_check():
-    """Of the costly version spaces, CI has time only for the laws about proofs."""
-    for component, given in CASES:
-        is_costly = registry.name_of(component) in ("monotone", "convex", "smooth", "polytope")
-        for check in checks(component, **given):
-            is_about_proof = any(word in repr(check) for word in ("proves", "truth", "wrongly"))
-            marks = [pytest.mark.lengthy] * (is_costly and not is_about_proof)
-            yield pytest.param(check, id=repr(check), marks=marks)
-
-
+@pytest.mark.lengthy
 @pytest.mark.slow
-@pytest.mark.parametrize("check", list(every_check()))
+@pytest.mark.parametrize(
+    "check", [each for component, given in CASES for each in checks(component, **given)], ids=repr
+)
 def test_obeys_the_law(check, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.StringIO("y\n" * 1000))
     check()
