@@ -27,8 +27,8 @@ class Classifier:
 
     A result has one as `classifier`, and `load` reads a saved one. Rows may be a list, an array
     or a table; where the space has names, columns are matched by name. A rule adds attributes in
-    the user's terms: planes have `normals`, and `coef_` and `intercept_` or, for a ball, `center`,
-    `radius` and `side`.
+    the user's terms: planes have `normals`, and `coef_` and `intercept_` with the sign of
+    `decision_function` or, for a ball, `center`, `radius` and `side`.
 
     Parameters
     ----------
@@ -283,6 +283,8 @@ class Classifier:
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_") and "_parts" in vars(self):
             attributes = self._parts.rule.attributes(self.manifold)
+            if name in ("coef_", "intercept_") and name in attributes and self._order == [1, 0]:
+                return -attributes[name]  # positive for classes_[1], as decision_function is
             if name in attributes:
                 return attributes[name]
         raise AttributeError(f"this classifier has no {name!r}")

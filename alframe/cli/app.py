@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+import typer.core
 
+from alframe.errors import ArgumentError
 from alframe.options import printable
 from alframe.results.result import Result, Status
 
@@ -24,7 +26,22 @@ class Exit(enum.IntEnum):
     INTERRUPTED = 130
 
 
+class _Commands(typer.core.TyperGroup):
+    """They refuse a repeated option that takes one value, where Click would keep the last."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            _, _, given = command.make_parser(type(ctx)(command, ctx, name)).parse_args(list(rest))
+            for option in (each for each in given if given.count(each) > 1 and not each.multiple):
+                raise ArgumentError(
+                    f"{'/'.join(option.opts + option.secondary_opts)} is given twice"
+                )
+        return name, command, rest
+
+
 app = typer.Typer(
+    cls=_Commands,
     name="alframe",
     help="Find a yes/no boundary with few questions, and prove how wrong the answer can be.",
     epilog="Exit codes: 0 success, 1 something failed, 2 a bad argument or file, "

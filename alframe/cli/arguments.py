@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
@@ -20,15 +21,28 @@ class _Assignments(FileTable):
     """The options `--at NAME=VALUE`, as a table of one row."""
 
     def place(self, row: int, name: str) -> str:
-        return f"--at {name}"
+        return f"{self.title} {name}"
 
 
-def given(points: PointColumns, assignments: Iterable[str] | None) -> dict[str, float]:
+def included(points: PointColumns, assignments: Iterable[str] | None) -> dict[str, list[Any]]:
+    """The values of the options `--including NAME=VALUE`, of which a name may have several."""
+    values = collections.defaultdict(list)
+    for assignment in assignments or ():
+        for name, value in points.named(given(points, [assignment], "--including")).items():
+            values[name].append(value)
+    return dict(values)
+
+
+def given(
+    points: PointColumns, assignments: Iterable[str] | None, option: str = "--at"
+) -> dict[str, float]:
     """The numbers that the options `--at NAME=VALUE` stand for."""
-    valid = [*points.names, *points.fixed]
-    texts = dict(_split_assignment(each, valid, "--at") for each in assignments or ())
+    valid, texts = [*points.names, *points.fixed], dict[str, str]()
+    for name, text in (_split_assignment(each, valid, option) for each in assignments or ()):
+        if texts.setdefault(name, text) != text:
+            raise ArgumentError(f"{option} gives {name} twice, and takes one value for it")
     if texts and points.are_cells:
-        raise ArgumentError("--at sets numbers and choices, and these rows hold more")
+        raise ArgumentError(f"{option} sets numbers and choices, and these rows hold more")
     for name in texts.keys() - valid:
         raise unknown("name", name, valid)
     cells, reader = [[text] for text in texts.values()], NumberReader(points.decimal, usual=".")
@@ -36,7 +50,7 @@ def given(points: PointColumns, assignments: Iterable[str] | None) -> dict[str, 
         source=cells.__getitem__,
         labels=list(texts),
         count=1,
-        title="--at",
+        title=option,
         lines=[1],
         reader=reader,
     )

@@ -54,11 +54,11 @@ def check_sample(
     study.require_journal()
     with study.learner() as learner:
         result, oracle = learner.result(), study.oracle()
-    values = study.points.named(arguments.given(study.points, within or including)) or None
+    values = arguments.included(study.points, including) or None
     box = result.window(values, proven=proven, failure_below=failure_below) if window else None
     if window and not box:
         raise ArgumentError(f"there is no window: {why_no_window(result, bool(values), proven)}")
-    setting = box or values
+    setting = box or study.points.named(arguments.given(study.points, within, "--within")) or None
     try:
         with asking(study):
             check = result.check(

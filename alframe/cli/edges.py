@@ -39,7 +39,7 @@ def edges(
     crossing. `estimate` is where the predicted label changes, and `below` and `above` are the
     labels on its two sides. `yes` and `no` are the nearest proven values, whose proof rounding may
     undo. `likely_low` and `likely_high` are the model's own 95% range. `note` says why a row has
-    no result.
+    no result, or how far the doubt reaches where no edge was found.
     """
     study = Study(path)
     if not study.manifold.box_axes:
@@ -54,33 +54,36 @@ def edges(
         return
     if lacking := [each for each in study.points.names if each not in (name, *given)]:
         raise ArgumentError(f"give --at {lacking[0]}=VALUE, or a file of operating points")
-    found = _crossings(study, result, name, given)
+    found, note = _crossings(study, result, name, given)
     if output:
         cells = ([*study.points.named(given).values(), *each.values()] for each in found)
         outputs.write_table(
             output, [*given, *beside(given, COLUMNS)], cells, Style.of(study.decimal)
         )
-    data = {"status": str(result.status), "edges": [e for e in found if e["estimate"] is not None]}
+    real = [crossing for crossing in found if crossing["estimate"] is not None]
+    data = {"status": str(result.status), "edges": real, "note": note}
     lines = [line for crossing in found for line in _sentences(study, name, crossing)]
-    emit(as_json, data, "\n".join([*lines, _footing(result, found)]))
+    emit(as_json, data, "\n".join([*lines, *filter(None, [note]), _footing(result, found)]))
 
 
-def _crossings(study: Study, result: Result, name: str, at: Mapping[str, float]) -> list[Crossing]:
-    """At least one: where the label never changes, it has only that label on both sides."""
+def _crossings(
+    study: Study, result: Result, name: str, at: Mapping[str, float]
+) -> tuple[list[Crossing], str | None]:
+    """Where the label never changes, one that has only that label, and how far to trust it."""
     word = study.answers.word
     if found := result.edges(name, at=study.points.named(at)):
         rows = ((e.estimate, e.yes, e.no, word(e.below), word(e.above), *e.likely) for e in found)
-        return [dict(zip(COLUMNS, row, strict=True)) for row in rows]
+        return [dict(zip(COLUMNS, row, strict=True)) for row in rows], None
     _, pieces = stretches(result.findings, name, study.points.named(at))
     only = next(label for label, _ in pieces if label != OUTSIDE)
     label = word((study.answers.classes or (False, True))[only])
-    return [dict.fromkeys(COLUMNS) | {"below": label, "above": label}]
+    return [dict.fromkeys(COLUMNS) | {"below": label, "above": label}], found.caveat
 
 
 def _sentences(study: Study, name: str, crossing: Crossing) -> Iterator[str]:
     estimate, yes, no, below, above, *likely = crossing.values()
     if estimate is None:
-        yield f"No edge: the prediction is {below} at every value of {name}."
+        yield f"No edge was found: the prediction is {below} at every value of {name}."
         return
     shown, low, high = (f"{x:.6g}" if isinstance(x, float) else x for x in (estimate, *likely))
     yield f"{name} = {shown} is the estimate, with {below} below and {above} above."
@@ -118,9 +121,9 @@ def _tabulate(
     header, rows, style = passed_on(table, output)
     lines, data, faults, everything = [], [], [], []
     for row, (cells, values) in enumerate(zip(rows, numbers.tolist(), strict=True)):
-        at, note = given | dict(zip(others, values, strict=True)), None
+        at = given | dict(zip(others, values, strict=True))
         try:
-            found = _crossings(study, result, name, at)
+            found, note = _crossings(study, result, name, at)
         except ArgumentError as error:  # such as a row that the constraints exclude
             found, note = [dict.fromkeys(COLUMNS)], str(error)
             faults.append(f"{table.where(row)}: {error}")

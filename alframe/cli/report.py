@@ -107,6 +107,7 @@ def _views(result: Result) -> dict[str, Any]:
     """Each is None where it makes no sense for this run."""
     views: dict[str, Callable[[], Any]] = {
         "shares": lambda: result.shares,
+        "unanswered": lambda: result.masses.unanswered,
         "limits": lambda: result.limits,
         "safest": lambda: (s := result.safest) and s._asdict() | {"point": s.point.tolist()},
         "window": lambda: (window := result.window()) and window.data(),

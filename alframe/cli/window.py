@@ -10,7 +10,8 @@ from alframe.cli.study import Study
 from alframe.results.text import why_no_window
 
 Including = Annotated[
-    list[str] | None, typer.Option(metavar="NAME=VALUE", help="A value that the window must hold.")
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUE", help="A value that the window must hold. Repeatable."),
 ]
 Proven = Annotated[
     bool | None,
@@ -36,7 +37,7 @@ def window(
     for a refuted study.
     """
     study = Study(path)
-    values = study.points.named(arguments.given(study.points, including)) or None
+    values = arguments.included(study.points, including) or None
     result = study.result()
     found = result.window(values, proven=proven, failure_below=failure_below)
     text = repr(found) if found else f"No window: {why_no_window(result, bool(values), proven)}."

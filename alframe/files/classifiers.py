@@ -16,7 +16,7 @@ from alframe.interfaces.manifold import portable
 from alframe.options import unknown
 from alframe.planes.normals import Normals
 
-FORMAT = 3
+FORMAT = 4
 
 
 class Parts(NamedTuple):

@@ -15,6 +15,7 @@ from alframe.interfaces.density import Density
 from alframe.interfaces.manifold import Manifold
 from alframe.interfaces.question import Question, Role, point_key
 from alframe.interfaces.spec import Limit
+from alframe.sampling import shuffled
 
 # Streams of the learner's own, clear of the small keys that version spaces choose.
 PROBES, TURN, TEST = range(2**31, 2**31 + 3)
@@ -68,8 +69,7 @@ class Context:
         """Points from the density, for estimates. There are more for a smaller `error`."""
         affordable = max(2**15 // self.manifold.point_size, 256)
         count = int(np.clip(40 / self.error, 2000, 10_000)) if self.error else min(affordable, 2000)
-        points = self.density.sample(self.manifold, count, self.stream(PROBES))
-        return np.asarray(points, dtype=float)
+        return shuffled(self.density.sample, self.manifold, count, self.stream(PROBES))
 
 
 @attrs.define(eq=False)

@@ -23,7 +23,7 @@ class Density(metaclass=Interface):
 
     @abstractmethod
     def sample(self, manifold: Manifold, count: int, rng: np.random.Generator) -> Array:
-        """Independent points, one a row."""
+        """Independent points, one a row, in any order. A bound shuffles them first."""
 
     def refusal(self, manifold: Manifold) -> str | None:
         """Why this density makes no sense on a manifold, or None where it does."""

@@ -13,6 +13,7 @@ from alframe.errors import ArgumentError
 from alframe.geometry import EPS, Array, random_directions, unit
 from alframe.interfaces.density import Density
 from alframe.interfaces.manifold import Manifold, Reach
+from alframe.sampling import in_random_order
 
 Certificate: TypeAlias = Any  # alframe.Certificate, which itself holds a manifold
 
@@ -88,6 +89,7 @@ class Directions(Manifold, implied_by=("to_sphere",)):
         """
         return (self.normal_size + 16) * EPS / 2
 
+    @in_random_order
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         """Points from the own measure. With `Reach.ANYWHERE` it is uniform, up to sign."""
         return self.sample_along(random_directions(count, self.normal_size, rng), rng)

@@ -25,6 +25,10 @@ class Rule(ABC):
     saved_as: ClassVar[str | None] = None
     """The name under which a saved one is loaded, if that is not its version space's."""
 
+    is_calibrated: ClassVar[bool] = True
+    """Whether a probability of 97.5% means just that. If not, as with votes, a window keeps back
+    by a share of the rule's usual certainty."""
+
     @abstractmethod
     def scores(self, manifold: Manifold, points: Array) -> Array:
         """A number a row, at least 0 for yes. With more than two classes, a column for each."""
@@ -53,6 +57,10 @@ class Rule(ABC):
 
         With `deviations`, the share if the model is too hopeful by so many of them.
         """
+        return None
+
+    def limit_rates(self, manifold: Manifold, points: Array, deviations: float = 0) -> Array | None:
+        """As `fail_rates`, with a column for each limit. A run may break several. Optional."""
         return None
 
     @property

@@ -14,6 +14,7 @@ import numpy as np
 from alframe.geometry import Array, by_blocks
 from alframe.interfaces import Density, Manifold, Rule
 from alframe.interfaces.context import stream
+from alframe.sampling import shuffled
 
 ANY_LABEL = -1  # expected at a point that cannot be a mistake, and so is never asked
 
@@ -79,14 +80,14 @@ class Passes(Claim):
     within: Callable[[int, np.random.Generator], Array]
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        return np.array(self.within(count, rng), dtype=float), np.ones(count, dtype=int)
+        return shuffled(self.within, count, rng), np.ones(count, dtype=int)
 
 
 class SmallError(Claim):
     """The rule is seldom wrong at points from the density."""
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        points = np.array(self.density.sample(self.manifold, count, rng), dtype=float)
+        points = shuffled(self.density.sample, self.manifold, count, rng)
         return points, predictions(self.rule, self.manifold, points)
 
     def error_bound(self, mistakes: float) -> float:

@@ -98,7 +98,14 @@ def conclude(
             units=read_units(settings.spec),
         ),
         findings=Findings(
-            setup.manifold, rule, setup.classes, setup.spec, proof, answered, is_informed
+            setup.manifold,
+            rule,
+            setup.classes,
+            setup.spec,
+            proof,
+            answered,
+            is_informed,
+            evidence.attempts.unanswered,
         ),
         verifier=Verifier(
             setup.terms,

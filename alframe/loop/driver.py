@@ -185,10 +185,16 @@ class _Driven(Learner):
     def reopen_failures(self) -> None:
         """Ask again where the oracle broke down, and everywhere if it never gave a number."""
         run, told = self._run, self._ledger.told()
-        failed = {entry.id for entry in told if entry.failed or run.lacks_numbers}
+        answered = {entry.question.key for entry in told if not entry.skipped}
+        failed = [
+            e for e in told if run.lacks_numbers or (e.failed and e.question.key not in answered)
+        ]
         is_settled = stops.goal_reached(run) and run.evidence.n_audits >= self._setup.audit
         if failed and (run.lacks_numbers or not (stops.stop_at_once(run) or is_settled)):
-            self._retried = {id for id in failed if id is not None}
+            # Of several tries at one point, the first stands for all.
+            firsts = {entry.question.key: entry for entry in reversed(failed)}.values()
+            self._retried = {entry.id for entry in firsts if entry.id is not None}
+            self._record(*(Event("retract", e.position) for e in failed if e not in firsts))
             self._record(*(Event("retry", id) for id in sorted(self._retried)))
             self._replay()
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from alframe.interfaces import Answer, Context, Converging, Proving, Question, Role, Searching, Turn
 from alframe.interfaces.rule import UNDECIDED
 from alframe.interfaces.spec import is_missing
+from alframe.loop.attempts import Attempts
 from alframe.loop.counts import Counts
 from alframe.loop.ledger import Entry, Ledger
 from alframe.loop.setup import Setup
@@ -41,6 +42,7 @@ class Evidence:
         self.outdated: set[bytes] = set()
         """Those that only an earlier version of the oracle has seen."""
         self.skipped: list[Question] = []
+        self.attempts = Attempts(setup, context)
         self.n_changes = 0
         """How many answers have changed the hypotheses."""
         self.n_audits = self.n_audited = 0  # since the latest change: asked, and proven too
@@ -53,8 +55,11 @@ class Evidence:
     def add(self, entry: Entry) -> None:
         question = entry.question
         self.counts.add(entry, question.key in self.closed)
+        self.attempts.add(entry)
         if entry.asked:
             self._set_aside(entry.asked)
+        elif self.skipped and question.key in self.closed:  # it crashed, and has now been answered
+            self.skipped = [each for each in self.skipped if each.key != question.key]
         if not entry.skipped:
             proven = self._proven_label(question) if question.role is Role.AUDIT else None
             sure = self.votes.settle(entry, proven) if self.votes else not self.context.noise

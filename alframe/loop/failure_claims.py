@@ -15,9 +15,11 @@ import numpy as np
 from alframe.geometry import Array
 from alframe.interfaces import NormalScores
 from alframe.loop.claims import ANY_LABEL, Claim, predictions
+from alframe.sampling import shuffled
 
 TEST_RISK = 0.9  # of a test's risk. The rest is for measuring the rule
 BATCH = 2**14
+RESOLVED = 1e-4  # how near a score must come back from its value
 
 
 def widened(probability: float, spread: float) -> float:
@@ -49,30 +51,43 @@ class FailsSeldom(Claim):
             256 if self.target > 1e-3 else max(256, min(2**16, 2**20 // self.manifold.point_size))
         )
 
-    def points(self, count: int, rng: np.random.Generator) -> Array:
+    def judged(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Random points, and a mask of those that count as predicted to pass.
+
+        Far out, float64 clamps a bounded distribution, and the premise does not speak of such
+        scores. They count as failing, which keeps the yes side convex.
+        """
         manifold = self.manifold
         if self.spread == 1:
-            return np.array(self.density.sample(manifold, count, rng), dtype=float)
+            points = shuffled(self.density.sample, manifold, count, rng)
+            return points, predictions(self.rule, manifold, points) == 1
+        points, is_clamped = self.widely(count, rng)
+        return points, ~is_clamped & (predictions(self.rule, manifold, points) == 1)
+
+    def widely(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Points at the wider spread, and a mask of those that are clamped."""
+        manifold = self.manifold
         assert isinstance(manifold, NormalScores)
-        return manifold.from_scores(self.spread * rng.standard_normal((count, manifold.point_size)))
+        scores = self.spread * rng.standard_normal((count, manifold.point_size))
+        points = manifold.from_scores(scores)
+        return points, ~(np.abs(manifold.to_scores(points) - scores).max(axis=1) < RESOLVED)
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        points = self.points(count, rng)
         if self.mass is None:
-            return points, np.ones(count, dtype=int)
-        return points, np.where(predictions(self.rule, self.manifold, points), 1, ANY_LABEL)
+            return shuffled(self.density.sample, self.manifold, count, rng), np.ones(count, int)
+        points, passes = self.judged(count, rng)
+        return points, np.where(passes, 1, ANY_LABEL)
 
     def count_failures(self, n: int, rng: np.random.Generator) -> int:
         """Among `n` points, as the rule predicts them."""
         sizes = (min(BATCH, n - first) for first in range(0, n, BATCH))
-        batches = (self.points(size, rng) for size in sizes)
-        return sum(int(np.sum(predictions(self.rule, self.manifold, x) == 0)) for x in batches)
+        return sum(int(np.sum(~self.judged(size, rng)[1])) for size in sizes)
 
     def for_goal(self, goal: float) -> FailsSeldom:
         return attrs.evolve(self, target=widened(goal, self.spread) - (self.mass or 0))
 
     def data(self) -> dict[str, Any]:
-        return {"failure": "below", "spread": self.spread, "mass": self.mass}
+        return {"failure": "below", "spread": self.spread, "mass": self.mass, "clamps": True}
 
     def failure_bounds(self, mistakes: float) -> tuple[float, float]:
         return 0.0, widened((self.mass or 0) + mistakes, 1 / self.spread)
@@ -117,7 +132,7 @@ class FailsOften(Claim):
         """Of so many draws, those that are kept and predicted to fail."""
         manifold = self.manifold
         if self.centers is None:
-            points = np.array(self.density.sample(manifold, count, rng), dtype=float)
+            points = shuffled(self.density.sample, manifold, count, rng)
         else:
             assert isinstance(manifold, NormalScores)
             scores = rng.choice(self.centers, count) + rng.standard_normal(

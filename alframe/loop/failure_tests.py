@@ -15,7 +15,6 @@ from alframe.geometry import Array, by_blocks
 from alframe.interfaces import NormalScores, Rule, random_columns
 from alframe.interfaces.context import TEST
 from alframe.interfaces.rule import UNDECIDED
-from alframe.loop.claims import predictions
 from alframe.loop.failure_claims import BATCH, TEST_RISK, FailsOften, FailsSeldom
 from alframe.loop.ledger import SampleRecord
 from alframe.loop.schedule import (
@@ -71,6 +70,10 @@ class FailureTests(Schedule):
         claim: FailsSeldom | FailsOften
         if data["failure"] == "below":
             claim = FailsSeldom(*parts, data["spread"], data["mass"])
+            # Release 0.2 measured the mass without the clamped draws, so its bound may be false.
+            is_old = claim.spread > 1 and not data.get("clamps")
+            if is_old and claim.widely(PILOT, self._context.stream(TEST, 0))[1].any():
+                return None
         else:
             centers = data["centers"] and np.array(data["centers"])
             claim = FailsOften(*parts, data["mass"], centers, data["cap"])
@@ -148,8 +151,7 @@ class FailureTests(Schedule):
         return [*options, option if points <= MOST_DRAWN else None]
 
     def _weighed(self, claim: FailsSeldom, mass: float | None) -> Option | None:
-        points = claim.points(PILOT, self._context.stream(TEST, 0))
-        passes = predictions(claim.rule, claim.manifold, points) == 1
+        points, passes = claim.judged(PILOT, self._context.stream(TEST, 0))
         mass = float(np.mean(~passes)) if mass is None else mass
         n = self._n_measured(claim)
         claim = attrs.evolve(claim, mass=mass + 4 * math.sqrt(mass / n) + 10 / n).for_goal(

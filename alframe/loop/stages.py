@@ -16,7 +16,7 @@ def next_questions(run: Run, count: int) -> list[Question]:
     if count <= 0 or stops.stop_asking(run):
         return []
     is_learning = not (stops.stop_learning(run) or run.is_auditing)
-    for stage in (vote, search, test, learn, audit, use_reserve) if is_learning else FINISHING:
+    for stage in LEARNING if is_learning else FINISHING:
         if (questions := stage(run, count)) is not None:
             return questions
     return []
@@ -38,6 +38,16 @@ def search(run: Run, count: int) -> Questions:
 def test(run: Run, count: int) -> Questions:
     """Ask at random points, for a bound that holds with a confidence."""
     return run.test.questions(count, run.pending) if run.test and run.test.is_running else None
+
+
+def follow_up(run: Run, count: int) -> Questions:
+    """Try a crashed run again, or find how far the points without an answer reach."""
+    evidence = run.evidence
+    if not evidence.skipped or evidence.votes or run.unspent <= run.reserve:
+        return None
+    turn = evidence.turn(1, run.pending)
+    question = evidence.attempts.follow_up(turn, lambda: evidence.hypotheses.rule)
+    return [question] if question else None
 
 
 def learn(run: Run, count: int) -> Questions:
@@ -66,6 +76,7 @@ def use_reserve(run: Run, count: int) -> Questions:
     return _proposed(run, count) if is_spare else None
 
 
+LEARNING = (vote, search, test, follow_up, learn, audit, use_reserve)
 FINISHING = (vote, search, audit)
 
 

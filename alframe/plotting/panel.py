@@ -47,6 +47,7 @@ class Panel:
         if self._findings.informed:
             (self._draw_classes if len(self._words) > 2 else self._draw_sides)()
         self._draw_excluded()
+        self._draw_unanswered()
         self._draw_inputs()
         self._draw_answers()
         self._draw_conflict()
@@ -105,6 +106,14 @@ class Panel:
             field = np.resize(excluded, [len(values) for values in self._grid[::-1]])
             self._ax.contourf(*self._grid, field, levels=[0.5, 2], colors=[EXCLUDED], zorder=0)
             (self._entries["outside the constraints"],) = self._ax.fill([], [], color=EXCLUDED)
+
+    def _draw_unanswered(self) -> None:
+        findings = self._findings
+        if findings.answer_rule:
+            field = self._field(lambda points: ~findings.is_answerable(points))
+            style: dict[str, Any] = {"alpha": 0.45, "zorder": 1.5}
+            self._ax.contourf(*self._grid, field, levels=[0.5, 2], colors=["0.2"], **style)
+            (self._entries["no answer, estimated"],) = self._ax.fill([], [], color="0.2", **style)
 
     def _draw_inputs(self) -> None:
         """A sample of the density, where both of the slice's parameters have distributions."""

@@ -12,6 +12,7 @@ from alframe.classifier import class_names
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.interfaces import names_of
+from alframe.interfaces.rule import UNDECIDED
 from alframe.results.findings import Findings
 from alframe.results.line import Line, column_of, point_at
 
@@ -45,6 +46,40 @@ class Edge(NamedTuple):
     """The label that is predicted just above it."""
     likely: tuple[float, float]
     """The model's own 95% range for the crossing. It is no bound."""
+
+
+class Edges(list[Edge]):
+    """The crossings along a line, with how far the doubt reaches that there are no others.
+
+    Examples
+    --------
+    >>> import alframe
+    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+    >>> edges = alframe.learn(space, lambda x: 0.52 < x[0] < 0.53, max_labels=6, seed=0).edges("a")
+    >>> len(edges), edges.doubted
+    (0, (0.0, 1.0))
+    """
+
+    doubted: tuple[float, float] | None = None
+    """The least and the greatest value at which the model is under 97.5% sure of its label."""
+    unexplored: tuple[float, float] | None = None
+    """The widest unproven stretch that no run comes near. Another label could hide there."""
+
+    @property
+    def caveat(self) -> str:
+        """Both in words."""
+        doubt = "The model is sure of that"
+        if self.doubted:
+            doubt = "The model is in doubt from {:.4g} to {:.4g}".format(*self.doubted)
+        if not self.unexplored:
+            return f"{doubt}."
+        gap = "no run lies near the stretch from {:.4g} to {:.4g}".format(*self.unexplored)
+        return (
+            f"{doubt}, {'and' if self.doubted else 'but'} {gap}, so another label could hide there."
+        )
+
+    def __repr__(self) -> str:
+        return super().__repr__() if self else f"No edge was found. {self.caveat}"
 
 
 def stretches(findings: Findings, name: str, at: Any) -> tuple[Line, list[tuple[int, Array]]]:
@@ -87,9 +122,9 @@ def _pieces(
     yield label, np.unique(piece)
 
 
-def find_edges(findings: Findings, name: str, at: Any) -> list[Edge]:
+def find_edges(findings: Findings, name: str, at: Any) -> Edges:
     line, pieces = stretches(findings, name, at)
-    names, found = class_names(findings.classes).tolist(), []
+    names, found = class_names(findings.classes).tolist(), Edges()
 
     def shown(value: float | None) -> Any:
         if value is None:
@@ -111,7 +146,30 @@ def find_edges(findings: Findings, name: str, at: Any) -> list[Edge]:
         found.append(
             Edge(shown(estimate), shown(yes), shown(no), names[below], names[above], likely)
         )
+    values = np.concatenate([values for label, values in pieces if label != OUTSIDE])
+    if len(values := values[findings.proven(line.points(values)) == UNDECIDED]):
+        found.doubted = _doubted(findings, line, values)
+        found.unexplored = _unexplored(findings, line, values)
     return found
+
+
+def _doubted(findings: Findings, line: Line, values: Array) -> tuple[float, float] | None:
+    if findings.rule.has_probabilities:
+        chances = findings.rule.probabilities(findings.manifold, line.points(values))
+        values = values[chances.max(axis=1) < SURE]
+    return (float(values[0]), float(values[-1])) if len(values) else None
+
+
+def _unexplored(findings: Findings, line: Line, values: Array) -> tuple[float, float] | None:
+    """The part of the line in the largest ball around one of its values that holds no answer."""
+    from scipy.spatial.distance import cdist
+
+    if not len(findings.tested):  # under scatter no answer settles its point
+        return None
+    rows = findings.manifold.model_coordinates(line.points(values))
+    radii = cdist(rows, findings.manifold.model_coordinates(findings.tested)).min(axis=1)
+    inside = values[np.linalg.norm(rows - rows[radii.argmax()], axis=1) < radii.max()]
+    return (float(inside[0]), float(inside[-1])) if len(inside) else None
 
 
 def _nearest_likely(findings: Findings, line: Line, label: int, values: Array) -> float:

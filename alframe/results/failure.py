@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,6 +15,7 @@ from alframe.errors import ArgumentError
 from alframe.geometry import Array, by_blocks
 from alframe.interfaces import Density, Limit, Manifold, NormalScores, Reach, Rule, in_scores
 from alframe.options import unknown
+from alframe.results.findings import Findings
 from alframe.results.line import held_at
 from alframe.results.wording import probability
 from alframe.statistics.rare_events import RareEvent, TooConstrainedError, rare_event
@@ -45,6 +47,8 @@ class FailureProbability:
     """With which the probability is from `low` to `high`, under the result's assumptions."""
     limits: Mapping[str, float] = attrs.field(factory=dict)
     """The estimate for each limit of the spec. A point may break several."""
+    unanswered: float = 0.0
+    """The predicted mass at which the oracle gives no answer. The top of `likely` includes it."""
     sampling_error: float = 0.0
     """The standard error that sampling the rule adds, as a share of the estimate."""
     note: str | None = None
@@ -69,7 +73,14 @@ class FailureProbability:
             index = f" (reliability index {self.reliability_index:.2f})" * (self.estimate < 1)
             span = f"{low} to {high}" if self.likely[0] else f"under {high}"
             text = f"{probability(self.estimate)}{index}, likely {span}"
-        return f"{text}, by the model's own estimate{f'. {self.note}' if self.note else ''}"
+        return ". ".join([f"{text}, by the model's own estimate", *self.remarks])
+
+    @property
+    def remarks(self) -> list[str]:
+        """The sentences that must go with the estimate."""
+        missing = f"A share of {probability(self.unanswered)} is predicted to get no answer"
+        missing += ", and the top of the range counts that as failing"
+        return [missing] * bool(self.unanswered) + ([self.note] if self.note else [])
 
 
 class WeightedPoints(NamedTuple):
@@ -208,8 +219,7 @@ def failure_probability(
     `failed` holds points that are known to fail.
     """
     sampler = Sampler(manifold, density, held_at(manifold, at), failed)
-    probe = np.asarray(manifold.sample(1, np.random.default_rng(0)), dtype=float)
-    has_margins = bool(spec) and rule.margins(manifold, probe) is not None
+    has_margins = bool(spec) and tells_limits_apart(rule, manifold)
     chosen = _named(spec, limit, has_margins)
 
     def of_limits(columns: list[int]) -> Margin:
@@ -219,43 +229,68 @@ def failure_probability(
         return _under_scatter(sampler, rule, spec if has_margins else (), chosen if limit else None)
     margin = of_limits(chosen) if limit else lambda points: rule.scores(manifold, points)
     event = sampler.event(margin)
-    low, high = _likely(sampler, rule, margin, event, of_part=bool(limit))
     limits = {}
     for k in chosen if has_margins else ():
         # The event's own points measure a large part well, and a small one needs a search.
-        share = _share(event, of_limits([k]))
-        if share < event.probability / 4:
-            share = min(sampler.event(of_limits([k]), roughly=True).probability, event.probability)
-        limits[str(spec[k])] = share
+        limits[str(spec[k])] = share = _share(event, of_limits([k]))
+        if share <= event.probability / 4:
+            part = sampler.event(of_limits([k]), roughly=True)
+            limits[str(spec[k])] = part.probability
+            if part.probability > event.probability / 2:  # another limit drew the search away
+                event = sampler.event(margin, known=part)
+    low, high = _likely(sampler, rule, margin, event, of_part=bool(limit))
     likely = max(low - unknown_mass, 0.0), min(high + unknown_mass, 1.0)
     return FailureProbability(
         estimate=event.probability,
         likely=likely,
-        limits=limits,
+        limits=_consistent(limits, event.probability),
         sampling_error=event.error,
         note=next(_doubts(event, likely), None),
     )
 
 
+def _consistent(limits: dict[str, float], total: float) -> dict[str, float]:
+    """Sampled apart, the parts may add up to a little less than the whole, or one exceed it."""
+    factor = max(total / (sum(limits.values()) or 1), 1)
+    return {name: min(factor * share, total) for name, share in limits.items()}
+
+
 def _under_scatter(
     sampler: Sampler, rule: Rule, spec: Sequence[Limit], chosen: list[int] | None
 ) -> FailureProbability:
-    """The share of all runs that fail. Each counts for the limit that is nearest at its point."""
+    """The share of all runs that fail, or that break the `chosen` limits."""
     manifold = sampler.manifold
 
-    def failing(deviations: float) -> tuple[Array, Array, float]:
-        event = sampler.rated(lambda x: np.asarray(rule.fail_rates(manifold, x, deviations)))
-        nearest = np.zeros(len(event.points))
-        if spec and len(nearest):
-            margins = by_blocks(lambda x: np.asarray(rule.margins(manifold, x)), event.points)
-            nearest = margins.argmin(axis=1)
-        return event.weights * (np.isin(nearest, chosen) if chosen else 1), nearest, event.error
+    def rates(columns: list[int] | None, deviations: float, points: Array) -> Array:
+        if columns is None:
+            return np.asarray(rule.fail_rates(manifold, points, deviations))
+        own = np.asarray(rule.limit_rates(manifold, points, deviations))[:, columns].sum(axis=1)
+        # No number is both under its min and over its max, but a series may be.
+        most = 1 if len(columns) == 1 else rates(None, deviations, points)
+        return np.asarray(np.minimum(own, most))
 
-    (weights, nearest, error), *ends = map(failing, (0, -DEVIATIONS, DEVIATIONS))
-    low, estimate, high = sorted(min(float(w.sum()), 1.0) for w in (weights, *(e[0] for e in ends)))
-    limits = {str(spec[k]): float(weights[nearest == k].sum()) for k in chosen or range(len(spec))}
+    event, best, worst = (
+        sampler.rated(functools.partial(rates, chosen, deviations))
+        for deviations in (0, -DEVIATIONS, DEVIATIONS)
+    )
+    total, limits = event.probability, {}
+    if spec:
+        each = by_blocks(lambda x: np.asarray(rule.limit_rates(manifold, x)), event.points)
+        shares = (
+            event.weights / by_blocks(functools.partial(rates, chosen, 0), event.points)
+        ) @ each
+        for k in chosen or range(len(spec)):
+            limits[str(spec[k])] = float(shares[k])
+            if shares[k] < total / 20:
+                limits[str(spec[k])] = sampler.rated(functools.partial(rates, [k], 0)).probability
     return FailureProbability(
-        estimate=estimate, likely=(low, high), limits=limits, sampling_error=error
+        estimate=total,
+        likely=(
+            best.range(min(best.probability, total))[0],
+            worst.range(max(worst.probability, total))[1],
+        ),
+        limits=_consistent(limits, total),
+        sampling_error=event.error,
     )
 
 
@@ -273,7 +308,35 @@ def failure_of(result: Result, at: Any = None, limit: str | None = None) -> Fail
         unknown_mass = 3 / (len(findings.answered) + 2)  # the rule of three
     parts = findings.manifold, findings.rule, result.density, findings.spec
     failed = findings.tested[findings.answers(findings.tested) == 0] if findings.answered else None
-    return failure_probability(*parts, at, limit, unknown_mass, failed)
+    failure = failure_probability(*parts, at, limit, unknown_mass, failed)
+    return _with_unanswered(failure, findings, result.density, held_at(findings.manifold, at))
+
+
+def _with_unanswered(
+    failure: FailureProbability, findings: Findings, density: Density, held: Mapping[int, float]
+) -> FailureProbability:
+    """A point without an answer may well fail, whatever the points around it do."""
+    manifold, rule, answer_rule = findings.manifold, findings.rule, findings.answer_rule
+    # Where runs scatter, one that crashed may have been a bad one, and its retry does not tell.
+    mass = most = findings.unanswered.by_chance if findings.unanswered and rule.chance else 0.0
+    if answer_rule:
+        sampler = Sampler(manifold, density, held, findings.missed)
+        event = sampler.event(functools.partial(answer_rule.scores, manifold), roughly=True)
+
+        def may_hide_a_failure(points: Array) -> Array:
+            room = rule_deviates(answer_rule, manifold, points) - DEVIATIONS
+            return room if rule.chance else np.maximum(room, -rule.scores(manifold, points))
+
+        hidden = sampler.event(may_hide_a_failure, roughly=True, known=event)
+        mass, most = mass + event.probability, most + hidden.range(hidden.probability)[1]
+    low, high = failure.likely
+    high = min(max(high + most, mass), 1.0)
+    return attrs.evolve(failure, unanswered=min(mass, 1.0), likely=(low, high))
+
+
+def tells_limits_apart(rule: Rule, manifold: Manifold) -> bool:
+    probe = np.asarray(manifold.sample(1, np.random.default_rng(0)), dtype=float)
+    return (rule.limit_rates if rule.chance else rule.margins)(manifold, probe) is not None
 
 
 def _named(spec: Sequence[Limit], limit: str | None, has_margins: bool) -> list[int]:
@@ -294,6 +357,15 @@ def _share(event: WeightedPoints, margin: Margin) -> float:
     return min(float(event.weights[by_blocks(margin, event.points) < 0].sum()), 1.0)
 
 
+def rule_deviates(rule: Rule, manifold: Manifold, points: Array) -> Array:
+    """The normal score of the probability of yes."""
+    from scipy.special import ndtri
+
+    chances = rule.probabilities(manifold, points)
+    size = -ndtri(np.maximum(chances.min(axis=1), 1e-300))
+    return np.asarray(np.where(chances[:, 0] > 0.5, -size, size))
+
+
 def _likely(
     sampler: Sampler, rule: Rule, margin: Margin, event: WeightedPoints, of_part: bool
 ) -> tuple[float, float]:
@@ -302,15 +374,9 @@ def _likely(
     That takes the rule's errors to go together everywhere, which is the widest case. A rule has
     no probabilities for a part of its limits, so there all its doubt counts.
     """
-    from scipy.special import ndtri
-
     if not rule.has_probabilities:
         return event.range(event.probability)
-
-    def deviates(points: Array) -> Array:
-        chances = rule.probabilities(sampler.manifold, points)
-        size = -ndtri(np.maximum(chances.min(axis=1), 1e-300))
-        return np.asarray(np.where(chances[:, 0] > 0.5, -size, size))
+    deviates = functools.partial(rule_deviates, rule, sampler.manifold)
 
     def may_fail(points: Array) -> Array:
         own, margins = deviates(points), margin(points)

@@ -17,6 +17,7 @@ from alframe.interfaces import Axis, Limit, Manifold, Proof, Rule, read_rows
 from alframe.interfaces.question import point_key
 from alframe.interfaces.rule import UNDECIDED
 from alframe.interfaces.spec import passes
+from alframe.results.unanswered import Unanswered
 
 MANY_ANSWERS = 500
 SOURCES = np.array(["answered", "proven", "predicted"])
@@ -43,11 +44,22 @@ class Findings:
     answered: Mapping[bytes, int]
     informed: bool
     """Whether there is any answer, sure or not."""
+    unanswered: Unanswered | None = None
 
     @functools.cached_property
     def tested(self) -> Array:
         """The points that have an answer."""
         return np.frombuffer(b"".join(self.answered)).reshape(-1, self.manifold.point_size)
+
+    @property
+    def answer_rule(self) -> Rule | None:
+        """Yes where the oracle is predicted to answer, once it has left some point without."""
+        return self.unanswered.rule if self.unanswered else None
+
+    @property
+    def missed(self) -> Array:
+        """The points that were skipped, or at which the oracle keeps failing."""
+        return self.unanswered.points if self.unanswered else self.tested[:0]
 
     @property
     def is_costly(self) -> bool:
@@ -74,6 +86,12 @@ class Findings:
 
     def predicted(self, points: Array) -> Array:
         return by_blocks(lambda x: self.rule.labels(self.manifold, x).astype(np.int16), points)
+
+    def is_answerable(self, points: Array) -> Array:
+        """A mask of the points at which the oracle is predicted to answer."""
+        if (rule := self.answer_rule) is None:
+            return np.ones(len(points), dtype=bool)
+        return by_blocks(functools.partial(rule.labels, self.manifold), points)
 
     def proven(self, points: Array) -> Array:
         if (proof := self.proof) is None or not len(points):

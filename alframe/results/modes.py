@@ -16,7 +16,7 @@ import numpy as np
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, by_blocks
 from alframe.interfaces import Density, Manifold, NormalScores, random_columns
-from alframe.results.failure import Margin, Sampler, WeightedPoints
+from alframe.results.failure import Margin, Sampler, WeightedPoints, tells_limits_apart
 from alframe.results.findings import Findings
 from alframe.results.wording import probability, shortened, values_text
 
@@ -77,25 +77,38 @@ def find_modes(findings: Findings, density: Density) -> list[FailureMode]:
             return by_blocks(functools.partial(rule.scores, manifold), points)
         return by_blocks(lambda block: findings.margins(block)[:, column], points)
 
+    def rates(column: int | None, points: Array) -> Array:
+        if column is None:
+            return by_blocks(lambda x: np.asarray(rule.fail_rates(manifold, x)), points)
+        return by_blocks(lambda x: np.asarray(rule.limit_rates(manifold, x))[:, column], points)
+
     limits: dict[int | None, str | None] = {None: None}
-    if findings.spec and rule.margins(manifold, manifold.sample(1, _rng())) is not None:
+    if findings.spec and tells_limits_apart(rule, manifold):
         limits = dict(enumerate(map(str, findings.spec)))
     failed, modes = findings.tested[findings.answers(findings.tested) == 0], []
-    runs = None
-    if rule.chance:  # runs fail outside the failing region too
-        runs = Sampler(manifold, density).rated(lambda x: np.asarray(rule.fail_rates(manifold, x)))
     for column, limit in limits.items():
-        margin = functools.partial(margins, column)
+        margin: Margin = functools.partial(margins, column)
+        runs = None
+        if rule.chance:
+            runs = Sampler(manifold, density).rated(own := functools.partial(rates, column))
+            margin = _often(own, runs, 1 - rule.chance)
         hints = failed[margin(failed) < 0] if len(failed) else None
-        event = weighed = Sampler(manifold, density, hints=hints).event(margin, findings.is_costly)
-        if runs and runs.probability:
-            own = margin(runs.points) <= np.min([margins(k, runs.points) for k in limits], axis=0)
-            weighed = WeightedPoints(runs.points[own], runs.weights[own])
+        event = Sampler(manifold, density, hints=hints).event(margin, findings.is_costly)
+        weighed = runs or event
         for mass, point in _regions(manifold, density, margin, event, weighed):
             values = manifold.values(point)
             modes.append(FailureMode(limit=limit, probability=mass, values=values, point=point))
     modes.sort(key=lambda mode: -mode.probability)
     return [mode for mode in modes if mode.probability > RAREST * modes[0].probability]
+
+
+def _often(rates: Margin, runs: WeightedPoints, allowed: float) -> Margin:
+    """Negative where runs fail more often than is allowed, or than most failing runs do."""
+    level = allowed
+    if runs.probability:
+        typical = np.quantile(rates(runs.points), 0.25, weights=runs.weights, method="inverted_cdf")
+        level = min(level, 0.999 * float(typical))
+    return lambda points: np.log(level / (rates(points) + 1e-300))
 
 
 def _rng() -> np.random.Generator:

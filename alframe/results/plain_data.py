@@ -16,6 +16,7 @@ def as_dict(result: Result) -> dict[str, Any]:
         "n_labels": result.n_labels,
         "n_audited": result.n_audited,
         "n_failed": result.n_failed,
+        "n_unanswered": len(result.findings.missed),
         "error_bound": result.error_bound,
         "confidence": result.confidence,
         "estimated_error": result.estimated_error,

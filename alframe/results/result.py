@@ -19,7 +19,7 @@ from alframe.geometry import Array, by_blocks
 from alframe.interfaces import Density, Oracle, random_columns
 from alframe.interfaces.rule import UNDECIDED
 from alframe.results import html, text
-from alframe.results.edges import Edge, find_edges
+from alframe.results.edges import Edges, find_edges
 from alframe.results.failure import FailureProbability, failure_of
 from alframe.results.findings import Findings, Prediction
 from alframe.results.history import History
@@ -99,7 +99,7 @@ class Result:
     mistakes: Mapping[str, int]
     """Among those, by kind: "wrong yes", "wrong no", "wrong class" and "unanswered"."""
     n_failed: int
-    """Questions at which the oracle failed. The next run asks them again."""
+    """Questions at which the oracle failed. The next run asks those again that have no answer."""
     notes: tuple[str, ...]
     """What changed since the journal was last written, and what is set aside."""
     classifier: Classifier
@@ -246,7 +246,7 @@ class Result:
         findings, points = self.findings.read(X)
         return np.asarray(np.array([*findings.words, "undecided"])[findings.proven(points)])
 
-    def edges(self, name: str, at: Mapping[str, Any] | None = None) -> list[Edge]:
+    def edges(self, name: str, at: Mapping[str, Any] | None = None) -> Edges:
         """Where the label changes along one parameter. It costs no run.
 
         Parameters
@@ -258,8 +258,9 @@ class Result:
 
         Returns
         -------
-        list of Edge
-            Each crossing, from low to high. It is empty where one label is predicted all along.
+        Edges
+            A list with an `Edge` for each crossing, from low to high. It is empty where one label
+            is predicted all along, and its `doubted` and `unexplored` say how far to trust that.
 
         Raises
         ------
@@ -336,12 +337,13 @@ class Result:
         """The largest box of settings in which everything passes. It costs no run.
 
         It keeps to steps, choices and constraints, and its limits are rounded inward. Unless it is
-        proven, it keeps back from the boundary by two of the model's standard deviations.
+        proven, it keeps back from the boundary by two of the model's standard deviations. It also
+        keeps out of where the oracle is predicted to give no answer.
 
         Parameters
         ----------
         including : dict, optional
-            Values of some parameters, by name, that the window must hold.
+            For some parameters, by name, a value or a list of values that the window must hold.
         proven : bool, optional
             True gives only a proven window, and False the predicted one. By default a proven one
             is given unless its widths are under half of the predicted one's.
@@ -353,7 +355,7 @@ class Result:
         Returns
         -------
         Window or None
-            None if no box is found, or if the run is refuted.
+            None if no box is found, or if the run is refuted. `report` then says why.
 
         Raises
         ------

@@ -43,7 +43,7 @@ class Safest(NamedTuple):
     point: Array
     """The point as an array."""
     room: float
-    """About how far the nearest predicted no or limit is, with each range as long as 1."""
+    """About how far the nearest predicted no, crash or limit is, with each range as long as 1."""
     source: str
     """How its own label is known: "answered" (it was tested), "proven" or "predicted"."""
 
@@ -79,7 +79,8 @@ class _Search:
         self._stretch = np.where(self._free, 1, APART)
         # Nothing is known beyond the limits. With steps, that starts one step further out.
         self._walls = np.transpose([_walls(axis) for axis in self._axes])[:, self._free]
-        self._failing = self.positions(findings.tested[findings.answers(findings.tested) == 0])
+        failed = findings.tested[findings.answers(findings.tested) == 0]
+        self._failing = self.positions(np.vstack([failed, findings.missed]))
 
     def positions(self, points: Array) -> Array:
         columns = [axis.position(x) for axis, x in zip(self._axes, points.T, strict=True)]
@@ -92,7 +93,7 @@ class _Search:
     def _passes(self, points: Array) -> Array:
         findings = self._findings
         passes = findings.manifold.contains(points) & (findings.predicted(points) == 1)
-        return np.asarray(passes & (findings.answers(points) != 0))
+        return np.asarray(passes & (findings.answers(points) != 0) & findings.is_answerable(points))
 
     def passing(self, points: Array) -> Array:
         if not len(points):

@@ -49,6 +49,12 @@ class Shares:
         return [self._of(labels == label) for label in range(len(self._findings.words))]
 
     @functools.cached_property
+    def unanswered(self) -> float | None:
+        """Where the oracle is predicted to give no answer. None if that cannot be learned."""
+        findings = self._findings
+        return self._of(~findings.is_answerable(self._points)) if findings.answer_rule else None
+
+    @functools.cached_property
     def failing(self) -> dict[str, float]:
         """For each limit, as predicted."""
         fails = by_blocks(lambda block: self._findings.margins(block) < 0, self._points)

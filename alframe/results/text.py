@@ -65,6 +65,8 @@ def _summary(result: Result) -> Iterator[Line]:
         return
     if chance := findings.rule.chance:
         yield "scatter", _scatter(result, chance)
+    if missing := unanswered_text(result):
+        yield "no answer", missing
     if failure := result.stated_failure:
         yield "failure", f"probability {failure}"
     if "failure_below" in result.settings:
@@ -112,6 +114,21 @@ def _scatter(result: Result, chance: float) -> str:
     if lapses := rates.get("lapse_rate"):
         text += f". About {lapses:.0%} of runs fail anywhere"
     return text
+
+
+def unanswered_text(result: Result) -> str:
+    """What the skips and crashes amount to, if there were any."""
+    unanswered, parts = result.findings.unanswered, []
+    if unanswered and (count := len(unanswered.points)):
+        parts.append(f"{counted(count, 'point')} got none")
+        is_stated = result.stated_failure or not result.findings.manifold.box_axes
+        if not is_stated and (share := result.masses.unanswered) is not None:
+            size = percent(float(f"{share:.2g}"))
+            parts.append(f"The model estimates that {size} of all points would get none")
+    if unanswered and unanswered.by_chance:
+        share = float(f"{unanswered.by_chance:.2g}")
+        parts.append(f"{percent(share)} of the runs crashed at points that also got an answer")
+    return ". ".join(parts)
 
 
 def _labels(result: Result) -> str:
@@ -291,11 +308,15 @@ def why_no_window(result: Result, including: bool = False, proven: bool | None =
     around = " around these values" * including
     if proven:
         return f"no box{around} is proven to pass"
+    if len(result.findings.missed):
+        around += " that also keeps out of where runs give no answer"
     if random_columns(result.findings.manifold):
         return (
             f"no setting{around} is confidently predicted to fail seldom enough. Allow more with "
             "the window's failure_below, or run the study further"
         )
+    if not result.masses.predicted[1]:
+        return "next to no setting is predicted to pass. If you know one, give it in examples"
     return f"the model is confident of no box{around}. If some settings pass, more runs will help"
 
 

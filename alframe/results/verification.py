@@ -13,6 +13,7 @@ from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.interfaces import Manifold, NormalScores, names_of, random_columns
 from alframe.results.line import held_at
+from alframe.sampling import in_random_order
 
 
 class Settings(ABC):
@@ -42,6 +43,7 @@ class OneSetting(Settings):
             raise ArgumentError(f"within must give a value to {', '.join(map(repr, free)):.300}")
         return cls(manifold, held)
 
+    @in_random_order
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         manifold, size = self.manifold, self.manifold.point_size
         points = np.tile([self.held.get(column, 0.0) for column in range(size)], (count, 1))

@@ -97,7 +97,8 @@ def checks(
     measured.
 
     An oracle is really asked, about 150 times. One that answers at random, as hardware may, must
-    skip ``is_seeded``, ``is_reusable``, ``is_picklable`` and ``answers_alike_in_threads``.
+    skip ``is_seeded``, ``is_reusable``, ``is_picklable``, ``answers_alike_in_threads`` and
+    ``fingerprint_follows_the_options``.
 
     Examples
     --------

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from typing import Any
 
 import numpy as np
 
@@ -59,6 +60,10 @@ def _read_only(array: Array | list[Array]) -> Array:
     array = np.array(array, dtype=float)
     array.flags.writeable = False
     return array
+
+
+def _dense(rows: Any) -> Array:
+    return np.asarray(rows.toarray() if hasattr(rows, "toarray") else rows)
 
 
 def _same_direction(factor: Directions, found: Array, wanted: Array) -> bool:
@@ -240,6 +245,19 @@ def serves_models(subject: Subject, example: Example) -> None:
         require_rows(points, len(starts), manifold.point_size, "points_between")
         require_inside(manifold, points, "points_between")
         require(all(map(manifold.can_ask, points)), "a point between cannot be asked")
+
+
+@laws.add(examples=5)
+def coordinates_ignore_the_batch(subject: Subject, example: Example) -> None:
+    """A row has the same `model_coordinates` alone as among others. A model is fitted to one batch,
+    and predicts another."""
+    manifold = subject.manifold
+    points = _read_only(manifold.sample(12, example.rng()))
+    together = _dense(manifold.model_coordinates(points))
+    for rows in (np.s_[:1], np.s_[5:9]):
+        apart = _dense(manifold.model_coordinates(points[rows]))
+        is_same = np.allclose(apart, together[rows], 1e-5, 1e-6)
+        require(is_same, f"{apart[0]} became {together[rows][0]} among other rows")
 
 
 laws += common_laws(behaviour)

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 from unittest import SkipTest
 
 import numpy as np
 from hypothesis import strategies as st
 
+from alframe import registry
 from alframe.errors import AnswerError, Quit, Skip, Undo
 from alframe.geometry import Array
 from alframe.interfaces import FactorOracle, Manifold, Oracle, Query
@@ -82,6 +86,33 @@ def answers_alike_in_threads(subject: Subject, example: Example) -> None:
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(lambda query: _ask(subject.component, query), queries))
     require(np.array_equal(alone, together, equal_nan=True), f"{alone} became {together}")
+
+
+def _variants(oracle: Oracle) -> Iterator[tuple[str, Oracle]]:
+    """Copies in which one option is another number or truth value, where that is allowed."""
+    names = registry.option_parameters(type(oracle))
+    options = {name: getattr(oracle, name) for name in names if hasattr(oracle, name)}
+    for name, value in options.items():
+        others: list[Any] = []
+        if isinstance(value, bool):
+            others = [not value]
+        elif isinstance(value, int | float):
+            others = [2 * value + 1, type(value)(value / 2)]
+        for other in others:
+            with contextlib.suppress(Exception):  # the oracle's own checks may refuse it
+                yield f"{name}={other!r}", type(oracle)(**options | {name: other})
+
+
+@laws.add(examples=1)
+def fingerprint_follows_the_options(subject: Subject, example: Example) -> None:
+    """If another value of a numeric option changes the answers, it changes the `fingerprint`.
+    Otherwise a journal would keep the old oracle's answers, and their bound."""
+    oracle, rng = subject.component, example.rng()
+    for change, variant in _variants(oracle):
+        if variant.fingerprint() == oracle.fingerprint():
+            queries = [query for _ in range(3) for query in _queries(subject.manifold, rng)]
+            same = all(_ask(oracle, query) + _ask(variant, query) != 1 for query in queries)
+            require(same, f"with {change} it answers otherwise, and has the same fingerprint")
 
 
 def _labels_factors(subject: Subject) -> bool:

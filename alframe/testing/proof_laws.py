@@ -96,6 +96,21 @@ def proves_nothing_across_the_boundary(subject: Subject, example: Example) -> No
     _require_true(subject, hypotheses, np.vstack([nos, yeses]), truth)
 
 
+@laws.add(examples=2, when=lambda s: _guaranteed(s) and bool(s.manifold.box_axes))
+def covers_only_what_passes(subject: Subject, example: Example) -> None:
+    """A box that the proof `covers` holds no point that fails. Proven windows rest on it."""
+    region, manifold = draw_region(subject, example), subject.manifold
+    answers = labelled(subject, region, example.rng(), 40)
+    points, truth = points_and_truth(subject, region, example)
+    is_choice = [bool(axis.choices) for axis in manifold.box_axes or ()]
+    first, second = points[:200], np.where(is_choice, points[:200], points[200:400])
+    lows, highs = np.minimum(first, second), np.maximum(first, second)
+    for box in np.flatnonzero(prover_told(subject, answers).proof.covers(lows, highs)):
+        inside = ((lows[box] <= points) & (points <= highs[box])).all(axis=1)
+        example.show(low=lows[box], high=highs[box])
+        require(truth[inside].all(), f"it covers {points[inside & ~truth][:1]}, which fails")
+
+
 @laws.add(examples=2, when=_guaranteed)
 def bound_heeds_the_density(subject: Subject, example: Example) -> None:
     """Under a density on the points that the rule gets wrong, the proof's bound is 1."""

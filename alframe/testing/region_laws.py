@@ -65,6 +65,25 @@ def rules_are_well_formed(subject: Subject, example: Example) -> None:
     )
 
 
+@laws.add(examples=2)
+def rules_agree_with_themselves(subject: Subject, example: Example) -> None:
+    """A row's score does not depend on its batch, its label is that of its score, and the label
+    that is predicted is not the less probable one."""
+    region, manifold = draw_region(subject, example), subject.manifold
+    rule = told(subject, labelled(subject, region, example.rng(), 25)).rule
+    points = np.asarray(manifold.sample(200, example.rng()), dtype=float)
+    scores = rule.scores(manifold, points)
+    apart = np.concatenate(
+        [rule.scores(manifold, points[rows]) for rows in (np.s_[:1], np.s_[1:4])]
+    )
+    is_same = np.allclose(apart, scores[:4], 1e-4, 1e-6 * np.abs(scores[:4]).max())
+    require(is_same, f"the scores {apart} became {scores[:4]} among other rows")
+    require(np.array_equal(rule.labels(manifold, points), scores >= 0), "labels and scores differ")
+    if rule.has_probabilities:  # they may be calibrated apart, so a near tie is let pass
+        own = np.choose(scores >= 0, rule.probabilities(manifold, points).T)
+        require(own.min() > 0.3, f"a predicted label has the probability {own.min():.3g}")
+
+
 @laws.add(examples=3)
 def proposes_what_can_be_asked(subject: Subject, example: Example) -> None:
     """Its questions belong to the manifold and can be asked, also in batches, after skips and with

@@ -7,6 +7,7 @@ import numpy as np
 
 import alframe
 from alframe.geometry import Array
+from alframe.sampling import in_random_order
 from alframe_densities.directional import (
     directions_of,
     from_logarithms,
@@ -49,6 +50,7 @@ class Aspherical(alframe.PlaneBound, alframe.DensityFunction):
     def refusal(self, manifold: alframe.Manifold) -> str | None:
         return needs_every_direction(manifold)
 
+    @in_random_order
     def sample(self, manifold: alframe.Manifold, count: int, rng: np.random.Generator) -> Array:
         manifold = require_suited(self, manifold)
         return np.hstack(

@@ -8,6 +8,7 @@ import numpy as np
 
 import alframe
 from alframe.geometry import Array
+from alframe.sampling import in_random_order
 from alframe.tables import named_columns
 
 ALFRAME_API = 1
@@ -98,6 +99,7 @@ class Empirical(alframe.PlaneBound):
             f"can be proven; the first is row {outside[0]}. Drop them or widen the limits"
         )
 
+    @in_random_order
     def sample(self, manifold: alframe.Manifold, count: int, rng: np.random.Generator) -> Array:
         points = self._points(manifold)
         return np.asarray(points[rng.integers(len(points), size=count)], dtype=float)

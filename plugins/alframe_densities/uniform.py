@@ -9,6 +9,7 @@ import numpy as np
 
 import alframe
 from alframe.geometry import Array
+from alframe.sampling import in_random_order, shuffled
 
 ALFRAME_API = 1
 
@@ -54,8 +55,9 @@ class Uniform(alframe.PlaneBound, alframe.DensityFunction):
 
     default: ClassVar[bool] = True
 
+    @in_random_order
     def sample(self, manifold: alframe.Manifold, count: int, rng: np.random.Generator) -> Array:
-        return manifold.sample(count, rng)
+        return shuffled(manifold.sample, count, rng)
 
     def listed_points(self, manifold: alframe.Manifold) -> tuple[Array, Array] | None:
         return manifold.listed_points()

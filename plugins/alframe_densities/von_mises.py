@@ -10,6 +10,7 @@ import numpy as np
 import alframe
 from alframe.geometry import Array, random_directions
 from alframe.options import number, numeric, whole
+from alframe.sampling import in_random_order
 from alframe_densities.directional import (
     directions_of,
     from_logarithms,
@@ -86,6 +87,7 @@ class VonMises(alframe.PlaneBound, alframe.DensityFunction):
             return f"mean must be a point that has a direction, and {self.mean} has none"
         return None
 
+    @in_random_order
     def sample(self, manifold: alframe.Manifold, count: int, rng: np.random.Generator) -> Array:
         manifold = require_suited(self, manifold)
         pairs = zip(manifold.factors, self._axes(manifold), strict=True)

@@ -10,10 +10,13 @@ import numpy as np
 import alframe
 from alframe.geometry import Array
 from alframe.options import MAX_DIM
+from alframe.sampling import in_random_order, shuffled
 from alframe_manifolds.ranges import Ranges
 from alframe_manifolds.ranges.box import MOST_LISTED
 
 ALFRAME_API = 1
+
+IDENTIFYING = 3  # sampled points, by which journals know a space, and which must stay as they are
 
 
 class Factored(alframe.Directions):
@@ -54,8 +57,12 @@ class Factored(alframe.Directions):
     def can_ask(self, point: Array) -> bool:
         return all(factor.can_ask(part) for factor, part in self._parts(point))
 
+    @in_random_order
     def sample(self, count: int, rng: np.random.Generator) -> Array:
-        return np.hstack([factor.sample(count, rng) for factor in self.factors])
+        if count <= IDENTIFYING:
+            return np.hstack([factor.sample(count, rng) for factor in self.factors])
+        # Two factors that each come in blocks would otherwise go together.
+        return np.hstack([shuffled(factor.sample, count, rng) for factor in self.factors])
 
     @property
     def why_no_planes(self) -> str | None:

@@ -45,6 +45,24 @@ def test_each_decision_has_a_command(study):
     assert "need --window" in cli("check-sample s.toml --including a=0.9", 2)
 
 
+def test_no_repeated_value_is_dropped(study):
+    limits = cli("window s.toml --including b=0.1 --including b=0.5 --json")["window"]["limits"]
+    assert limits["b"][0] <= 0.1 and limits["b"][1] >= 0.5
+    assert cli("window s.toml --including b=0.9 --including b=0.1 --json", 3)["window"] is None
+    for line in (
+        "edges s.toml a --at b=0.1 --at b=0.2",
+        "check-sample s.toml --within a=0 --within b=0 --within b=1",
+        "check-sample s.toml --n 5 --n 6",
+        "window s.toml --proven --predicted",
+    ):
+        assert "twice" in cli(line, 2)
+
+
+def test_a_line_without_an_edge_says_how_far_the_doubt_reaches(study):
+    assert "could hide" in cli("edges s.toml a --at b=0.95")
+    assert "could hide" in cli("edges s.toml a --at b=0.95 --json")["note"]
+
+
 @pytest.mark.slow
 def test_the_report_is_one_file_and_replaces_only_its_own(study):
     assert cli("report s.toml --output one.html --json")["files"] == ["one.html"]

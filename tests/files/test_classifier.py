@@ -127,3 +127,13 @@ def test_metadata_routing_and_set_params():
     assert model_selection.GridSearchCV(PLANE, {}).fit(X, Y).best_score_ == 1
     with pytest.raises(ValueError, match="'C'"):
         PLANE.set_params(C=1)
+
+
+@pytest.mark.parametrize("classes", [["reject", "accept"], ["bad", "good"]])
+def test_the_coefficients_have_the_sign_of_the_decision_function(classes):
+    space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
+    settings = {"classes": classes, "version_space": "polytope", "max_labels": 20, "seed": 0}
+    classifier = alframe.learn(space, lambda x: classes[int(x[0] > x[1])], **settings).classifier
+    rows = np.array([[0.9, 0.1], [0.1, 0.9]])
+    signs = np.sign(rows @ classifier.coef_ + classifier.intercept_)
+    assert np.array_equal(signs, np.sign(classifier.decision_function(rows)))

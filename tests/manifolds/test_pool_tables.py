@@ -276,3 +276,10 @@ def test_missing_scikit_learn_is_named_before_any_question(options, monkeypatch)
     with pytest.raises(alframe.ArgumentError, match=r"pip install 'alframe\[sklearn\]'"):
         model = alframe.version_space("model", **options)
         alframe.Learner(Pool(TABLE), version_space=model, max_labels=5).ask()
+
+
+@pytest.mark.parametrize("name", ["label", "Label"])
+def test_a_numeric_label_is_no_feature(name):
+    rows = {"a": [1.0, 2.0, 4.0], "b": [3.0, 1.0, 2.0], name: [0, 1, 1]}
+    assert alframe.manifold("pool", rows=rows).names == ("a", "b")
+    assert alframe.manifold("pool", rows=rows, columns=["a", name]).names == ("a", name)

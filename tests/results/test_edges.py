@@ -152,3 +152,11 @@ def test_an_estimate_is_predicted_yes_among_any_number_of_rows():
         (edge,) = result.edges("x", at={"load": load})
         for count in (1, 2, 33):
             assert result.classifier.predict([[edge.estimate, load]] * count).all()
+
+
+def test_a_line_without_an_edge_says_where_one_could_hide():
+    space = alframe.manifold("ranges", parameters={"x": (0, 100)})
+    examples = [([x], False) for x in (0, 10, 20, 30, 40, 50, 75, 85, 100)]
+    edges = alframe.Learner(space, examples=examples, max_labels=0).result().edges("x")
+    assert edges == [] and edges.unexplored == pytest.approx((50, 75), abs=0.2)
+    assert edges.doubted == (0, 100) and "could hide" in repr(edges)

@@ -239,3 +239,32 @@ def test_under_scatter_it_respects_the_chance_and_modes_count_runs():
     assert 0.9 <= ndtr((0.7 - result.window().limits["x0"][1]) / 0.1) < 0.999
     assert "at least 90% of runs" in repr(result.window())
     assert result.failure_modes[0].probability == pytest.approx(0.3, abs=0.06)
+
+
+def test_it_includes_several_values_of_a_parameter():
+    parameters = {"a": (0, 1), "b": (0, 1), "kind": {"choices": ["p", "q", "r"]}}
+    result = given(lambda a, b, kind: 1 - a - b - 0.3 * kind, parameters)
+    limits = result.window({"a": [0.6, 0.1], "kind": ["p", "q"]}).limits
+    assert limits["a"] == pytest.approx((0, 0.6), abs=0.01) and limits["kind"] == ("p", "q")
+    assert limits["b"] == pytest.approx((0, 0.1), abs=0.01)
+    assert result.window({"a": [0.6, 0.1], "kind": ["p", "r"]}) is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("RandomForestClassifier", {"n_estimators": 20}),
+        ("KNeighborsClassifier", {}),
+        ("LogisticRegression", {}),
+    ],
+)
+def test_any_model_with_probabilities_gives_a_useful_window(name, settings):
+    space = alframe.manifold("ranges", parameters=cube(2))
+    model = alframe.version_space("model", estimator=name, settings=settings)
+    result = alframe.learn(
+        space, lambda x: x.sum() <= 1.4, version_space=model, max_labels=50, seed=0
+    )
+    window = result.window()
+    assert window.share > 0.15  # the best holds 0.49
+    assert sum(high for _, high in window.limits.values()) <= 1.4

@@ -452,6 +452,12 @@ class PdfOfTheWholeBatch(Sphere):
         return super().pdf(points)[:1]
 
 
+@breaks("coordinates_ignore_the_batch", {"a": (0, 1)})
+class StandardisesEachBatch(Ranges):
+    def model_coordinates(self, points):
+        return points - points.mean(axis=0)
+
+
 # Oracles
 
 
@@ -494,6 +500,12 @@ class SharesOneBuffer(Gauge):
         vars(self)["buffer"] = point
         time.sleep(0.005)
         return super().__call__(self.buffer)
+
+
+@breaks("fingerprint_follows_the_options")
+class HasOneFingerprint(Gauge):
+    def fingerprint(self):
+        return "gauge, version 1"
 
 
 @breaks("answers_for_one_factor")

@@ -113,6 +113,27 @@ class RoundsWhenLoading(Corner):
         return Above(round(data))
 
 
+class Backwards(Above):
+    def probabilities(self, manifold, points):
+        yes = self.labels(manifold, points)
+        return np.column_stack([yes, ~yes]) * 0.8 + 0.1
+
+
+@spoils("rules_agree_with_themselves")
+class PutsYesFirst(Bisection):
+    rule = property(lambda self: Backwards((self.no + self.yes) / 2))
+
+
+class Hopeful(Bracket):
+    def covers(self, lows, highs):
+        return self.verdicts(highs) == 1
+
+
+@spoils("covers_only_what_passes")
+class CoversByItsBestCorner(Bisection):
+    proof = property(lambda self: Hopeful(self.no, self.yes))
+
+
 @spoils("proves_nothing_wrongly")
 class ProvesItsGuess(Bisection):
     proof = property(lambda self: Bracket(self.rule.edge, self.rule.edge))

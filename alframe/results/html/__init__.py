@@ -14,7 +14,7 @@ from alframe.interfaces import names_of
 from alframe.options import printable
 from alframe.results import wording
 from alframe.results.html import claims, pictures, tables
-from alframe.results.text import why_no_window
+from alframe.results.text import unanswered_text, why_no_window
 from alframe.results.window import Window
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ def page(result: Result, title: str | None = None, at: Mapping[str, Any] | None 
         bars=_bars(result, window) if window else {},
         # None may also mean that a window makes no sense here, which needs no remark.
         lacks_window=advice(lambda: not result.window() and why_no_window(result)),
+        unanswered=advice(lambda: unanswered_text(result)),
         failure=advice(lambda: result.stated_failure),
         failing=advice(lambda: result.limits) if limits else None,
         limits=limits,

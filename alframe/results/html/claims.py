@@ -120,7 +120,8 @@ def _estimates(result: Result) -> Iterator[Claim]:
     if failure := result.stated_failure:
         low, high = map(probability, failure.likely)
         text = f"The probability of failure is about {probability(failure.estimate)}."
-        basis = f"The model's 95% range is {low} to {high}. {failure.note or 'It is no bound'}."
+        remarks = ". ".join(failure.remarks) or "It is no bound"
+        basis = f"The model's 95% range is {low} to {high}. {remarks}."
         yield Claim("estimate", text, basis)
         return
     if len(findings.classes) <= 2 and result.error_bound != 0 and not findings.spec:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from alframe.results.result import Result
 
 NO, YES, OUTSIDE = "#d55e00", "#0072b2", "#d9d9d9"  # told apart by colour-blind readers too
+UNANSWERED = "#333333"
 CLASSES = (NO, YES, "#009e73", "#cc79a7", "#332288", "#e69f00", "#56b4e9", "#882255", "#999933")
 PREDICTED, PROVEN = 0.2, 0.5  # the strength of a colour
 MOST_PARAMETERS = 100
@@ -79,6 +80,8 @@ def legend(findings: Findings) -> Iterator[tuple[str, str]]:
     for word, colour in zip(findings.words, CLASSES, strict=False):
         for kind, strength in kinds.items():
             yield f"#{bytes(_tint(colour, strength)).hex()}", f"{kind} {word}"
+    if len(findings.missed):
+        yield f"#{bytes(_tint(UNANSWERED, PROVEN)).hex()}", "predicted to get no answer"
 
 
 def slices(result: Result, window: Window | None, at: dict[str, object] | None) -> list[Picture]:
@@ -122,6 +125,9 @@ def _picture(result: Result, cut: Slice, window: Window | None) -> Picture:
         Mark(shares[k, 0], shares[k, 1], CLASSES[labels[k]], labels[k] != 0, k >= given)
         for k in rows
     ]
+    missed = places(findings.missed[cut.distances(findings.missed) <= NEAR])
+    missed = missed[(np.abs(missed - 0.5) <= 0.5).all(axis=1)][-MOST_MARKS:]
+    marks += [Mark(x, y, UNANSWERED, False, False) for x, y in missed]
     values, manifold = findings.manifold.values(cut.anchor), findings.manifold
     if not manifold.box_axes:
         values = {cut.extents[column].name: float(cut.anchor[column]) for column in cut.held}
@@ -158,6 +164,7 @@ def _image(findings: Findings, cut: Slice, shown: list[Extent]) -> str:
 
     def kinds(points: Array) -> Array:
         found = findings.predicted(points) + count * (findings.proven(points) != UNDECIDED)
+        found = np.where(findings.is_answerable(points), found, 2 * count + 1)
         return np.where(findings.manifold.contains(points), found, 2 * count)
 
     def grid(size: int) -> Array:
@@ -170,7 +177,8 @@ def _image(findings: Findings, cut: Slice, shown: list[Extent]) -> str:
     if mixed.any():
         pixels[mixed > 0] = kinds(grid(BLOCKS * block)[mixed.ravel() > 0])
     palette = [_tint(colour, x) for x in (PREDICTED, PROVEN) for colour in CLASSES[:count]]
-    png = _png(np.atleast_2d(pixels)[::-1], np.array([*palette, _tint(OUTSIDE, 1)]))
+    palette += [_tint(OUTSIDE, 1), _tint(UNANSWERED, PROVEN)]
+    png = _png(np.atleast_2d(pixels)[::-1], np.array(palette))
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 import math
 from collections.abc import Mapping, Sequence
@@ -12,15 +13,16 @@ import numpy as np
 
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.interfaces import NormalScores, names_of, random_columns
+from alframe.interfaces import Manifold, NormalScores, names_of, random_columns
 from alframe.interfaces.axis import unit_of
 from alframe.options import printable, require_number
 from alframe.results.failure import Sampler
 from alframe.results.line import held_at
 from alframe.results.verification import Settings
-from alframe.results.window import predicted, proven
-from alframe.results.window.box import Box, Scales
+from alframe.results.window import covered, predicted, stepwise
+from alframe.results.window.box import Box, Covers, Scales
 from alframe.results.wording import percent, probability
+from alframe.sampling import in_random_order
 
 if TYPE_CHECKING:
     from alframe.results.result import Result
@@ -64,6 +66,8 @@ class Window(Settings):
     """The share of runs that each setting is predicted to pass at least, where answers scatter."""
     failure_probability: float | None = None
     """Under parameters with distributions, the model's estimate at the worst setting found."""
+    n_unanswered: int = 0
+    """The points that got no answer. It keeps out of where the model expects more of them."""
     _scales: Scales
     _box: Box
     _worst: Array
@@ -80,14 +84,9 @@ class Window(Settings):
         -------
         ndarray of bool
         """
-        scales, box = self._scales, self._box
-        points = scales.manifold.points(X)
-        values = points[:, scales.ordered]
-        masks = map(np.isin, points[:, scales.unordered].T, box.choices)
-        return np.asarray(
-            np.all([*((box.lows <= values) & (values <= box.highs)).T, *masks], axis=0)
-        )
+        return self._scales.inside(self._box, self._scales.manifold.points(X))
 
+    @in_random_order
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         """Random points of the window: even in each own scale, or by a parameter's distribution.
 
@@ -158,6 +157,8 @@ class Window(Settings):
     def footing(self) -> str:
         """What it rests on, in words."""
         size = f"It holds {percent(float(f'{self.share:.2g}'))} of all settings."
+        if self.n_unanswered:
+            size = f"It keeps out of where runs are estimated to give no answer. {size}"
         if self.source == "proven":
             sure = f", with confidence {self.confidence:g}" if self.confidence else ""
             if self.predicted_share:
@@ -193,30 +194,57 @@ def find_window(
 
     trusting = not (findings.rule.chance or settings.get("noise") or settings.get("tolerance"))
     search = predicted.Search(findings, scales, -float(ndtri(risk)), trusting)
-    box, facts = search.best(), dict[str, Any](source="predicted", chance=findings.rule.chance)
+    box = search.best() if search.has_slopes else stepwise.best(search, findings, scales)
+    facts = dict[str, Any](source="predicted", chance=findings.rule.chance)
     if scales.random:
         box, facts["failure_probability"] = _calibrated(result, scales, search, box, risk)
     elif (proof := findings.proof) and is_proven is not False:
         sample = search.sample()
         points = sample[np.argsort(findings.answers(sample) != 1, kind="stable")[:1024]]
-        covered = proven.Search(proof, scales).best(points, box)
-        lost = (scales.log_volume(covered) - scales.log_volume(box)) / len(scales.axes)
-        if covered and (is_proven or lost >= math.log(NARROWEST)):
+        covers = _within(scales, box, proof.covers) if len(findings.missed) else proof.covers
+        proven = covered.Search(covers, scales).best(points, box)
+        lost = (scales.log_volume(proven) - scales.log_volume(box)) / len(scales.axes)
+        if proven and (is_proven or lost >= math.log(NARROWEST)):
             confidence = settings["confidence"] if settings.get("noise") else None
             facts = {"source": "proven", "premise": proof.premise, "confidence": confidence}
-            if scales.log_volume(box) > scales.log_volume(covered) + math.log(1.2):
+            if scales.log_volume(box) > scales.log_volume(proven) + math.log(1.2):
                 facts["predicted_share"] = math.exp(scales.log_volume(box))
-            box = covered
+            box = proven
     if box is None or (is_proven and facts["source"] != "proven"):
         return None
     return Window(
         limits=_limits(scales, box),
         share=math.exp(scales.log_volume(box)),
+        n_unanswered=len(findings.missed),
         scales=scales,
         box=box,
         worst=_worst_settings(scales, search, box),
         **facts,
     )
+
+
+def _within(scales: Scales, box: Box | None, covers: Covers) -> Covers:
+    """A proof says nothing of crashes, so it is kept within the box that avoids them."""
+
+    def is_covered(lows: Array, highs: Array) -> Array:
+        if box is None:
+            return np.zeros(len(lows), dtype=bool)
+        return np.asarray(
+            scales.inside(box, lows) & scales.inside(box, highs) & covers(lows, highs)
+        )
+
+    return is_covered
+
+
+def _included(manifold: Manifold, including: Any) -> dict[int, list[float]]:
+    if not (including is None or hasattr(including, "keys")):
+        raise ArgumentError(f"including must map parameters to values, not {including!r:.80}")
+    found = collections.defaultdict(list)
+    for name, given in dict({} if including is None else including).items():
+        for value in given if np.ndim(given) == 1 and len(given) else [given]:
+            for column, number in held_at(manifold, {name: value}).items():
+                found[column].append(number)
+    return dict(found)
 
 
 def _scales(result: Result, including: Any) -> Scales:
@@ -226,15 +254,13 @@ def _scales(result: Result, including: Any) -> Scales:
         raise ArgumentError("with more than two classes, none is the one that passes")
     if len(axes) > MOST_PARAMETERS:
         raise ArgumentError(f"a window is found among at most {MOST_PARAMETERS} parameters")
-    if not (including is None or hasattr(including, "keys")):
-        raise ArgumentError(f"including must map parameters to values, not {including!r:.80}")
-    scales = Scales(manifold, axes, [*random_columns(manifold)], held_at(manifold, including))
+    scales = Scales(manifold, axes, [*random_columns(manifold)], _included(manifold, including))
     if len(scales.random) == len(axes):
         raise ArgumentError(
             "every parameter has a distribution, so there is none to set. Give those that you "
             "can choose a range"
         )
-    for column, value in scales.including.items():
+    for column, value in ((k, x) for k, values in scales.including.items() for x in values):
         name, axis = names_of(manifold)[column], axes[column]
         if column in scales.random:
             raise ArgumentError(f"{name!r} has a distribution, so a window sets no limits on it")
@@ -294,14 +320,17 @@ def _calibrated(
     """The search's radius gives the risk only for one flat boundary, so measure and correct it."""
     from scipy.special import ndtri
 
-    manifold, rule = result.findings.manifold, result.findings.rule
+    findings = result.findings
+    manifold, rule = findings.manifold, findings.rule
     best, worst = None, None
 
     def risk_of(sampler: Sampler, with_doubt: bool) -> float:
         if rule.chance:
             doubt = predicted.DEVIATIONS * with_doubt
             return sampler.rated(
-                lambda x: np.asarray(rule.fail_rates(manifold, x, doubt))
+                lambda x: np.where(
+                    findings.is_answerable(x), np.asarray(rule.fail_rates(manifold, x, doubt)), 1
+                )
             ).probability
         margin = search.room if with_doubt else functools.partial(rule.scores, manifold)
         return sampler.event(margin, roughly=with_doubt).probability
@@ -318,7 +347,10 @@ def _calibrated(
             break
         search.radius += float(np.clip(ndtri(max(risks)) - ndtri(0.85 * risk), -1, 2))
         search.radius = max(search.radius, 0.0)
-        box = search.finished(search.improved(box, predicted.ROUGH))
+        if search.has_slopes:
+            box = search.finished(search.improved(box, predicted.ROUGH))
+        else:
+            box = stepwise.best(search, findings, scales)
     return best, risk_of(worst, with_doubt=False) if worst else None
 
 

@@ -6,7 +6,7 @@ import bisect
 import decimal
 import functools
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import attrs
@@ -14,6 +14,8 @@ import numpy as np
 
 from alframe.geometry import Array
 from alframe.interfaces import Axis, Manifold
+
+Covers = Callable[[Array, Array], Array]  # as `Proof.covers`
 
 DIGITS = 300  # a limit is rounded by at most this part of its width
 SHRINKS = (0, 0.002, 0.005, 0.01, 0.02, 0.04, 0.07, 0.12, 0.2, 0.3, 0.45, 0.6, 0.8, 0.95, 1)
@@ -37,7 +39,7 @@ class Scales:
     axes: tuple[Axis, ...]
     random: list[int]
     """The columns that have a distribution."""
-    including: Mapping[int, float]
+    including: Mapping[int, list[float]]
     """Values that every box must hold, by column."""
 
     @functools.cached_property
@@ -66,8 +68,18 @@ class Scales:
 
     @functools.cached_property
     def kept(self) -> Array:
-        """The ordered values to be included, and NaN for the others."""
-        return np.array([self.including.get(column, np.nan) for column in self.ordered])
+        """Two rows: the least and the greatest value to be included, or NaN where none is."""
+        values = [self.including.get(column, [np.nan]) for column in self.ordered]
+        return np.reshape([(min(each), max(each)) for each in values], (-1, 2)).T
+
+    def core(self, ends: Array) -> Array:
+        """The positions toward which a box shrinks: its middle, or what it must hold."""
+        return np.where(np.isnan(self.kept), ends.mean(axis=0), self.positions(self.kept))
+
+    def choices_with(self, combination: Sequence[int]) -> tuple[tuple[int, ...], ...]:
+        """One choice for each unordered parameter, or else those that must be included."""
+        pairs = zip(self.unordered, combination, strict=True)
+        return tuple(tuple(sorted(set(map(int, self.including.get(k, [x]))))) for k, x in pairs)
 
     @functools.cached_property
     def inequalities(self) -> tuple[Array, Array]:
@@ -128,6 +140,14 @@ class Scales:
         chosen = sum(math.log(len(some) / self.axes[column].count) for column, some in pairs)
         return float(self.log_volumes(box.lows, box.highs)) + chosen
 
+    def inside(self, box: Box, points: Array) -> Array:
+        """A mask of the points whose settings lie in a box."""
+        values = points[:, self.ordered]
+        masks = map(np.isin, points[:, self.unordered].T, box.choices)
+        return np.asarray(
+            np.all([*((box.lows <= values) & (values <= box.highs)).T, *masks], axis=0)
+        )
+
     def allows(self, lows: Array, highs: Array) -> Array:
         """A mask of the boxes, one a row, that keep every constraint, up to rounding."""
         rows, limits = self.inequalities
@@ -154,7 +174,7 @@ class Scales:
                     lows[place] = _round(low, units[0, place], decimal.ROUND_CEILING)
                 if high < self.ends[1, place]:
                     highs[place] = _round(high, units[1, place], decimal.ROUND_FLOOR)
-        return Box(np.fmin(lows, self.kept), np.fmax(highs, self.kept), box.choices)
+        return Box(np.fmin(lows, self.kept[0]), np.fmax(highs, self.kept[1]), box.choices)
 
     def fitted(self, box: Box, holds: Callable[[Box], bool]) -> Box | None:
         """A rounded box of about that size for which `holds` is true, if there is one."""
@@ -181,11 +201,10 @@ class Scales:
         return best
 
     def _shrunk(self, box: Box) -> Iterator[Box]:
-        first, last = self.positions(box.lows), self.positions(box.highs)
-        middle = np.where(np.isnan(self.kept), (first + last) / 2, self.positions(self.kept))
+        ends = self.positions(np.array([box.lows, box.highs]))
         yield box
         for share in SHRINKS[1:]:
-            lows, highs = (self.values(ends + share * (middle - ends)) for ends in (first, last))
+            lows, highs = self.values(ends + share * (self.core(ends) - ends))
             yield Box(lows, highs, box.choices)
 
     def _widened(self, box: Box, side: int, place: int, stride: int) -> Box | None:

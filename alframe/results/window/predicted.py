@@ -14,12 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from alframe.geometry import Array, by_blocks, unit
-from alframe.interfaces import NormalScores
+from alframe.interfaces import NormalScores, Rule
+from alframe.results.failure import rule_deviates
 from alframe.results.findings import Findings
 from alframe.results.window.box import Box, Scales
 from alframe.statistics.rare_events import clusters
 
 DEVIATIONS = 2.0  # of the model's doubt, by which a window keeps back from the boundary
+RELATIVE = 0.4  # of its usual deviate, in place of those, for a rule that is not calibrated
 SAMPLE = 1536
 PROBES, SLIGHT = 512, 0.01  # and the share of a typical score below which doubt is slight
 STARTS = 4  # clusters
@@ -56,9 +58,10 @@ class Search:
         self._rng, self._size = np.random.default_rng(0), len(scales.ordered)
         self._tries = [Spots(*(np.zeros((0, len(each))) for each in self._columns))]
         self._most = min(4 * (self._size + len(scales.unordered)) + 12, 120)
-        # Where an answer is final, no window may hold a no, whatever the model makes of it.
-        failed = (findings.answers(findings.tested) == 0) & (trusting and not scales.random)
-        self._failed = findings.tested[failed]
+        # Where an answer is final, no window may hold a no or a crash, whatever the model says.
+        failed = findings.tested[(findings.answers(findings.tested) == 0) & trusting]
+        self.failed = failed[:0] if scales.random else np.vstack([failed, findings.missed])
+        self._rules = list(filter(None, [findings.rule, findings.answer_rule]))
         self._doubt: float | None = None  # stands for the rule's own while the search steers
 
     @property
@@ -66,28 +69,49 @@ class Search:
         return self._scales.ordered, self._scales.random, self._scales.unordered
 
     def room(self, points: Array) -> Array:
-        """The rule's score, less its doubt. That follows from the score and the probability."""
-        from scipy.special import ndtri
+        """The rule's score less its doubt, or that of the rule for answers if that is less."""
+        each = [by_blocks(functools.partial(self._room, rule), points) for rule in self._rules]
+        return np.asarray(np.min(each, axis=0))
 
+    def _room(self, rule: Rule, points: Array) -> Array:
+        manifold = self._findings.manifold
+        scores = np.clip(np.nan_to_num(rule.scores(manifold, points), nan=-1e30), -1e30, 1e30)
+        if not rule.has_probabilities or self._doubt is not None:
+            return np.asarray(scores - (self._doubt or 0))
+        # The doubt follows from the score and the probability.
+        deviates = np.maximum(np.abs(rule_deviates(rule, manifold, points)), 1e-6)
+        deviations = self._deviations if rule is self._findings.rule else DEVIATIONS
+        return np.asarray(scores - deviations * np.maximum(np.abs(scores), 1e-300) / deviates)
+
+    @functools.cached_property
+    def _probes(self) -> Array:
+        return self._findings.manifold.sample(PROBES, np.random.default_rng(0))
+
+    @functools.cached_property
+    def _deviations(self) -> float:
+        """Votes and the like may never come near 1, so they are held to their own usual level."""
+        if self._findings.rule.is_calibrated and self.has_slopes:
+            return DEVIATIONS
+        deviates = rule_deviates(self._findings.rule, self._findings.manifold, self._probes)
+        usual = np.median(deviates[deviates > 0]) if (deviates > 0).any() else np.inf
+        return float(min(RELATIVE * usual, DEVIATIONS))
+
+    @functools.cached_property
+    def has_slopes(self) -> bool:
+        """Trees and neighbours give scores in steps, on which no descent moves."""
         rule, manifold = self._findings.rule, self._findings.manifold
-
-        def of_block(block: Array) -> Array:
-            scores = np.clip(np.nan_to_num(rule.scores(manifold, block), nan=-1e30), -1e30, 1e30)
-            if not rule.has_probabilities or self._doubt is not None:
-                return np.asarray(scores - (self._doubt or 0))
-            other = np.choose(scores < 0, rule.probabilities(manifold, block).T)
-            deviates = np.maximum(-ndtri(np.maximum(other, 1e-300)), 1e-6)
-            return np.asarray(scores - DEVIATIONS * np.maximum(np.abs(scores), 1e-300) / deviates)
-
-        return by_blocks(of_block, points)
+        scores = rule.scores(manifold, starts := self._probes)
+        moved = manifold.points_between(starts, starts[::-1], np.full(len(starts), 1e-7))
+        is_flat = (rule.scores(manifold, moved) == scores) & (moved != starts).any(axis=1)
+        return not (is_flat.mean() > 0.9 and np.ptp(scores) > 0)
 
     @functools.cached_property
     def _slight_doubt(self) -> float | None:
         """The doubt at the boundary, if too slight to steer by. Then the search skips its cost."""
-        findings = self._findings
-        points = findings.manifold.sample(PROBES, np.random.default_rng(0))
+        findings, points = self._findings, self._probes
         scores = findings.rule.scores(findings.manifold, points)
-        if self._scales.random or np.sum(scores > 0) < 16 or np.sum(scores < 0) < 16:
+        is_plain = not (self._scales.random or findings.answer_rule)
+        if not is_plain or np.sum(scores > 0) < 16 or np.sum(scores < 0) < 16:
             return None
         # The probabilities of a sure rule round to 0 and 1, except on its boundary.
         first, last = (points[np.resize(np.flatnonzero(m), 32)] for m in (scores > 0, scores < 0))
@@ -131,7 +155,7 @@ class Search:
         beside = self.room(self._placed(box, scales.values(moved[:, :size]), around))
         return np.split((beside.reshape(here.shape) - rooms[:, None]) / nudges, [size], axis=1)
 
-    def _drawn(self, box: Box, count: int) -> Spots:
+    def drawn(self, box: Box, count: int) -> Spots:
         """Corners, and points on edges, on faces and inside."""
         rng, shape = self._rng, (count, self._size)
         is_end = rng.random(shape) < rng.choice([1, 1, 0.7, 0.3], (count, 1))
@@ -150,7 +174,7 @@ class Search:
 
         The candidates are new draws, and the best try of each earlier spot's descent.
         """
-        every = Spots.joined(*self._tries, self._drawn(box, draws))
+        every = Spots.joined(*self._tries, self.drawn(box, draws))
         rooms = self.room(self.points(box, every))
         count = len(self._tries[0].shares)
         best = rooms[:-draws].reshape(len(self._tries), count).argmin(axis=0)
@@ -185,7 +209,7 @@ class Search:
 
     def _failures(self, box: Box) -> Array:
         """The ordered values of the points that were answered no, at the allowed choices."""
-        failed = self._failed[self._allowed(box, self._failed[:, self._scales.unordered])]
+        failed = self.failed[self._allowed(box, self.failed[:, self._scales.unordered])]
         return np.asarray(failed[:, self._scales.ordered])
 
     def holds(self, box: Box) -> bool:
@@ -193,7 +217,7 @@ class Search:
         if ((box.lows <= failed) & (failed <= box.highs)).all(axis=1).any():
             return False
         for draws, descents in ((1, 0), (256, 4)):  # the first is quick, and often enough
-            spots = Spots.joined(self.worst(box, draws, descents), self._drawn(box, draws))
+            spots = Spots.joined(self.worst(box, draws, descents), self.drawn(box, draws))
             points = self.points(box, spots, on_steps=True)
             if (self.room(points) < 0).any():
                 return False
@@ -226,11 +250,11 @@ class Search:
         here, kept = np.append(first, last), scales.positions(scales.kept)
         reach = trusts * np.tile(np.clip(2 * (last - first + scales.gaps), 0.1, 1), 2)
         least, most = np.maximum(here - reach, -1), np.minimum(here + reach, 1)
-        most[:size], least[size:] = np.fmin(most[:size], kept), np.fmax(least[size:], kept)
+        most[:size], least[size:] = np.fmin(most[:size], kept[0]), np.fmax(least[size:], kept[1])
         for failure in scales.positions(self._failures(box)):
             # Each stays beyond the limit that it is farthest beyond, or nearest to.
             beyond = np.append(first - failure, failure - last)
-            beyond[np.append(failure >= kept, failure <= kept)] = -np.inf
+            beyond[np.append(failure >= kept[0], failure <= kept[1])] = -np.inf
             if (face := int(beyond.argmax())) < size:
                 least[face] = max(least[face], failure[face] + NUDGE)
             else:
@@ -278,7 +302,7 @@ class Search:
         points = np.vstack(
             [findings.tested[-SAMPLE // 2 :], findings.manifold.sample(SAMPLE, self._rng)]
         )
-        points[:, list(including)] = list(including.values())
+        points[:, list(including)] = [values[0] for values in including.values()]
         return np.unique(points, axis=0)
 
     def _starts(self) -> Iterator[Box]:
@@ -302,7 +326,8 @@ class Search:
         for row in dict.fromkeys(rows):
             middle = places[row, : self._size]
             lows, highs = scales.values(middle - 0.01), scales.values(middle + 0.01)
-            yield Box(lows, highs, tuple((choice,) for choice in choices[order[row]].tolist()))
+            lows, highs = np.fmin(lows, scales.kept[0]), np.fmax(highs, scales.kept[1])
+            yield Box(lows, highs, scales.choices_with(choices[order[row]].tolist()))
 
     def _promise(self, box: Box) -> float:
         """The log volume, less what the worst cut would take."""

@@ -9,6 +9,7 @@ import numpy as np
 
 import alframe
 from alframe.geometry import EPS, Array, unit
+from alframe.sampling import in_random_order
 from alframe.tables import cells
 from alframe.tables.table import numbered
 from alframe_manifolds.columns import per_column
@@ -43,8 +44,7 @@ class Pool(alframe.Directions, alframe.Rows, alframe.Adaptable):
         asked, and is predicted yes.
     columns : list of str, optional
         The columns that are features, or names for an array's columns. By default they are all
-        but shown text and a `label` with words or gaps, and in a file all but the shown ones and
-        `label`.
+        but `label` and shown text, and in a file all but `label` and the shown ones.
     show : list of str or dict, optional
         What an oracle sees in place of the features: a list of columns, a dict of one value for
         each row by name, or ``{"file": "texts.csv", "columns": ["body"]}``.
@@ -149,6 +149,7 @@ class Pool(alframe.Directions, alframe.Rows, alframe.Adaptable):
     def listed_points(self) -> tuple[Array, Array]:
         return self.rows, np.broadcast_to(1 / len(self.rows), len(self.rows))
 
+    @in_random_order
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         return np.asarray(self.rows[rng.integers(len(self.rows), size=count)], dtype=float)
 

@@ -83,18 +83,16 @@ def _as_numbers(data: Any, names: Names | None) -> Any:
 
 
 def _features(table: Table, told: dict[str, str], shown: dict[str, Array]) -> Names:
-    """All columns, but for shown text and a column of labels that is not plain numbers."""
+    """All columns, but for shown text and the labels, which would give the answers away."""
 
     def is_feature(name: str) -> bool:
-        if table.kind == "array" or name in told or name not in (*shown, "label"):
+        if table.kind == "array" or name in told or name not in shown:
             return True
-        column = table.column(name)
-        if name in shown:
-            return column.dtype != object and not _holds_objects(table.raw(name))
-        return _matrix(table, (name,), [column]) is not None
+        return table.column(name).dtype != object and not _holds_objects(table.raw(name))
 
     names = names_in("rows", table.labels)
-    return tuple(filter(is_feature, names)) or tuple(name for name in names if name != "label")
+    names = tuple(name for name in names if name in told or name.strip().casefold() != "label")
+    return tuple(filter(is_feature, names)) or names
 
 
 def _holds_objects(column: Any) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 
 import alframe
 from alframe.geometry import EPS, Array, length, unit
+from alframe.sampling import in_random_order
 from alframe.tables import named_columns
 from alframe_manifolds.columns import shifted_rounding
 from alframe_manifolds.ranges import bound as plane_bound
@@ -177,6 +178,7 @@ class Ranges(alframe.Directions, alframe.Adaptable, alframe.NormalScores):
         on_axes = all(axis.can_ask(x) for axis, x in zip(self._box.axes, point, strict=True))
         return on_axes and bool(self.contains(np.asarray(point)[None])[0])
 
+    @in_random_order
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         return self._box.sample(count, rng)
 

@@ -3,7 +3,7 @@
 import functools
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -32,6 +32,8 @@ class Sample:
 class ScoringRule(alframe.Rule):
     n_classes: int
     seen: Array
+
+    is_calibrated: ClassVar[bool] = False
 
     @abstractmethod
     def table(self, sample: Sample) -> Array:

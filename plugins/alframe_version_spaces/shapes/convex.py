@@ -70,8 +70,8 @@ class Body(Shape):
     def is_yes_convex(self) -> bool:
         return self.inside
 
-    def given(self, points: Array, labels: Array) -> Self:
-        return attrs.evolve(self, points=points, labels=labels, hulls=dict(self._hulls))
+    def given(self, points: Array, labels: Array, margins: Array | None = None) -> Self:
+        return attrs.evolve(super().given(points, labels, margins), hulls=dict(self._hulls))
 
     @functools.cached_property
     def _sheets(self) -> list[Sheet]:
@@ -201,7 +201,7 @@ class Chords(Body):
         inner = np.flatnonzero(self.labels == self.inside)
         first, second = np.hstack([[inner[lag:], inner[:-lag]] for lag in range(1, CHORDS + 1)])
         middles = (self.positions[first] + self.positions[second]) / 2
-        return self.scale.moved(self.points[first], middles, far=True)
+        return np.vstack([self.scale.moved(self.points[first], middles, far=True), self.jumps])
 
     def _verdicts(self, points: Array) -> Array:
         is_midpoint = np.isin(_keys(points), _keys(self._midpoints))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Sequence
 
 import attrs
@@ -15,6 +16,7 @@ from alframe_version_spaces.shapes.mass import Rows, measure
 from alframe_version_spaces.shapes.rule import ShapedRule
 from alframe_version_spaces.shapes.shape import UNDECIDED, Shape
 from alframe_version_spaces.smooth import Smooth
+from alframe_version_spaces.smooth.scatter.model import worst_margins
 
 TARGETS = 512  # undecided points that one question is weighed against
 SPOTS = 384  # candidates for a challenge
@@ -45,9 +47,11 @@ class Shaped(alframe.Proving):
         latest = self._latest
         if new := self._sure[len(latest.points) :]:
             points = np.vstack([latest.points, *(answer.point for answer in new)])
-            self._latest = latest.given(
-                points, np.append(latest.labels, [a.label == 1 for a in new])
-            )
+            labels, margins = np.append(latest.labels, [a.label == 1 for a in new]), None
+            if spec := self.context.spec:
+                earlier = () if latest.margins is None else [latest.margins]
+                margins = np.vstack([*earlier, worst_margins(spec, new)])
+            self._latest = latest.given(points, labels, margins)
         return self._latest
 
     @property
@@ -146,6 +150,11 @@ class Shaped(alframe.Proving):
     # Refuting.
 
     def challenges(self, turn: alframe.Turn, done: int) -> Sequence[Array]:
+        shape = self.shape
+        if done % 2 == 0:
+            jumps = shape.jumps[shape.verdicts(shape.jumps) == 1]
+            if first := list(itertools.islice((x for x in jumps if can_ask(shape, turn, x)), 1)):
+                return first
         return [point for point, _, _ in self._doubted(turn, by_model=done % 4 != 3)]
 
     def _early_challenge(self, turn: alframe.Turn) -> list[alframe.Question]:

@@ -19,6 +19,7 @@ Test = Callable[[Array], Array]
 UNDECIDED = -1
 ROWS_AT_ONCE = 4096
 MOST_HELD_STEPS = 1024
+NEIGHBOURS, MOST_JUMPS = 24, 256
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -32,6 +33,8 @@ class Shape(alframe.Proof):
     scale: Scale
     points: Array
     labels: Array
+    margins: Array | None = attrs.field(default=None, kw_only=True)
+    """With a spec, a column for each limit. They guide the audit, and prove nothing."""
 
     has_shortcuts: ClassVar[bool] = True
     """Whether one answer can settle many other points."""
@@ -40,9 +43,9 @@ class Shape(alframe.Proof):
     def inside(self) -> bool:
         return True
 
-    def given(self, points: Array, labels: Array) -> Self:
+    def given(self, points: Array, labels: Array, margins: Array | None = None) -> Self:
         """The same shape with these answers, which begin with its own."""
-        return attrs.evolve(self, points=points, labels=labels)
+        return attrs.evolve(self, points=points, labels=labels, margins=margins)
 
     @property
     def assumptions(self) -> tuple[str, ...]:
@@ -88,6 +91,30 @@ class Shape(alframe.Proof):
     @functools.cached_property
     def positions(self) -> Array:
         return self.scale.positions(self.points)
+
+    @functools.cached_property
+    def jumps(self) -> Array:
+        """Points midway between neighbours that pass with very different numbers, worst first.
+
+        A pole or a ridge may lie between them, and asking there again and again closes in on it.
+        """
+        from scipy.spatial import KDTree
+
+        if self.margins is None:
+            return self.points[:0]
+        rows = np.flatnonzero(self.labels & np.isfinite(self.margins).all(axis=1))
+        if len(rows) < 3:
+            return self.points[:0]
+        positions, margins = self.positions[rows], self.margins[rows]
+        margins = margins / (np.ptp(margins, axis=0) + 1e-300)
+        tree, count = KDTree(positions), min(NEIGHBOURS + 1, len(rows))
+        gaps, near = tree.query(positions, count)
+        first, second, gaps = np.repeat(np.arange(len(rows)), count), np.ravel(near), np.ravel(gaps)
+        middles = (positions[first] + positions[second]) / 2
+        changes = np.abs(margins[first] - margins[second]).max(axis=1) / np.sqrt(gaps + 1e-12)
+        worst = np.argsort(-changes, kind="stable")[:MOST_JUMPS]
+        worst = worst[KDTree(self.positions).query(middles[worst])[0] > 0.499 * gaps[worst]]
+        return self.scale.moved(self.points[rows[first[worst]]], middles[worst], far=True)
 
     @abstractmethod
     def _verdicts(self, points: Array) -> Array:

@@ -19,6 +19,7 @@ Wanted = Callable[[Array], Array]
 LISTED = 4096  # of a list of points, the most that are looked at for one question
 STRETCH = 1.6  # moves over a third of each parameter's values to its limits
 ROOT_STEPS = 3
+CLEARANCE = 1e-4  # of a margin's spread. Nearer to its limit, a fit could not resolve the sign
 
 
 class Points(NamedTuple):
@@ -98,7 +99,9 @@ class Source:
         and the nearest point that is predicted otherwise. The search is regula falsi (Illinois).
         """
         ends = groups[0][0].joined(*(points for points, _ in groups[1:]))
-        means, pairs, start = least_means(regions, ends.rows), [], 0
+        is_measured = all(region.measured for region in regions)
+        level = CLEARANCE * self.turn.rng.choice([-1, 1]) if is_measured else 0
+        means, pairs, start = least_means(regions, ends.rows) - level, [], 0
         for points, count in groups:
             sides = means[start : start + len(points.rows)] >= 0
             if sides.any() and not sides.all():
@@ -118,7 +121,7 @@ class Source:
                 self.manifold.points_between(ends.points[first], ends.points[last], root)
             )
             if step < ROOT_STEPS:
-                value = least_means(regions, between.rows)
+                value = least_means(regions, between.rows) - level
                 crossed = (value >= 0) != (mean >= 0)
                 kept = np.where(crossed, share, kept)
                 kept_mean = np.where(crossed, mean, kept_mean / 2)

@@ -31,10 +31,21 @@ class Prior(NamedTuple):
 
 
 class Face:
-    """A function of which some values are measured, and of others only the sign is known."""
+    """A function whose sign is known at some rows, and whose value is measured at some of those.
 
-    def __init__(self, rows: Array, prior: Prior, values: Array | None = None) -> None:
-        self.rows, self.prior = rows, prior
+    The share `blur` of the nugget blurs the function and its signs. The rest is only in the values,
+    as is the deviation `rounding`.
+    """
+
+    def __init__(
+        self,
+        rows: Array,
+        prior: Prior,
+        values: Array | None = None,
+        rounding: Array | float = 0.0,
+        blur: float = 1.0,
+    ) -> None:
+        self.rows, self.prior, self._rounding, self._blur = rows, prior, rounding, blur
         self.values = np.full(len(rows), np.nan) if values is None else values
         self.precisions, self.shifts = np.full(len(rows), LEAST_SITE), np.zeros(len(rows))
         size = rows.shape[1]
@@ -57,16 +68,18 @@ class Face:
         """Set `means` and `variances`, for each row given all the others. Perhaps tune a step."""
         from scipy.linalg import lapack
 
-        rows, measured = self.rows, ~np.isnan(self.values)
+        rows = self.rows
         if tune or self._covariance is None:
             logs = self.tuning * self._spreads
-            length, slope, height, nugget, self._relative_noise = self._medians * np.exp(logs[:5])
+            length, slope, height, nugget, relative_noise = self._medians * np.exp(logs[:5])
             lengths, slopes = np.exp(logs[5:]).reshape(2, -1)
-            self._kernel = Kernel(length * lengths, slope * slopes, height, nugget)
+            self._kernel = Kernel(length * lengths, slope * slopes, height, self._blur * nugget)
+            self._errors = (relative_noise * self.values) ** 2 + (1 - self._blur**2) * nugget**2
+            self._errors += self._rounding**2
+            self._relative = np.nan_to_num((relative_noise * self.values) ** 2)
             curved, bend = self._kernel.curved(rows, rows)
             self._covariance = curved + self._kernel.flat(rows, rows)
-        targets = np.where(measured, self.values, self.shifts / self.precisions)
-        own = np.where(measured, (self._relative_noise * targets) ** 2, 1 / self.precisions)
+        targets, own = self._with_values(self.shifts / self.precisions, 1 / self.precisions)
         nuggets = self._kernel.nugget**2 + JITTER * self._covariance.diagonal()
         self._noise = own + nuggets
         root = inverse_root(self._covariance, self._noise)
@@ -80,7 +93,13 @@ class Face:
             half = lapack.dlauum(root, lower=True, overwrite_c=True)[0]
             excess = np.outer(self._weights, self._weights) - half - half.T
             excess.flat[:: len(rows) + 1] += diagonal
-            self._climb(self._gradient(excess, curved, bend, own * measured))
+            self._climb(self._gradient(excess, curved, bend, self._relative))
+
+    def _with_values(self, means: Array, variances: Array) -> tuple[Array, Array]:
+        """Normal beliefs about the rows, once they take in the measured values."""
+        gains = np.nan_to_num(variances / (variances + self._errors))
+        left = np.where(gains, gains * self._errors, variances)
+        return (1 - gains) * means + gains * np.nan_to_num(self.values), left
 
     def _gradient(self, excess: Array, curved: Array, bend: Array, measured: Array) -> Array:
         """Of the log evidence by the logarithms; each is half the trace of `excess` times dK."""
@@ -106,14 +125,19 @@ class Face:
     ) -> None:
         """Move the sites toward a likelihood of `floor`, plus `rise` where the value is on the
         side of its level that `signs` gives."""
-        above = signs * (self.means - levels)
-        precisions, shifts, _ = sites(above, self.variances, floor, rise, LEAST_SITE)
+        means, variances = self._with_values(self.means, self.variances)
+        precisions, shifts, _ = sites(signs * (means - levels), variances, floor, rise, LEAST_SITE)
         self.precisions += DAMPING * (precisions - self.precisions)
         self.shifts += DAMPING * (signs * shifts + precisions * levels - self.shifts)
 
     @property
     def deviates(self) -> Array:
         return np.asarray(self.means / np.sqrt(self.variances))
+
+    @property
+    def fitted(self) -> Array:
+        """The means at the rows, given all of them."""
+        return np.asarray(self._covariance @ self._weights)
 
     def process(self) -> Process:
         """What predicts, as of the last `condition`."""

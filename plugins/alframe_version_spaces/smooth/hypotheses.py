@@ -15,7 +15,7 @@ from alframe_version_spaces.smooth.model import Model
 from alframe_version_spaces.smooth.questions import Chooser
 from alframe_version_spaces.smooth.rule import SmoothRule
 from alframe_version_spaces.smooth.scatter.model import ScatterModel
-from alframe_version_spaces.smooth.scatter.noticing import FIRST_FEW, Repeats
+from alframe_version_spaces.smooth.scatter.noticing import Repeats
 from alframe_version_spaces.smooth.scatter.questions import next_questions
 
 MOST_PROPOSED = 32
@@ -115,9 +115,12 @@ class Regions(alframe.Hypotheses):
         count = min(turn.count, MOST_PROPOSED)
         if self.scatters:
             return next_questions(chooser, context, self._scatter, answers, count)
-        may_repeat = wanted is None and len(answers) >= FIRST_FEW  # a proof's audit has its own
-        again = self._repeats.question(self._exact_rule(), answers, turn) if may_repeat else []
-        return [*again, *(self._points(chooser, count - len(again)) if count > len(again) else ())]
+        repeat = functools.partial(self._repeats.question, self._exact_rule, answers, turn)
+        if wanted:  # a proof's audit has its own repeats
+            return self._points(chooser, count)
+        again = repeat()
+        new = self._points(chooser, count - len(again)) if count > len(again) else []
+        return [*again, *new] or repeat(is_last=True)
 
     def _points(self, chooser: Chooser, count: int) -> list[Array]:
         context, answers = self.context, self._answers

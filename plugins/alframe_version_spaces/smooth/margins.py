@@ -6,17 +6,18 @@ import numpy as np
 
 from alframe import Limit
 from alframe.geometry import Array
+from alframe_version_spaces.smooth.readings import PENALTY, Readings
 from alframe_version_spaces.smooth.region import Region, everywhere
 from alframe_version_spaces.smooth.schedule import least_certain, searched
 from alframe_version_spaces.smooth.signs import Signs
-from alframe_version_spaces.smooth.warp import PENALTY, Regression, censored_failures, informative
+from alframe_version_spaces.smooth.warp import Regression
 
 NEAR = 1.5  # how many of its standard deviations an element must come to its limit to be modelled
 FEW_ELEMENTS, NEAR_IF_FEW = 6, 3.0  # the same, where there are so few that all can be afforded
 MOST_FACES = 10
 MOST_NUMBERS = 800
 FEWEST_NUMBERS = 3
-FEWEST_COMPARED = 24
+FEWEST_COMPARED = 16
 SIGNS_LEAD = 2.0  # in log likelihood, from which on the signs are believed over the numbers
 POOR = 0.08  # the same for each answer, below which the numbers are compared with the signs at all
 FLIP = 1e-3
@@ -48,22 +49,24 @@ class Margins:
             settled = _binding(_standardised(margins[known]), labels[known])
             starts = np.union1d(0, settled[:: 1 + len(settled) // MOST_FACES][1:])
             columns = list(np.minimum.reduceat(margins, starts, axis=1).T)
-        numbered = [np.isfinite(informative(c[known])).sum() >= FEWEST_NUMBERS for c in columns]
+        numbered = [Readings.of(column[known]).n_levels >= FEWEST_NUMBERS for column in columns]
         if not any(numbered) or any((c < 0).any() for c in compress(columns, np.invert(numbered))):
             return self._signs.learn(rows, labels, own), ~labels
-        columns = list(compress(columns, numbered))
-        for column in columns:
-            key = known.tobytes() + column[known].tobytes()
-            search = earlier.get(key) or Regression.search(rows[known], column[known], self._limit)
+        for column in compress(columns, numbered):
+            key, readings = known.tobytes() + column[known].tobytes(), Readings.of(column[known])
+            search = earlier.get(key) or Regression.search(rows[known], readings, self._limit)
             self._searches[key] = search
             faces.append((search, column))
         if self._mislead(rows, labels, known, faces):
             return self._signs.learn(rows, labels, own), ~labels
         processes, explained = [], np.zeros(len(rows), dtype=bool)
         for search, column in faces:
-            explained |= (column < 0) & ~(search.has_cliff & censored_failures(column))
+            readings = Readings.of(column)
+            explained |= ~readings.passed & search.accounts_for(readings)
             kept = least_certain(known, np.nan_to_num(np.abs(column)), MOST_NUMBERS)
-            processes.append(search.fit(rows[kept], column[kept]).process())
+            if not (process := search.process(rows[kept], readings.at(kept))):
+                return self._signs.learn(rows, labels, own), ~labels
+            processes.append(process)
         return Region(tuple(processes), measured=True), explained
 
     @property
@@ -81,7 +84,11 @@ class Margins:
             return False
         key = b"".join(self._searches)
         if self._verdict[0] != key:
-            inside = ndtr(np.min([fit.deviates(rows[known], c[known]) for fit, c in faces], axis=0))
+            inside = ndtr(
+                np.min(
+                    [fit.deviates(rows[known], Readings.of(c[known])) for fit, c in faces], axis=0
+                )
+            )
             score = np.log(FLIP + np.where(labels[known], inside, 1 - inside)).sum() + SIGNS_LEAD
             is_poor = score < -POOR * min(len(known), 100)
             self._verdict = key, is_poor and score < self._signs.search(rows, labels, known).score
@@ -92,7 +99,7 @@ def _standardised(margins: Array) -> Array:
     """The margins in units of how much each element varies."""
     finite = np.isfinite(margins)
     if margins.shape[1] <= MOST_FACES and len(margins):  # a penalty would dwarf all the rest
-        numbers = np.apply_along_axis(informative, 0, margins)
+        numbers = np.transpose([Readings.of(column).numbers for column in margins.T])
         finite &= ~(np.abs(margins) / PENALTY > np.fmax.reduce(np.abs(numbers), axis=0))
     sizes = np.abs(margins).max(axis=0, where=finite, initial=1e-300)
     numbers = np.where(finite, margins, 0) / sizes

@@ -40,11 +40,12 @@ class Model:
         """For a run's first answers, in the frame that best predicts their numbers."""
         if self._latest is None or self._latest[0] != len(answers):
             own, *others = self._framed
+            count, answers = len(answers), _distinct(answers)
             rule = own.fit(answers)
             for other in others if any(region.measured for region in rule.regions) else ():
                 rival = other.fit(answers)
                 rule = rival if other.score > own.score else rule
-            self._latest = len(answers), rule
+            self._latest = count, rule
         return self._latest[1]
 
 
@@ -80,14 +81,20 @@ class _Framed:
             region, explained = learner.learn(rows[told], margins[told], own[told])
             unexplained[told] &= ~explained
             regions.append(region)
-            broken.append(np.asarray((margins < 0).any(axis=1)))
+            broken.append(np.asarray(~(margins >= 0).all(axis=1)))  # without numbers none is kept
         is_modelled = regions and passed.any()
         if is_modelled and np.all(least_deviates(regions, rows[unexplained]) < EXPLAINED):
             return tuple(regions)
         used = passed | unexplained | (not passed.any())
         rest = self._signs[0].learn(rows[used], ~unexplained[used], own[used])
-        limits = [k for k, runs in enumerate(broken) if set(runs[unexplained]) == {True}]
+        limits = [k for k, runs in enumerate(broken) if runs[unexplained].any()]
         return *regions, rest._replace(limits=tuple(limits))
+
+
+def _distinct(answers: Sequence[alframe.Answer]) -> list[alframe.Answer]:
+    """Numbers count once at a point, or a repeated question would look like a reading in steps."""
+    keys = ((a.question.key, a.label) if a.measurements else row for row, a in enumerate(answers))
+    return list(dict(zip(keys, answers, strict=True)).values())
 
 
 def _margins(limit: alframe.Limit, answers: Sequence[alframe.Answer]) -> Array:

@@ -9,10 +9,11 @@ import numpy as np
 import alframe
 from alframe.geometry import Array
 from alframe_version_spaces.smooth.questions import Chooser
-from alframe_version_spaces.smooth.region import Region, least_deviates
+from alframe_version_spaces.smooth.region import Region, expected_error, least_deviates
 from alframe_version_spaces.smooth.rule import SmoothRule
 
 FIRST = 6  # questions, spread over the space whatever their answers
+SETTLED = 5e-4  # the expected error
 EXPLORING = 3  # one question in this many may go to a part that has none
 
 
@@ -38,9 +39,17 @@ def next_points(
         regions = (present[rng.choice(len(present), p=errors / errors.sum())],)
     if not context.noise and (beside := chooser.confirm(regions, count)):
         return beside
-    if asked % EXPLORING == 0 and (far := chooser.fill_gap(regions)):
+    if asked % EXPLORING == 0 and (far := _far_point(chooser, regions)):
         return far
     return chooser.refine(regions, count) or chooser.explore(count)
+
+
+def _far_point(chooser: Chooser, regions: Sequence[Region]) -> list[Array]:
+    """One in a large gap. Once numbers have placed the boundary, any gap is the greater risk."""
+    if (far := chooser.fill_gap(regions)) or not any(region.measured for region in regions):
+        return far
+    is_settled = expected_error(least_deviates(regions, chooser.probes.rows)) < SETTLED
+    return chooser.explore(1) if is_settled else []
 
 
 def _error(region: Region, rows: Array) -> float:

@@ -8,6 +8,8 @@ import numpy as np
 from alframe.geometry import Array
 from alframe_version_spaces.smooth.process import Kernel, Process
 
+NEAREST = 24  # probes, which show how much mass lies near the boundary
+
 
 class Region(NamedTuple):
     """Where every face is positive; with a `side` of -1, everywhere else."""
@@ -40,6 +42,18 @@ def least_means(regions: Sequence[Region], rows: Array) -> Array:
 
 def least_deviates(regions: Sequence[Region], rows: Array) -> Array:
     return np.asarray(np.min([region.deviates(rows) for region in regions], axis=0))
+
+
+def expected_error(deviates: Array) -> float:
+    """The mean chance of a wrong label, from the deviates at random probes."""
+    from scipy.special import ndtr
+
+    deviates = np.sort(np.abs(deviates))
+    # The uncertain band may be too thin to hold any probe. Across it they lie evenly.
+    reach = deviates[min(NEAREST, len(deviates) - 1)]
+    if reach > 3 and deviates[-1] > 2 * reach:
+        return float(NEAREST / len(deviates) / (reach * np.sqrt(2 * np.pi)))
+    return float(np.mean(ndtr(-deviates)))
 
 
 def all_but_each(chances: Array) -> Array:

@@ -11,9 +11,7 @@ import alframe
 from alframe.geometry import BLOCK, Array
 from alframe_version_spaces.smooth import saved
 from alframe_version_spaces.smooth.frame import Frame
-from alframe_version_spaces.smooth.region import Region
-
-NEAREST = 24  # probes, which show how much mass lies near the boundary
+from alframe_version_spaces.smooth.region import Region, expected_error
 
 
 @attrs.frozen(eq=False)
@@ -48,16 +46,9 @@ class SmoothRule(alframe.Rule):
 
     def expected_error(self, manifold: alframe.Manifold, probes: Array) -> float:
         """The mean chance of a wrong label over the density from which the probes are drawn."""
-        from scipy.special import ndtr
-
         if self.n_classes > 2:
             return float(np.mean(1 - self.probabilities(manifold, probes).max(axis=1)))
-        deviates = np.sort(np.abs(self._each(Region.deviates, manifold, probes).min(axis=1)))
-        # The uncertain band may be too thin to hold any probe. Across it they lie evenly.
-        reach = deviates[min(NEAREST, len(deviates) - 1)]
-        if reach > 3 and deviates[-1] > 2 * reach:
-            return float(NEAREST / len(deviates) / (reach * np.sqrt(2 * np.pi)))
-        return float(np.mean(ndtr(-deviates)))
+        return expected_error(self._each(Region.deviates, manifold, probes).min(axis=1))
 
     def margins(self, manifold: alframe.Manifold, points: Array) -> Array | None:
         if not self.n_limits:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import attrs
 import numpy as np
 
 from alframe import Limit
 from alframe.geometry import Array
 from alframe_version_spaces.smooth.face import Face, Prior
+from alframe_version_spaces.smooth.process import Process
+from alframe_version_spaces.smooth.readings import FIRST, Readings
 
 PRIOR = Prior(
     length=(2.7, 0.7),
@@ -20,14 +23,16 @@ PRIOR = Prior(
 )
 # For numbers with cliffs or kinks: only those near the limit are taken at their word.
 LOOSE = PRIOR._replace(length=(4.4, 0.5), relative_noise=(0.35, 0.15))
-FIRST = 12  # runs, which lie far apart and so show how much a margin varies
 TRIAL_STEPS = 8
 TUNING_STEPS = 10
-SWEEPS = 4
+SWEEPS, SIGN_SWEEPS = 4, 10
 FLIP = 1e-4
-PENALTY = 1e4  # the factor between a number and the next smaller, from which on it is a penalty
+SHARP = 0.03  # the share of the numbers' roughness that is still allowed in the signs
+ROUNDING = 12**-0.5  # the deviation of a reading from the smooth quantity, in steps
 CENSORED_BEYOND = 0.5  # of the most extreme number on their side, which censored ones exceed
 RESOLVED = 1e-3  # of how much the numbers vary
+SURENESS = np.geomspace(1, 1e-3, 31)  # factors on a fit's deviates
+HUMBLING = 4.0  # in log likelihood, what it costs to shrink them by a factor of e
 CONTRADICTED = 1.5  # deviations
 
 
@@ -52,27 +57,9 @@ class Warp(NamedTuple):
             else:
                 values, slopes = margins, np.ones(len(margins))
             values = values / self.unit
-        return np.where(np.abs(values) < 1e6, values, np.nan), slopes / self.unit
-
-
-def informative(margins: Array) -> Array:
-    """The margins, but NaN for those that are censored and so tell only their side.
-
-    Those are infinite, or far larger than all others as a penalty is, or clipped: tied for the
-    most or the least.
-    """
-    numbers = np.where(np.isfinite(margins), margins, np.nan)
-    sizes = np.abs(numbers)
-    # Later numbers may be all but zero, so the search for a gap starts among the first.
-    if len(first := np.sort(sizes[sizes > 0][: FIRST // 2])) > 2:
-        ladder = np.sort(sizes[sizes >= first[min(2, len(first) - 2)]])
-        if len(gaps := np.flatnonzero(ladder[1:] / PENALTY > ladder[:-1])):
-            numbers[sizes > ladder[gaps[0]]] = np.nan
-            return numbers
-    for extreme in np.fmin.reduce(numbers), np.fmax.reduce(numbers):
-        if np.count_nonzero(tied := numbers == extreme) > 1:
-            numbers[tied] = np.nan
-    return numbers
+            slopes = slopes / self.unit
+        usable = np.abs(values) < 1e6
+        return np.where(usable, values, np.nan), np.where(usable, slopes, np.nan)
 
 
 def spread(numbers: Array) -> float:
@@ -82,8 +69,6 @@ def spread(numbers: Array) -> float:
 
 
 class Regression(NamedTuple):
-    """A margin is its number, or an infinity where only its sign is known."""
-
     warp: Warp
     face: Face
     has_cliff: bool = False
@@ -92,11 +77,10 @@ class Regression(NamedTuple):
     """How well it predicts each number from the others."""
 
     @classmethod
-    def search(cls, rows: Array, margins: Array, limit: Limit) -> Regression:
+    def search(cls, rows: Array, readings: Readings, limit: Limit) -> Regression:
         """With the warp that best predicts each number from the others, those near zero most."""
-        numbers = informative(margins)
-        present = ~np.isnan(numbers)
-        numbers = numbers[present]
+        present = ~np.isnan(readings.numbers)
+        numbers = readings.numbers[present]
         typical = float(np.median(np.abs(numbers[numbers != 0][:FIRST])))
         warps = [Warp()]
         pole = limit.value if limit.side == "max" else -limit.value
@@ -108,57 +92,78 @@ class Regression(NamedTuple):
         for raw, prior in (*plain, (warps[-1], LOOSE)):
             unit = spread(raw._replace(unit=np.abs(numbers).max())(numbers)[0])
             # Clipped numbers show only a part of their range.
-            warp = raw._replace(unit=unit * np.abs(numbers).max() / present.mean())
+            warp = raw._replace(unit=unit * np.abs(numbers).max() / np.mean(~readings.censored))
             values, slopes = warp(numbers)
-            face = Face(rows[present], prior, values)
+            face = Face(rows[present], prior, values, ROUNDING * readings.step * slopes)
             for _ in range(TRIAL_STEPS):
                 face.condition(tune=True)
             misses = (values - face.means) ** 2 / face.spreads
             densities = np.log(slopes) - np.log(face.spreads) / 2 - 3 * np.log1p(misses / 5)
             trials.append((float(nearness @ densities), cls(warp, face)))
         score, best = max(trials, key=lambda trial: trial[0])
-        has_cliff = best._is_contradicted(rows, margins)
-        if has_cliff:
-            kept = ~censored_failures(margins)
-            rows, margins = rows[kept], margins[kept]
-        face = best.fit(rows, margins)
+        best = best._replace(has_cliff=best._is_contradicted(rows, readings), score=score)
+        kept = best.accounts_for(readings)
+        rows, readings = rows[kept], readings.at(kept)
+        face = best._fitted(rows, readings)
         for _ in range(TUNING_STEPS):
-            _revise_censored(face, margins)
+            _revise_signs(face, readings)
             face.condition(tune=True)
-        return cls(best.warp, face, has_cliff, score)
+        return best._replace(face=face)
 
-    def _is_contradicted(self, rows: Array, margins: Array) -> bool:
-        if not (failed := censored_failures(margins)).any():
+    def _is_contradicted(self, rows: Array, readings: Readings) -> bool:
+        if not (failed := readings.censored & ~readings.passed).any():
             return False
         means, variances, _ = self.face.process().moments(rows[failed])
         level = _levels(self.face.values)[0]
         return bool(np.any((means > 0) | (means - level > CONTRADICTED * np.sqrt(variances))))
 
-    def fit(self, rows: Array, margins: Array) -> Face:
-        values = self.warp(informative(margins))[0]
-        if self.has_cliff:
-            kept = ~censored_failures(margins)
-            rows, margins, values = rows[kept], margins[kept], values[kept]
-        face = Face(rows, self.face.prior, values)
+    def accounts_for(self, readings: Readings) -> Array:
+        """A mask of all the readings but those beyond a cliff."""
+        return np.asarray(~(self.has_cliff & readings.censored & ~readings.passed))
+
+    def fit(self, rows: Array, readings: Readings) -> Face:
+        """To readings that it accounts for. Where rough numbers would overrule a sign, the
+        roughness is put down to the numbers, since the signs are right."""
+        face = self._fitted(rows, readings)
+        if np.array_equal(face.fitted >= 0, readings.passed):
+            return face
+        return self._fitted(rows, readings, SHARP)
+
+    def _fitted(self, rows: Array, readings: Readings, blur: float = 1.0) -> Face:
+        values, slopes = self.warp(readings.numbers)
+        face = Face(rows, self.face.prior, values, ROUNDING * readings.step * slopes, blur)
         face.tuning = self.face.tuning
         face.condition()
-        for _ in range(SWEEPS * bool(np.isnan(values).any())):
-            _revise_censored(face, margins)
+        sweeps = SWEEPS * bool(np.isnan(values).any())
+        for _ in range(SIGN_SWEEPS if blur < 1 or readings.step else sweeps):
+            _revise_signs(face, readings)
             face.condition()
         return face
 
-    def deviates(self, rows: Array, margins: Array) -> Array:
+    def deviates(self, rows: Array, readings: Readings) -> Array:
         """Of each margin, given the others. Beyond a cliff it is taken to be known."""
-        deviates, face = np.full(len(rows), -np.inf), self.fit(rows, margins)
+        deviates, kept = np.full(len(rows), -np.inf), self.accounts_for(readings)
+        face = self.fit(rows[kept], readings.at(kept))
         # The sign of a number that is all but zero, and is predicted so, is not worth knowing.
         is_resolved = np.abs(face.values) + np.abs(face.means) < RESOLVED
-        own = np.where(is_resolved, np.where(face.values < 0, -np.inf, np.inf), face.deviates)
-        deviates[~(self.has_cliff & censored_failures(margins))] = own
+        signs = np.where(readings.passed[kept], np.inf, -np.inf)
+        deviates[kept] = np.where(is_resolved, signs, face.deviates)
         return deviates
 
+    def process(self, rows: Array, readings: Readings) -> Process | None:
+        """No surer than its held-out signs allow. None if it contradicts one of its answers."""
+        from scipy.special import log_ndtr
 
-def censored_failures(margins: Array) -> Array:
-    return np.asarray(np.isnan(informative(margins)) & (margins < 0))
+        kept = self.accounts_for(readings)
+        face, passed = self.fit(rows[kept], readings.at(kept)), readings.passed[kept]
+        is_resolved = np.abs(face.values) + np.abs(face.fitted) < RESOLVED
+        if np.any(((face.fitted >= 0) != passed) & ~is_resolved):
+            return None
+        held_out = np.where(passed, face.deviates, -face.deviates)
+        fits = log_ndtr(np.outer(SURENESS, held_out)).sum(axis=1) + HUMBLING * np.log(SURENESS)
+        process = face.process()
+        # A smaller mean with the same variance is the same boundary, with more doubt.
+        return attrs.evolve(process, weights=process.weights * SURENESS[fits.argmax()])
 
 
 def _levels(values: Array) -> Array:
@@ -167,7 +172,9 @@ def _levels(values: Array) -> Array:
     return np.multiply(CENSORED_BEYOND, extremes)
 
 
-def _revise_censored(face: Face, margins: Array) -> None:
+def _revise_signs(face: Face, readings: Readings) -> None:
     below, above = _levels(face.values)
-    levels = np.select([margins < 0, np.isfinite(margins)], [below, above], 0.0)
-    face.revise(np.where(margins >= 0, 1.0, -1.0), FLIP, 1 - 2 * FLIP, levels)
+    levels = np.select([~readings.passed, np.isfinite(readings.margins)], [below, above], 0.0)
+    face.revise(
+        np.where(readings.passed, 1.0, -1.0), FLIP, 1 - 2 * FLIP, levels * readings.censored
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import attrs
 import numpy as np
 
 from alframe.geometry import Array
@@ -11,7 +12,9 @@ from alframe_version_spaces.smooth.face import Face, Prior
 from alframe_version_spaces.smooth.scatter.rule import KNOTS, Cause
 
 # Stiffer than for exact labels, since each of these tells far less.
-PRIOR = Prior((4.5, 0.35), (1.0, 0.6), (2.0, 0.9), (0.12, 1.0), (1.0, 1.0), (0.35, 0.6))
+PRIOR = Prior((1.7, 0.3), (1.0, 0.6), (1.2, 0.4), (0.4, 0.35), (1.0, 1.0), (0.35, 0.6))
+# For outliers, whose rate changes slowly and has no floor or ceiling.
+GRADUAL = Prior((2.0, 0.3), (0.15, 0.7), (0.12, 0.7), (0.4, 0.05), (1.0, 1.0), (0.35, 0.6))
 # Each with its prior weight. A forced choice among k is right one time in k by luck.
 GUESSES = {
     0.0: 0.7,
@@ -24,11 +27,12 @@ GUESSES = {
     0.5: 0.13,
     0.6: 0.01,
 }
-LAPSES = {0.0: 0.6, 0.01: 0.12, 0.02: 0.12, 0.04: 0.09, 0.08: 0.05, 0.16: 0.02}
+LAPSES = {0.0: 0.6} | {
+    lapse: 0.03 / (1 + (lapse / 0.1) ** 2) for lapse in np.geomspace(0.005, 0.32, 19).tolist()
+}
 FIRST_GUESSES = (0.0, 0.5)  # from which fits start, since a low slope can mimic a floor
 SLIGHT = 1e-3  # the least chance of any label, so that one odd answer cannot bend the fit
 SEARCH_SWEEPS, UPDATE_SWEEPS = 26, 5
-DOUBT = 4.5  # over the root of the number of answers, for the kernel that the fit takes as known
 
 
 class Fit(NamedTuple):
@@ -37,10 +41,13 @@ class Fit(NamedTuple):
     lapse: float
     score: float = 0.0
     """How well it predicts each label from the others, with the prior of its floor and ceiling."""
+    lapses: tuple[float, float] = 0.0, 0.0
+    """Their 95% range."""
 
     @classmethod
-    def search(cls, rows: Array, labels: Array) -> Fit:
-        starts = (cls(Face(rows, PRIOR), guess, 0.02 * bool(guess)) for guess in FIRST_GUESSES)
+    def search(cls, rows: Array, labels: Array, prior: Prior) -> Fit:
+        guesses = [0.0] if prior is GRADUAL else FIRST_GUESSES
+        starts = (cls(Face(rows, prior), guess, 0.02 * bool(guess)) for guess in guesses)
         fits = (start._settled(labels, SEARCH_SWEEPS, tune=True) for start in starts)
         return max(fits, key=lambda fit: fit.score)
 
@@ -57,15 +64,19 @@ class Fit(NamedTuple):
         return fit._with_likeliest_rates(labels) if tune else fit
 
     def _with_likeliest_rates(self, labels: Array) -> Fit:
-        from scipy.special import ndtr
+        from scipy.special import logsumexp, ndtr, softmax
 
+        if self.face.prior is GRADUAL:
+            return self
         guesses, lapses = (np.maximum(list(rates), SLIGHT) for rates in (GUESSES, LAPSES))
         floor, rise = guesses[:, None, None], (1 - guesses[:, None] - lapses)[:, :, None]
         yes = floor + rise * ndtr(self.face.deviates)
         scores = np.log(np.where(labels, yes, 1 - yes)).sum(axis=2)
         scores += np.log(np.outer(list(GUESSES.values()), list(LAPSES.values())))
-        guess, lapse = np.unravel_index(scores.argmax(), scores.shape)
-        return Fit(self.face, list(GUESSES)[guess], list(LAPSES)[lapse], float(scores.max()))
+        guess = int(logsumexp(scores, axis=1).argmax())
+        beliefs = softmax(scores[guess]).cumsum()
+        low, lapse, high = np.take(list(LAPSES), beliefs.searchsorted([0.025, 0.5, 0.975])).tolist()
+        return Fit(self.face, list(GUESSES)[guess], lapse, float(logsumexp(scores)), (low, high))
 
     def extended(self, rows: Array, labels: Array, known: Array) -> Fit:
         """The same kernel on more answers, among which its own have the positions `known`."""
@@ -74,5 +85,11 @@ class Fit(NamedTuple):
 
     def cause(self, limit: int) -> Cause:
         mean = self.face.process()
-        offset, doubt = 2 * float(np.log(mean.kernel.nugget)), DOUBT / np.sqrt(len(self.face.rows))
-        return Cause(mean, None, offset, KNOTS, doubt, self.guess, 1 - self.lapse, limit)
+        offset = 2 * float(np.log(mean.kernel.nugget))
+        ceilings = 1 - self.lapses[1], 1 - self.lapses[0]
+        cause = Cause(mean, None, offset, KNOTS, 0.0, self.guess, 1 - self.lapse, limit, ceilings)
+        # A site ignores how a surprise widens the belief, and so claims too much above a floor.
+        # The doubt therefore follows from what the labels tell on average.
+        variances = mean.moments(mean.centers)[1] / mean.kernel.nugget**2
+        noise = cause.label_noise(mean.centers, variances) * mean.kernel.nugget**2
+        return cause._replace(mean=attrs.evolve(mean, noise=noise))

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 import alframe
 from alframe.geometry import Array
+from alframe_version_spaces.smooth.face import Prior
 from alframe_version_spaces.smooth.frame import Frame
 from alframe_version_spaces.smooth.process import Kernel, Process
 from alframe_version_spaces.smooth.scatter import labels as from_labels
 from alframe_version_spaces.smooth.scatter import numbers as from_numbers
+from alframe_version_spaces.smooth.scatter.labels import GRADUAL, PRIOR
 from alframe_version_spaces.smooth.scatter.rule import KNOTS, Cause, ScatterRule
 from alframe_version_spaces.smooth.schedule import MOST_FITTED, searched
+
+T = TypeVar("T")
 
 FEWEST_VALUES = 5  # a measurement with fewer is a label in all but name
 PENALTY = 1e4  # times the usual margin, from which on a number only says that the run broke down
@@ -36,7 +40,7 @@ class ScatterModel:
 
     def __init__(self, context: alframe.Context, frame: Frame) -> None:
         self._context, self._frame = context, frame
-        self._searches: dict[int, tuple[bytes, Any]] = {}
+        self._searches: dict[Hashable, tuple[bytes, Any]] = {}
         self._rules: dict[int, ScatterRule] = {}
 
     def fit(self, answers: Sequence[alframe.Answer]) -> ScatterRule:
@@ -50,6 +54,7 @@ class ScatterModel:
         context, rows = self._context, np.zeros((0, len(self._frame.center)))
         if answers:
             rows = self._frame.rows(context.manifold, np.array([a.point for a in answers]))
+        chance = context.chance or 0.5
         passed = np.array([answer.label == 1 for answer in answers], dtype=bool)
         causes, residuals, unexplained = [], [], ~passed
         for position, margins in enumerate(worst_margins(context.spec, answers).T):
@@ -64,35 +69,46 @@ class ScatterModel:
                 causes.append(self._from_labels(position, rows[told], margins[told] >= 0))
             else:
                 fit, kept = self._from_numbers(position, rows[told], margins[told])
-                causes.append(fit.cause(position))
-                residuals[-1][np.flatnonzero(told)[kept]] = fit.residuals
+                kept = np.flatnonzero(told)[kept]
+                stalls = fit.stalls(margins[kept], chance)
+                causes.append(fit.cause(position, chance, stalls))
+                residuals[-1][kept] = fit.residuals * fit.usual
+                if stalls.any():
+                    causes.append(self._from_labels(position, rows[kept], ~stalls, GRADUAL))
+                    residuals.append(np.zeros(len(rows)))
         if unexplained.any() or not causes:
             causes.append(self._from_labels(-1, rows, ~unexplained))
             residuals.append(np.zeros(len(rows)))
-        chance = context.chance or 0.5
         correlations = _correlations(np.array(residuals))
         return ScatterRule(self._frame, tuple(causes), correlations, chance, len(context.spec))
+
+    def _searched(
+        self, name: Hashable, search: Callable[..., T], rows: Array, answers: Array, *rest: Any
+    ) -> T:
+        """The latest search of that name is kept while its answers stay the same."""
+        key = rows.tobytes() + answers.tobytes()
+        if self._searches.get(name, (b"",))[0] != key:
+            self._searches[name] = key, search(rows, answers, *rest)
+        found: T = self._searches[name][1]
+        return found
 
     def _from_numbers(
         self, position: int, rows: Array, margins: Array
     ) -> tuple[from_numbers.Fit, Array]:
         known, kept = _searched_and_fitted(np.ones(len(rows), dtype=bool))
-        key = b"numbers" + rows[known].tobytes() + margins[known].tobytes()
-        if self._searches.get(position, (b"",))[0] != key:
-            search = from_numbers.Fit.search(
-                rows[known], margins[known], self._context.spec[position]
-            )
-            self._searches[position] = key, search
-        return self._searches[position][1].extended(rows[kept], margins[kept]), kept
+        limit = self._context.spec[position]
+        fit = self._searched(limit, from_numbers.Fit.search, rows[known], margins[known], limit)
+        return fit.extended(rows[kept], margins[kept]), kept
 
-    def _from_labels(self, position: int, rows: Array, labels: Array) -> Cause:
+    def _from_labels(
+        self, position: int, rows: Array, labels: Array, prior: Prior = PRIOR
+    ) -> Cause:
         if labels.all() or not labels.any():
             return _constant(rows.shape[1], int(labels.sum()), len(labels), position)
         known, kept = _searched_and_fitted(labels)
-        key = b"labels" + rows[known].tobytes() + labels[known].tobytes()
-        if self._searches.get(position, (b"",))[0] != key:
-            self._searches[position] = key, from_labels.Fit.search(rows[known], labels[known])
-        fit: from_labels.Fit = self._searches[position][1]
+        fit = self._searched(
+            (position, prior), from_labels.Fit.search, rows[known], labels[known], prior
+        )
         return fit.extended(rows[kept], labels[kept], np.searchsorted(kept, known)).cause(position)
 
 

@@ -1,12 +1,12 @@
 """Whether answers scatter, and when to ask a question again to find out.
 
 Only two different answers at one point show scatter. An exact oracle pays for each repeat, so
-there are few, and only once the answers look rough.
+there are few. Numbers get one in any case, and further ones follow only if the answers look rough.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -18,7 +18,8 @@ from alframe_version_spaces.smooth.scatter.model import worst_margins
 
 SLIGHT = 1e-3  # of the usual margin; less scatter than that, the exact model takes in its stride
 FIRST_FEW = 12  # answers, which lie far apart and so show the usual margin
-MOST_REPEATS, MOST_FOR_ODD_ANSWERS = 7, 3  # of labels. For numbers one is enough
+FIRST_FOR_NUMBERS = 8  # answers before the first repeat
+MOST_REPEATS, MOST_FOR_ODD_ANSWERS = 7, 3  # the latter for numbers too
 BETWEEN = 4  # answers from one repeat to the next
 CLOSE = 0.02  # a distance in the model's frame, between a yes and a no
 ROUGH = 0.02  # the same, by which a fit's nugget blurs the boundary
@@ -32,6 +33,7 @@ class Repeats:
         self._usual: list[alframe.Answer] = []
         self._repeated: dict[bytes, int] = {}  # by key, after how many answers
         self._count = 0
+        self._wavers = False  # a repeat has differed slightly, which may have been luck
         self.show_scatter = False
 
     def observe(self, answer: alframe.Answer) -> None:
@@ -42,56 +44,69 @@ class Repeats:
             self._repeated[answer.question.key] = self._count
             is_served = not self._context.noise and self._context.n_classes == 2
             self.show_scatter |= is_served and self._differ(first, answer)
+            self._wavers |= self._differ(first, answer, SLIGHT**2)
 
-    def _differ(self, first: alframe.Answer, second: alframe.Answer) -> bool:
+    def _differ(self, first: alframe.Answer, second: alframe.Answer, by: float = SLIGHT) -> bool:
         if not (first.measurements and second.measurements):
             # An example may have been corrected by a run, and a failed run may have had its day.
             return first.label != second.label and (first.id is None) == (second.id is None)
         one, other, *usual = worst_margins(self._context.spec, [first, second, *self._usual])
+        sizes = np.quantile(np.abs(usual), 0.5, axis=0, method="lower")
         with np.errstate(invalid="ignore"):
-            return bool(np.any(np.abs(one - other) > SLIGHT * np.median(np.abs(usual), axis=0)))
+            return bool(np.any(np.abs(one - other) > by * np.where(np.isfinite(sizes), sizes, 0)))
 
     def question(
-        self, rule: SmoothRule, answers: Sequence[alframe.Answer], turn: alframe.Turn
+        self,
+        rule: Callable[[], SmoothRule],
+        answers: Sequence[alframe.Answer],
+        turn: alframe.Turn,
+        is_last: bool = False,
     ) -> list[alframe.Question]:
-        """One to ask again, if the answers look rough and few have been."""
-        context, done = self._context, len(self._repeated)
-        has_numbers = any(region.measured for region in rule.regions) or self._has_numbers()
-        is_due = self._count >= max(self._repeated.values(), default=FIRST_FEW - BETWEEN) + BETWEEN
-        is_open = done < (1 if has_numbers else MOST_REPEATS)
+        """One to ask again, if that is due. `is_last` says that no new question is left."""
+        context, done, has_numbers = self._context, len(self._repeated), self._has_numbers()
+        first = FIRST_FOR_NUMBERS if has_numbers else FIRST_FEW
+        due = max(self._repeated.values()) + BETWEEN if done else first * (not is_last)
+        is_open = self._count >= due and done < (
+            MOST_FOR_ODD_ANSWERS if has_numbers else MOST_REPEATS
+        )
         is_waiting = any(question.role is alframe.Role.REPEAT for question in turn.pending)
-        if context.noise or context.n_classes > 2 or is_waiting or not (is_due and is_open):
+        if context.noise or context.n_classes > 2 or is_waiting or not is_open:
             return []
-        latest = [
-            a
-            for a in answers[-LATEST:]
-            if a.id is not None and a.question.key not in self._repeated
-        ]
+        closed = self._repeated.keys() | {question.key for question in turn.skipped}
+        latest = [a for a in answers[-LATEST:] if a.id is not None and a.question.key not in closed]
+        latest = [a for a in latest if a.measurements or not has_numbers]
         if not (latest := [a for a in latest if context.manifold.can_ask(a.point)]):
             return []
-        points = np.array([answer.point for answer in latest])
-        rows, labels = (
-            rule.frame.rows(context.manifold, points),
-            np.array([a.label for a in latest]),
-        )
-        scores = rule.scores(context.manifold, points)
-        gaps = np.where(labels[:, None] != labels, squared_distances(rows, rows), np.inf).min(
-            axis=1
-        )
-        is_odd = any(region.outliers for region in rule.regions) and done < MOST_FOR_ODD_ANSWERS
-        if not (gaps.min() < CLOSE**2 or is_odd or _is_rough(rule, rows[np.abs(scores).argmin()])):
-            return []
+        points, labels = np.array([a.point for a in latest]), np.array([a.label for a in latest])
+        scores = rule().scores(context.manifold, points)
         # The answer that the others least expect is the likeliest to come out otherwise.
-        chosen = latest[int(np.where(labels, scores, -scores).argmin())]
-        return [alframe.Question(chosen.point, alframe.Role.REPEAT)]
+        expected = np.where(labels, scores, -scores)
+        is_odd = any(region.outliers for region in rule().regions) and done < MOST_FOR_ODD_ANSWERS
+        if has_numbers:
+            is_shared = _shared(worst_margins(context.spec, latest))
+            expected[is_shared & ~is_shared.all()] = np.inf  # a clipped number hides its scatter
+            has_steps = is_shared.mean() > 0.5 and context.manifold.listed_points() is None
+            is_wanted = not done or is_odd or has_steps or self._wavers
+        else:
+            rows = rule().frame.rows(context.manifold, points)
+            gap = np.where(labels[:, None] != labels, squared_distances(rows, rows), np.inf).min()
+            is_wanted = gap < CLOSE**2 or is_odd or _is_rough(rule(), rows[np.abs(scores).argmin()])
+        chosen = latest[int(expected.argmin())]
+        return [alframe.Question(chosen.point, alframe.Role.REPEAT)] if is_wanted else []
 
     def _has_numbers(self) -> bool:
         margins = worst_margins(self._context.spec, self._usual)
-        return any(len(np.unique(column)) > FIRST_FEW // 2 for column in margins.T)
+        return any(len(np.unique(column)) > 2 for column in margins.T)
+
+
+def _shared(margins: Array) -> Array:
+    """A mask of the rows of margins that occur more than once."""
+    _, kinds, counts = np.unique(margins, axis=0, return_inverse=True, return_counts=True)
+    return np.asarray(counts[kinds.ravel()] > 1)
 
 
 def _is_rough(rule: SmoothRule, row: Array) -> bool:
-    """Whether a face is blurred at this row, or numbers were so rough that only signs are used."""
+    """Whether a face is blurred at this row."""
     faces = [face for region in rule.regions for face in region.faces if len(face.centers) > 1]
     slopes = (np.linalg.norm(face.gradients(row[None])) for face in faces)
     return any(f.kernel.nugget > ROUGH * slope for f, slope in zip(faces, slopes, strict=True))

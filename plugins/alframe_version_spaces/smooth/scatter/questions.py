@@ -11,7 +11,7 @@ from alframe.geometry import Array
 from alframe_version_spaces.smooth.process import Process
 from alframe_version_spaces.smooth.questions import Chooser
 from alframe_version_spaces.smooth.scatter.model import ScatterModel
-from alframe_version_spaces.smooth.scatter.rule import Cause, ScatterRule
+from alframe_version_spaces.smooth.scatter.rule import ScatterRule
 
 FIRST, FIRST_PER_COORDINATE, MOST_FIRST = 8, 4, 60  # questions, spread whatever their answers
 EXPLORING = 8  # one question in this many goes anywhere, for a missed part and for the floor
@@ -118,23 +118,11 @@ def _doubts(rule: ScatterRule, rows: Array, n_doubtful: int) -> list[Doubt]:
             of_variance = _covariance(cause.log_variance, rows)
             doubts.append(Doubt(of_variance, np.full(len(rows), 3.0), weights * needed**2 / 4))
         else:
-            doubts.append(
-                Doubt(covariance, _label_noise(cause, rows, covariance.diagonal()), weights)
-            )
+            noise = cause.label_noise(rows, covariance.diagonal())
+            doubts.append(Doubt(covariance, noise, weights))
     return doubts
 
 
 def _covariance(process: Process, rows: Array) -> Array:
     explained = process.moments(rows)[2]
     return np.asarray(process.kernel(rows, rows) - explained @ explained.T)
-
-
-def _label_noise(cause: Cause, rows: Array, variances: Array) -> Array:
-    """The variance of a measurement of the index that would tell as much as a label."""
-    from scipy.special import ndtr
-
-    spread, rise = 1 + np.abs(variances), cause.ceiling - cause.floor
-    scores = cause.mean.means(rows) / cause.scatter(rows) / np.sqrt(spread)
-    yes = np.clip(cause.floor + rise * ndtr(scores), 1e-3, 1 - 1e-3)
-    information = rise**2 * np.exp(-(scores**2)) / (2 * np.pi * spread * yes * (1 - yes))
-    return np.asarray(np.maximum(1 / (information + 1e-12) - (spread - 1), 1))

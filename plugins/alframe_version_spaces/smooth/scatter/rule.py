@@ -16,7 +16,8 @@ from alframe_version_spaces.smooth.process import Process
 KNOTS = np.linspace(-3, 3, 13)
 UNREACHABLE = 1e3  # the index that a pass rate above the ceiling would take
 MOST_SHRUNK = 0.5  # of the variance of an index, what may draw it toward 0
-WIDER_FOR_LABELS = 1.35  # their stiff prior fits well, but is too sure of itself
+MOST_RELATIVE = 0.2
+LIKELY = 1.96  # deviations, at the ends of a 95% range
 WIDEST = 8.0  # the most that the logarithm of a variance is off its mean
 
 
@@ -30,11 +31,13 @@ class Cause(NamedTuple):
     scores: Array
     """The normal score of the pass rate at each of the `KNOTS`, for scatter that is not normal."""
     doubt: float
-    """The deviation of an index that comes from not knowing those, the floor and the ceiling."""
+    """The deviation of an index that comes from not knowing those, or the kernel."""
     floor: float = 0.0
     ceiling: float = 1.0
     limit: int = -1
-    """Its position in the spec, if it is a limit."""
+    """Its position in the spec, if it is a limit. A limit with outliers has two causes."""
+    ceilings: tuple[float, float] | None = None
+    """The 95% range of the ceiling, where that is learned."""
 
     def scatter(self, rows: Array) -> Array:
         varying = self.log_variance.means(rows) if self.log_variance else np.zeros(len(rows))
@@ -51,28 +54,49 @@ class Cause(NamedTuple):
         shrunk = 1 + np.minimum(variances, MOST_SHRUNK)
         return means / scatter / np.sqrt(shrunk), variances / shrunk + self.doubt**2
 
-    def deviation(self, rows: Array, variances: Array, needed: Array) -> Array:
-        """How far the model may be off about the index, less the one that is `needed`."""
-        if self.log_variance:
-            of_logarithm = self.log_variance.moments(rows)[1] / 4
-            variances = variances + np.clip(needed, -4, 4) ** 2 * of_logarithm
-        return np.asarray(np.sqrt(variances))
+    def relative_variance(self, rows: Array) -> Array:
+        """Of the index, as a share of its square, from not knowing the size of the scatter."""
+        if not self.log_variance:
+            return np.zeros(len(rows))
+        return np.minimum(self.log_variance.moments(rows)[1] / 4, MOST_RELATIVE)
+
+    def label_noise(self, rows: Array, variances: Array) -> Array:
+        """The variance of a measurement of the index that would tell as much as a label."""
+        from scipy.special import ndtr
+
+        spread, rise = 1 + np.abs(variances), self.ceiling - self.floor
+        scores = self.mean.means(rows) / self.scatter(rows) / np.sqrt(spread)
+        yes = np.clip(self.floor + rise * ndtr(scores), 1e-3, 1 - 1e-3)
+        information = rise**2 * np.exp(-(scores**2)) / (2 * np.pi * spread * yes * (1 - yes))
+        return np.asarray(np.maximum(1 / (information + 1e-12) - (spread - 1), 1))
 
     def failing(self, index: Array) -> Array:
         from scipy.special import ndtr
 
         rise = self.ceiling - self.floor
-        return np.asarray(1 - self.ceiling + rise * ndtr(-_along(index, KNOTS, self.scores)))
+        return np.asarray(1 - self.ceiling + rise * ndtr(-along(index, KNOTS, self.scores)))
+
+    def shifted(self, index: Array, variances: Array, relative: Array, count: float) -> Array:
+        """The share that fails, if the model is too hopeful by `count` deviations."""
+        # As in Wilson's interval, the deviation is the one at the index that is sought.
+        rest = np.maximum(1 - count**2 * relative, 0.1)
+        sought = (index - count * np.sqrt(rest * variances + relative * index**2)) / rest
+        end = self.ceilings[count < 0] if self.ceilings else self.ceiling
+        ceiling = float(np.clip(self.ceiling + (end - self.ceiling) * abs(count) / LIKELY, 0, 1))
+        if count < 0:
+            return self._replace(ceiling=ceiling).failing(sought)
+        # On the slope the index would make up for more lapses, so they count only at the top.
+        return np.asarray(np.maximum(self.failing(sought), 1 - ceiling))
 
     def index_for(self, failing: Array) -> Array:
         from scipy.special import ndtri
 
         share = np.clip((failing - (1 - self.ceiling)) / (self.ceiling - self.floor), 0, 1)
-        index = _along(np.clip(-ndtri(share), -UNREACHABLE, UNREACHABLE), self.scores, KNOTS)
+        index = along(np.clip(-ndtri(share), -UNREACHABLE, UNREACHABLE), self.scores, KNOTS)
         return np.asarray(index)
 
 
-def _along(x: Array, known_x: Array, known_y: Array) -> Array:
+def along(x: Array, known_x: Array, known_y: Array) -> Array:
     """Interpolates, and goes on with a slope of one."""
     return np.asarray(np.interp(x, known_x, known_y) + x - np.clip(x, known_x[0], known_x[-1]))
 
@@ -105,33 +129,43 @@ class ScatterRule(alframe.Rule):
     def chance(self) -> float:
         return self.pass_share
 
-    def _failing(self, indices: Array) -> tuple[Array, Array]:
-        """The share of runs that fail by each cause, and by any.
+    def _either(self, each: Array) -> Array:
+        """The share of runs that fail by any cause, from the share for each.
 
         The two likeliest causes are taken as jointly normal, and the rest as independent.
         """
-        each = np.array([c.failing(index) for c, index in zip(self.causes, indices, strict=True)])
         if len(each) == 1:
-            return each, each[0]
+            return np.asarray(each[0])
         order = np.argsort(-each, axis=0)
         first, second, *rest = np.take_along_axis(each, order, axis=0)
         either = first + second - _both(first, second, self.correlations[order[0], order[1]])
         for share in rest:
             either += (1 - either) * share
-        return each, np.clip(either, first, 1)
+        return np.asarray(np.clip(either, first, 1))
 
     def read(self, rows: Array) -> Reading:
         indices, variances = np.swapaxes([cause.read(rows) for cause in self.causes], 0, 1)
-        each, total = self._failing(indices)
+        each = np.array([c.failing(index) for c, index in zip(self.causes, indices, strict=True)])
         # Only the likeliest cause makes up for the others, so that the least room has their sign.
-        allowed = 1 - self.chance - (total - each) * (each == each.max(axis=0))
+        allowed = 1 - self.chance - (self._either(each) - each) * (each == each.max(axis=0))
         needed = [c.index_for(share) for c, share in zip(self.causes, allowed, strict=True)]
         return Reading(indices, variances, np.array(needed))
 
+    def _rates(self, rows: Array, *counts: float) -> list[Array]:
+        """For each count of deviations, the share of runs that fail by each cause."""
+        rates = np.empty((len(counts), len(self.causes), len(rows)))
+        for position, cause in enumerate(self.causes):
+            index, variances = cause.read(rows)
+            relative = cause.relative_variance(rows) if any(counts) else np.zeros(len(rows))
+            rates[:, position] = [cause.shifted(index, variances, relative, k) for k in counts]
+        return list(rates)
+
     def deviations(self, rows: Array, reading: Reading) -> Array:
         """For each cause, how far the model may be off about its room."""
-        parts = zip(self.causes, reading.variances, reading.needed, strict=True)
-        return np.array([cause.deviation(rows, *rest) for cause, *rest in parts])
+        relative = np.array([cause.relative_variance(rows) for cause in self.causes])
+        return np.asarray(
+            np.sqrt(reading.variances + relative * np.clip(reading.needed, -4, 4) ** 2)
+        )
 
     def _by_blocks(
         self, function: Callable[[Array], Array], manifold: alframe.Manifold, points: Array
@@ -144,34 +178,43 @@ class ScatterRule(alframe.Rule):
         return self._by_blocks(lambda rows: self.read(rows).room.min(axis=0), manifold, points)
 
     def probabilities(self, manifold: alframe.Manifold, points: Array) -> Array:
-        from scipy.special import ndtr
+        """They reach 97.5% just where `fail_rates` at the end of its likely range agrees."""
+        from scipy.special import ndtr, ndtri
 
-        def least(rows: Array) -> Array:
-            reading = self.read(rows)
-            wider = [[1 if cause.log_variance else WIDER_FOR_LABELS] for cause in self.causes]
-            return np.asarray((reading.room / self.deviations(rows, reading) / wider).min(axis=0))
+        def deviates(rows: Array) -> Array:
+            rates = [self._either(each) for each in self._rates(rows, 0, LIKELY, -LIKELY)]
+            usual, worst, best = -ndtri(np.clip(rates, 1e-300, 1 - 1e-16))
+            room = usual - ndtri(self.chance)
+            reach = np.where(room >= 0, usual - worst, best - usual)
+            return np.asarray(LIKELY * room / np.maximum(reach, 1e-12))
 
-        return np.asarray(ndtr(np.outer(self._by_blocks(least, manifold, points), [-1, 1])))
+        return np.asarray(ndtr(np.outer(self._by_blocks(deviates, manifold, points), [-1, 1])))
 
     def fail_rates(self, manifold: alframe.Manifold, points: Array, deviations: float = 0) -> Array:
-        def failing(rows: Array) -> Array:
-            indices = (reading := self.read(rows)).indices
-            if deviations:
-                doubts = self.deviations(rows, reading._replace(needed=indices))
-                indices = indices - deviations * doubts
-            return self._failing(indices)[1]
+        return self._by_blocks(
+            lambda rows: self._either(*self._rates(rows, deviations)), manifold, points
+        )
 
-        return self._by_blocks(failing, manifold, points)
+    @property
+    def _breaks(self) -> Array:
+        """For each cause, a mask of the limits that it breaks. Without numbers none is kept."""
+        limits = np.array([[cause.limit] for cause in self.causes])
+        return np.asarray((limits == np.arange(self.n_limits)) | (limits < 0))
+
+    def limit_rates(
+        self, manifold: alframe.Manifold, points: Array, deviations: float = 0
+    ) -> Array:
+        def by_limit(rows: Array) -> Array:
+            (each,) = self._rates(rows, deviations)
+            return np.transpose([self._either(each * own[:, None]) for own in self._breaks.T])
+
+        return self._by_blocks(by_limit, manifold, points)
 
     def margins(self, manifold: alframe.Manifold, points: Array) -> Array | None:
         if not self.n_limits:
             return None
         rooms = self._by_blocks(lambda rows: self.read(rows).room.T, manifold, points)
-        margins = np.full((len(points), self.n_limits), UNREACHABLE)
-        for cause, room in zip(self.causes, rooms.T, strict=True):
-            if cause.limit >= 0:
-                margins[:, cause.limit] = room
-        return margins
+        return np.transpose([rooms[:, own].min(axis=1) for own in self._breaks.T])
 
     def text(self, manifold: alframe.Manifold) -> str:
         return f"a model of the scatter says that at least {100 * self.chance:g}% of runs pass"

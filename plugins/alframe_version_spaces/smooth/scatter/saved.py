@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 import numpy as np
-from attrs.validators import and_, deep_iterable, ge, gt, le, lt, min_len
+from attrs.validators import and_, deep_iterable, ge, gt, le, lt, min_len, optional
 
 import alframe
 from alframe.options import structure
@@ -15,6 +15,7 @@ from alframe_version_spaces.smooth.saved import FINITE, POSITIVE, ROW, SavedFace
 from alframe_version_spaces.smooth.scatter.rule import KNOTS, Cause, ScatterRule
 
 SHARE: Any = and_(ge(0), le(1))
+SHARES: Any = optional(deep_iterable(SHARE))
 CORRELATIONS: Any = deep_iterable(and_(gt(-1), lt(1)))
 
 
@@ -28,12 +29,13 @@ class SavedCause:
     floor: float = attrs.field(validator=SHARE)
     ceiling: float = attrs.field(validator=SHARE)
     limit: int
+    ceilings: tuple[float, float] | None = attrs.field(default=None, validator=SHARES)
 
     def cause(self, size: int) -> Cause:
         if len(self.scores) != len(KNOTS) or self.floor >= self.ceiling:
             raise ValueError(f"a cause has {len(KNOTS)} scores, and a floor below its ceiling")
         varying = self.log_variance.process(size) if self.log_variance else None
-        rest = self.doubt, self.floor, self.ceiling, self.limit
+        rest = self.doubt, self.floor, self.ceiling, self.limit, self.ceilings
         return Cause(self.mean.process(size), varying, self.offset, np.array(self.scores), *rest)
 
 

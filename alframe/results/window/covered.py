@@ -1,7 +1,7 @@
-"""A large box that a proof covers.
+"""A large box that passes a test which only says yes or no to a box, as a proof does.
 
-A proof only says yes or no to a box. So boxes grow from proven points one limit at a time, and
-the best is then shaken at random while that makes it larger.
+Boxes grow from covered points one limit at a time, and the best is then shaken at random while
+that makes it larger.
 """
 
 from __future__ import annotations
@@ -12,8 +12,7 @@ import math
 import numpy as np
 
 from alframe.geometry import Array
-from alframe.interfaces import Proof
-from alframe.results.window.box import SHRINKS, Box, Scales
+from alframe.results.window.box import SHRINKS, Box, Covers, Scales
 
 MOST_STARTS, KEPT = 256, 8
 MOST_COMBINATIONS = 256  # of choices, each of which needs a proof of its own
@@ -21,8 +20,8 @@ SHAKES, SHAKEN = 60, 48
 
 
 class Search:
-    def __init__(self, proof: Proof, scales: Scales) -> None:
-        self._proof, self._scales, self._rng = proof, scales, np.random.default_rng(0)
+    def __init__(self, covers: Covers, scales: Scales) -> None:
+        self._test, self._scales, self._rng = covers, scales, np.random.default_rng(0)
 
     def _covers(self, limits: Array, choices: Array) -> Array:
         """For boxes as two rows of values each, at one row of choices each."""
@@ -34,9 +33,9 @@ class Search:
         )
         lows, highs = limits[:, 0], limits[:, 1]
         covered = scales.allows(lows, highs) & (lows <= highs).all(axis=1)
-        covered &= ~((scales.kept < lows) | (scales.kept > highs)).any(axis=1)
+        covered &= ~((scales.kept[0] < lows) | (scales.kept[1] > highs)).any(axis=1)
         if covered.any():
-            covered[covered] = self._proof.covers(*corners[:, covered])
+            covered[covered] = self._test(*corners[:, covered])
         return covered
 
     def _cover_all(self, limits: Array, choices: tuple[tuple[int, ...], ...]) -> Array:
@@ -90,8 +89,7 @@ class Search:
         """The box, smaller and smaller."""
         scales, limits = self._scales, np.array([box.lows, box.highs])
         ends = scales.positions(limits)
-        middle = np.where(np.isnan(scales.kept), ends.mean(axis=0), scales.positions(scales.kept))
-        moves = np.multiply.outer(SHRINKS, middle - ends)
+        moves = np.multiply.outer(SHRINKS, scales.core(ends) - ends)
         return self._moved(np.broadcast_to(limits, moves.shape), moves)
 
     def _solved(self, limits: Array, choices: tuple[tuple[int, ...], ...]) -> Box | None:
@@ -108,17 +106,17 @@ class Search:
         return self._scales.fitted(Box(lows, highs, choices), self.holds)
 
     def best(self, points: Array, predicted: Box | None) -> Box | None:
-        """From the predicted box, and from those of the `points` that are proven."""
+        """From the predicted box, and from those of the `points` that are covered."""
         scales = self._scales
         values, combinations = points[:, scales.ordered], points[:, scales.unordered].astype(int)
         inside = ((scales.ends[0] <= values) & (values <= scales.ends[1])).all(axis=1)
-        limits = np.stack([values, values], axis=1)
-        proven = inside & self._covers(limits, combinations)
-        limits, combinations = limits[proven], combinations[proven]
+        limits = np.stack([np.fmin(values, scales.kept[0]), np.fmax(values, scales.kept[1])], 1)
+        covered = inside & self._covers(limits, combinations)
+        limits, combinations = limits[covered], combinations[covered]
         starts = np.vstack([self._around(predicted), limits]) if predicted else limits
         kinds, counts = np.unique(combinations, axis=0, return_counts=True)
         common = kinds[np.argsort(-counts, kind="stable")[:3]].tolist()
-        singles = [tuple((choice,) for choice in kind) for kind in common]
+        singles = list(map(scales.choices_with, common))
         tries = dict.fromkeys([*singles, *([predicted.choices] if predicted else [])])
         found = (self._solved(starts, choices) for choices in tries)
         if (box := max(found, key=scales.log_volume, default=None)) is None:

@@ -1,0 +1,132 @@
+"""The questions that follow a skip or a crash.
+
+A crash is tried again, which tells bad luck from a bad place. A skip always marks its place. Some
+further questions then find how far such places reach into the passing region.
+"""
+
+from __future__ import annotations
+
+import collections
+import functools
+import math
+from collections.abc import Callable, Sequence
+
+import attrs
+import numpy as np
+
+from alframe import registry
+from alframe.interfaces import Answer, Context, Question, Role, Rule, Turn
+from alframe.loop.counts import LEARNING
+from alframe.loop.ledger import Entry
+from alframe.loop.setup import Setup
+from alframe.results.unanswered import Unanswered
+
+BAD_LUCK, MOST_TRIES = 0.02, 5  # how seldom all retries of a point may crash by chance
+PROBES_EACH = 3  # for each point without an answer
+ONE_IN = 3  # questions, at most, is such a probe
+PROPOSED = 8
+KNOWN = 0.04  # the error of the region without answers, as a share of its mass
+
+
+class Attempts:
+    def __init__(self, setup: Setup, context: Context) -> None:
+        self._setup, self._context = setup, context
+        self._entries: list[Entry] = []
+        self._answered: dict[bytes, Question] = {}
+        self._missed: dict[bytes, Entry] = {}
+        self._crashes: collections.Counter[bytes] = collections.Counter()
+        self._n_by_chance = 0
+
+    def add(self, entry: Entry) -> None:
+        question, key = entry.question, entry.question.key
+        if question.part is not None:
+            return
+        self._entries.append(entry)
+        if not entry.skipped:
+            self._answered.setdefault(key, question)
+            self._missed.pop(key, None)
+        elif key not in self._answered:
+            self._missed[key] = entry
+        self._crashes[key] += entry.failed
+        if key in self._answered:
+            self._n_by_chance += self._crashes.pop(key)
+
+    @property
+    def _by_chance(self) -> float:
+        return self._n_by_chance / (self._n_by_chance + len(self._answered) or 1)
+
+    def _is_a_place(self, entry: Entry) -> bool:
+        """Where crashes are known to strike by chance, a single one says nothing of its point."""
+        return not (entry.failed and self._n_by_chance and self._crashes[entry.question.key] < 2)
+
+    @property
+    def unanswered(self) -> Unanswered:
+        places = {key for key, entry in self._missed.items() if self._is_a_place(entry)}
+        points = {e.question.key: e.point for e in self._entries} if places else {}
+        outcomes = tuple(
+            Answer(Question(point), key not in places)
+            for key, point in points.items()
+            if key in places or key in self._answered
+        )
+        name = self._setup.fallback if places else None
+        version_space = registry.resolve("version-space", name) if name else None
+        return Unanswered(outcomes, self._plain_context, version_space, self._by_chance)
+
+    @functools.cached_property
+    def _plain_context(self) -> Context:
+        context = self._context
+        return Context(manifold=context.manifold, density=context.density, seed=context.seed)
+
+    def follow_up(self, turn: Turn, rule: Callable[[], Rule]) -> Question | None:
+        """Only just after an answer, since an oracle that is down would fail at anything."""
+        setup = self._setup
+        if not self._missed or turn.skips_in_a_row or not setup.version_space.takes_any_point:
+            return None
+        may_probe = setup.manifold.box_axes and len(setup.classes) <= 2
+        return self._retry(turn.pending) or (self._probe(turn, rule) if may_probe else None)
+
+    def _retry(self, pending: Sequence[Question]) -> Question | None:
+        busy = {question.key for question in pending}
+        for key, entry in self._missed.items():
+            is_open = entry.failed and entry.question.role in LEARNING and key not in busy
+            if is_open and self._crashes[key] < self._tries(entry):
+                return Question(entry.point, entry.question.role)
+        return None
+
+    def _tries(self, entry: Entry) -> int:
+        """Fewer where a crash is expected, and more once some crash has gone away."""
+        if entry.question.role is Role.SEARCH or self._is_beside_a_place(entry):
+            return 2 if self._n_by_chance else 1
+        if not self._n_by_chance:
+            return 2
+        return min(1 + math.ceil(math.log(BAD_LUCK, self._by_chance)), MOST_TRIES)
+
+    def _is_beside_a_place(self, entry: Entry) -> bool:
+        """Whether the nearest other point is one at which the oracle has crashed twice."""
+        others = (other for other in self._missed.values() if other is not entry)
+        twice = [other.point for other in others if self._crashes[other.question.key] > 1]
+        if not (twice and self._setup.manifold.box_axes):
+            return False
+        points = [entry.point, *twice, *(question.point for question in self._answered.values())]
+        rows = self._setup.manifold.model_coordinates(np.array(points))
+        return bool(np.linalg.norm(rows[1:] - rows[0], axis=1).argmin() < len(twice))
+
+    def _probe(self, turn: Turn, rule: Callable[[], Rule]) -> Question | None:
+        """Among the points that may pass, the one that best shows where answers end."""
+        roles = [q.role for q in (*(entry.question for entry in self._entries), *turn.pending)]
+        unanswered, manifold = self.unanswered, self._setup.manifold
+        is_spent = roles.count(Role.SEARCH) >= PROBES_EACH * len(unanswered.points)
+        if is_spent or Role.SEARCH in roles[1 - ONE_IN :]:
+            return None
+        if not (hypotheses := unanswered.hypotheses()):
+            return None
+        mass = 1 - hypotheses.rule.labels(manifold, self._plain_context.probes).mean()
+        if (hypotheses.estimated_error or 0) < KNOWN * mass:
+            return None
+        turn = attrs.evolve(turn, count=PROPOSED, skipped=(), left=np.inf)
+        questions = turn.new_among(hypotheses.propose(turn), Role.SEARCH)
+        questions = [question for question in questions if question.role is Role.SEARCH]
+        if not questions:
+            return None
+        passes = rule().labels(manifold, np.array([question.point for question in questions]))
+        return questions[int(passes.argmax())] if passes.any() else None

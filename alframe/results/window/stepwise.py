@@ -1,0 +1,48 @@
+"""The largest box for a rule whose scores have no slope, such as a forest's.
+
+It is grown among random points that the rule doubts. More are then sought in the box itself.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from alframe.geometry import Array
+from alframe.results.findings import Findings
+from alframe.results.window import covered, predicted
+from alframe.results.window.box import Box, Scales
+
+ROUNDS = 4
+DRAWS = 4096  # in each round
+
+
+def _doubted(search: predicted.Search, findings: Findings, points: Array) -> Array:
+    """A tree is as sure in an empty corner as anywhere, so the nearest answer has a say too."""
+    from scipy.spatial import KDTree
+
+    doubted = search.room(points) < 0
+    if len(search.failed) and len(findings.tested):
+        coordinates = findings.manifold.model_coordinates
+        _, nearest = KDTree(coordinates(findings.tested)).query(coordinates(points))
+        doubted |= findings.answers(findings.tested)[nearest] == 0
+    return np.asarray(points[doubted])
+
+
+def best(search: predicted.Search, findings: Findings, scales: Scales) -> Box | None:
+    points, box = search.sample(), None
+    doubted = np.vstack([search.failed, _doubted(search, findings, points)])
+
+    def is_clear(lows: Array, highs: Array) -> Array:
+        inside = np.ones((len(lows), len(doubted)), dtype=bool)
+        for column in (*scales.ordered, *scales.unordered):
+            values = doubted[:, column]
+            inside &= (lows[:, column, None] <= values) & (values <= highs[:, column, None])
+        return np.asarray(~inside.any(axis=1))
+
+    starts = points[np.argsort(-search.room(points), kind="stable")[:64]]
+    for _ in range(ROUNDS):
+        if (box := covered.Search(is_clear, scales).best(starts, box)) is None:
+            return None
+        inner = search.points(box, search.drawn(box, DRAWS), on_steps=True)
+        doubted = np.vstack([doubted, _doubted(search, findings, inner)])
+    return box and scales.fitted(box, search.holds)
