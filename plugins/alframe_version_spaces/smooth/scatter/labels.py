@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import attrs
@@ -41,8 +42,8 @@ class Fit(NamedTuple):
     lapse: float
     score: float = 0.0
     """How well it predicts each label from the others, with the prior of its floor and ceiling."""
-    lapses: tuple[float, float] = 0.0, 0.0
-    """Their 95% range."""
+    ranges: tuple[tuple[float, float], ...] = ()
+    """As a `Cause` has them."""
 
     @classmethod
     def search(cls, rows: Array, labels: Array, prior: Prior) -> Fit:
@@ -64,7 +65,7 @@ class Fit(NamedTuple):
         return fit._with_likeliest_rates(labels) if tune else fit
 
     def _with_likeliest_rates(self, labels: Array) -> Fit:
-        from scipy.special import logsumexp, ndtr, softmax
+        from scipy.special import logsumexp, ndtr
 
         if self.face.prior is GRADUAL:
             return self
@@ -73,10 +74,14 @@ class Fit(NamedTuple):
         yes = floor + rise * ndtr(self.face.deviates)
         scores = np.log(np.where(labels, yes, 1 - yes)).sum(axis=2)
         scores += np.log(np.outer(list(GUESSES.values()), list(LAPSES.values())))
-        guess = int(logsumexp(scores, axis=1).argmax())
-        beliefs = softmax(scores[guess]).cumsum()
-        low, lapse, high = np.take(list(LAPSES), beliefs.searchsorted([0.025, 0.5, 0.975])).tolist()
-        return Fit(self.face, list(GUESSES)[guess], lapse, float(logsumexp(scores)), (low, high))
+        best = int(logsumexp(scores, axis=1).argmax())
+        guess, (fewest, _, most) = (
+            list(GUESSES)[best],
+            _quantiles(GUESSES, logsumexp(scores, axis=1)),
+        )
+        low, lapse, high = _quantiles(LAPSES, scores[best])
+        ranges = (min(fewest, guess), max(most, guess)), (1 - high, 1 - low)
+        return Fit(self.face, guess, lapse, float(logsumexp(scores)), ranges)
 
     def extended(self, rows: Array, labels: Array, known: Array) -> Fit:
         """The same kernel on more answers, among which its own have the positions `known`."""
@@ -86,10 +91,18 @@ class Fit(NamedTuple):
     def cause(self, limit: int) -> Cause:
         mean = self.face.process()
         offset = 2 * float(np.log(mean.kernel.nugget))
-        ceilings = 1 - self.lapses[1], 1 - self.lapses[0]
-        cause = Cause(mean, None, offset, KNOTS, 0.0, self.guess, 1 - self.lapse, limit, ceilings)
+        cause = Cause(
+            mean, None, offset, KNOTS, 0.0, self.guess, 1 - self.lapse, limit, self.ranges
+        )
         # A site ignores how a surprise widens the belief, and so claims too much above a floor.
         # The doubt therefore follows from what the labels tell on average.
         variances = mean.moments(mean.centers)[1] / mean.kernel.nugget**2
         noise = cause.label_noise(mean.centers, variances) * mean.kernel.nugget**2
         return cause._replace(mean=attrs.evolve(mean, noise=noise))
+
+
+def _quantiles(rates: Iterable[float], scores: Array) -> list[float]:
+    """The median of some rates with these log beliefs, between the ends of their 95% range."""
+    from scipy.special import softmax
+
+    return [list(rates)[k] for k in softmax(scores).cumsum().searchsorted([0.025, 0.5, 0.975])]

@@ -16,7 +16,8 @@ from alframe_version_spaces.smooth.process import Process
 KNOTS = np.linspace(-3, 3, 13)
 UNREACHABLE = 1e3  # the index that a pass rate above the ceiling would take
 MOST_SHRUNK = 0.5  # of the variance of an index, what may draw it toward 0
-MOST_RELATIVE = 0.2
+FAR_OUT = 3.0  # an index
+MOST_RELATIVE = 0.2  # variance of an index, so that its likely range stays finite
 LIKELY = 1.96  # deviations, at the ends of a 95% range
 WIDEST = 8.0  # the most that the logarithm of a variance is off its mean
 
@@ -36,8 +37,8 @@ class Cause(NamedTuple):
     ceiling: float = 1.0
     limit: int = -1
     """Its position in the spec, if it is a limit. A limit with outliers has two causes."""
-    ceilings: tuple[float, float] | None = None
-    """The 95% range of the ceiling, where that is learned."""
+    ranges: tuple[tuple[float, float], ...] = ()
+    """The 95% ranges of the floor and of the ceiling, where those are learned."""
 
     def scatter(self, rows: Array) -> Array:
         varying = self.log_variance.means(rows) if self.log_variance else np.zeros(len(rows))
@@ -78,15 +79,20 @@ class Cause(NamedTuple):
 
     def shifted(self, index: Array, variances: Array, relative: Array, count: float) -> Array:
         """The share that fails, if the model is too hopeful by `count` deviations."""
+        from scipy.special import ndtr
+
         # As in Wilson's interval, the deviation is the one at the index that is sought.
         rest = np.maximum(1 - count**2 * relative, 0.1)
         sought = (index - count * np.sqrt(rest * variances + relative * index**2)) / rest
-        end = self.ceilings[count < 0] if self.ceilings else self.ceiling
-        ceiling = float(np.clip(self.ceiling + (end - self.ceiling) * abs(count) / LIKELY, 0, 1))
-        if count < 0:
-            return self._replace(ceiling=ceiling).failing(sought)
-        # On the slope the index would make up for more lapses, so they count only at the top.
-        return np.asarray(np.maximum(self.failing(sought), 1 - ceiling))
+        floor, ceiling = self.floor, self.ceiling
+        if self.ranges:
+            ends, usual = np.array(self.ranges)[:, int(count < 0)], np.array([floor, ceiling])
+            floor, ceiling = np.clip(usual + (ends - usual) * abs(count) / LIKELY, 0, 1)
+        # On the slope the index would make up for another floor or ceiling, so each counts only
+        # where the index is far out on its side.
+        failing = self.failing(sought) + (self.floor - floor) * ndtr(-sought - FAR_OUT)
+        failing += (self.ceiling - ceiling) * ndtr(sought - FAR_OUT)
+        return np.asarray(np.clip(failing, 1 - ceiling, 1 - floor))
 
     def index_for(self, failing: Array) -> Array:
         from scipy.special import ndtri

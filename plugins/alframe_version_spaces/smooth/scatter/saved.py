@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 import numpy as np
-from attrs.validators import and_, deep_iterable, ge, gt, le, lt, min_len, optional
+from attrs.validators import and_, deep_iterable, ge, gt, le, lt, min_len
 
 import alframe
 from alframe.options import structure
@@ -15,7 +15,7 @@ from alframe_version_spaces.smooth.saved import FINITE, POSITIVE, ROW, SavedFace
 from alframe_version_spaces.smooth.scatter.rule import KNOTS, Cause, ScatterRule
 
 SHARE: Any = and_(ge(0), le(1))
-SHARES: Any = optional(deep_iterable(SHARE))
+RANGES: Any = deep_iterable(deep_iterable(SHARE))
 CORRELATIONS: Any = deep_iterable(and_(gt(-1), lt(1)))
 
 
@@ -29,13 +29,15 @@ class SavedCause:
     floor: float = attrs.field(validator=SHARE)
     ceiling: float = attrs.field(validator=SHARE)
     limit: int
-    ceilings: tuple[float, float] | None = attrs.field(default=None, validator=SHARES)
+    ranges: tuple[tuple[float, float], ...] = attrs.field(default=(), validator=RANGES)
 
     def cause(self, size: int) -> Cause:
         if len(self.scores) != len(KNOTS) or self.floor >= self.ceiling:
             raise ValueError(f"a cause has {len(KNOTS)} scores, and a floor below its ceiling")
+        if len(self.ranges) not in (0, 2):
+            raise ValueError("ranges holds those of the floor and of the ceiling")
         varying = self.log_variance.process(size) if self.log_variance else None
-        rest = self.doubt, self.floor, self.ceiling, self.limit, self.ceilings
+        rest = self.doubt, self.floor, self.ceiling, self.limit, self.ranges
         return Cause(self.mean.process(size), varying, self.offset, np.array(self.scores), *rest)
 
 
