@@ -41,15 +41,16 @@ class AnswerError(OracleError, ArgumentError):
 class Skip(AlframeError):
     """Raised by an oracle: this question cannot be answered, so ask another.
 
-    It is never asked again. `learn` counts it against `max_labels`, and after 200 skips in a row a
-    run ends as ``precision``.
+    It is never asked again, and windows keep out of its place. `learn` counts it against
+    `max_labels`, and after 200 skips in a row a run ends as ``precision``.
     """
 
 
 class Failure(Skip):
     """Raised by an oracle: it broke down at this question, and the run should go on.
 
-    The result counts it in `n_failed`, and the next run that still has work to do asks it again.
+    The result counts it in `n_failed`. It may be tried again after the next answer. If it keeps
+    failing, windows keep out of its place, and the next run that has work to do asks it again.
     Eight failures in a row end `learn` with an `OracleError`, as any other exception does at once.
     """
 

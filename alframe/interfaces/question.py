@@ -21,7 +21,7 @@ class Role(enum.StrEnum):
     CUT = "cut"
     """To learn."""
     SEARCH = "search"
-    """To find something that learning needs, on which no bound rests yet."""
+    """To find something that learning needs, or where the oracle stops answering."""
     AUDIT = "audit"
     """To test a proven label."""
     CHECK = "check"

@@ -9,28 +9,28 @@ from __future__ import annotations
 import collections
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 
 import attrs
 import numpy as np
 
 from alframe import registry
 from alframe.interfaces import Answer, Context, Question, Role, Rule, Turn
-from alframe.loop.counts import LEARNING
-from alframe.loop.ledger import Entry
+from alframe.loop.ledger import Entry, Ledger
 from alframe.loop.setup import Setup
 from alframe.results.unanswered import Unanswered
 
 BAD_LUCK, MOST_TRIES = 0.02, 5  # how seldom all retries of a point may crash by chance
 PROBES_EACH = 3  # for each point without an answer
 ONE_IN = 3  # questions, at most, is such a probe
+IN_A_ROW = 3  # misses, after which questions retreat toward the answers
 PROPOSED = 8
 KNOWN = 0.04  # the error of the region without answers, as a share of its mass
 
 
 class Attempts:
-    def __init__(self, setup: Setup, context: Context) -> None:
-        self._setup, self._context = setup, context
+    def __init__(self, setup: Setup, context: Context, ledger: Ledger) -> None:
+        self._setup, self._context, self._ledger = setup, context, ledger
         self._entries: list[Entry] = []
         self._answered: dict[bytes, Question] = {}
         self._missed: dict[bytes, Entry] = {}
@@ -47,9 +47,10 @@ class Attempts:
             self._missed.pop(key, None)
         elif key not in self._answered:
             self._missed[key] = entry
-        self._crashes[key] += entry.failed
+        if entry.failed:
+            self._crashes[key] += 1 + (entry.id in self._ledger.retried)
         if key in self._answered:
-            self._n_by_chance += self._crashes.pop(key)
+            self._n_by_chance += self._crashes.pop(key, 0)
 
     @property
     def _by_chance(self) -> float:
@@ -61,11 +62,14 @@ class Attempts:
 
     @property
     def unanswered(self) -> Unanswered:
+        ledger = self._ledger
+        waiting = [question for id, question in ledger.open.items() if id in ledger.retried]
         places = {key for key, entry in self._missed.items() if self._is_a_place(entry)}
-        points = {e.question.key: e.point for e in self._entries} if places else {}
+        places |= {question.key for question in waiting} - self._answered.keys()
+        asked = (*(entry.question for entry in self._entries), *waiting) if places else ()
         outcomes = tuple(
             Answer(Question(point), key not in places)
-            for key, point in points.items()
+            for key, point in {question.key: question.point for question in asked}.items()
             if key in places or key in self._answered
         )
         name = self._setup.fallback if places else None
@@ -77,20 +81,15 @@ class Attempts:
         context = self._context
         return Context(manifold=context.manifold, density=context.density, seed=context.seed)
 
-    def follow_up(self, turn: Turn, rule: Callable[[], Rule]) -> Question | None:
+    def retry(self, turn: Turn, roles: Collection[Role]) -> Question | None:
         """Only just after an answer, since an oracle that is down would fail at anything."""
-        setup = self._setup
-        if not self._missed or turn.skips_in_a_row or not setup.version_space.takes_any_point:
-            return None
-        may_probe = setup.manifold.box_axes and len(setup.classes) <= 2
-        return self._retry(turn.pending) or (self._probe(turn, rule) if may_probe else None)
-
-    def _retry(self, pending: Sequence[Question]) -> Question | None:
-        busy = {question.key for question in pending}
-        for key, entry in self._missed.items():
-            is_open = entry.failed and entry.question.role in LEARNING and key not in busy
+        busy = {question.key for question in turn.pending}
+        for key, entry in () if turn.skips_in_a_row else self._missed.items():
+            role = entry.question.role
+            is_open = entry.failed and role in roles and key not in busy
             if is_open and self._crashes[key] < self._tries(entry):
-                return Question(entry.point, entry.question.role)
+                # In a sample test the crash stays a mistake, whatever comes of this.
+                return Question(entry.point, Role.CUT if role is Role.CHECK else role)
         return None
 
     def _tries(self, entry: Entry) -> int:
@@ -99,7 +98,7 @@ class Attempts:
             return 2 if self._n_by_chance else 1
         if not self._n_by_chance:
             return 2
-        return min(1 + math.ceil(math.log(BAD_LUCK, self._by_chance)), MOST_TRIES)
+        return min(1 + max(math.ceil(math.log(BAD_LUCK, self._by_chance)), 2), MOST_TRIES)
 
     def _is_beside_a_place(self, entry: Entry) -> bool:
         """Whether the nearest other point is one at which the oracle has crashed twice."""
@@ -111,12 +110,29 @@ class Attempts:
         rows = self._setup.manifold.model_coordinates(np.array(points))
         return bool(np.linalg.norm(rows[1:] - rows[0], axis=1).argmin() < len(twice))
 
-    def _probe(self, turn: Turn, rule: Callable[[], Rule]) -> Question | None:
+    def retreat(self, turn: Turn) -> Question | None:
+        """After several misses in a row, a point ever nearer to the middle of the answers.
+
+        The boundary may lie where the oracle always crashes, which is not an oracle that is down.
+        """
+        manifold, latest = self._setup.manifold, turn.skipped[-1].point[None]
+        is_due = IN_A_ROW <= turn.skips_in_a_row <= 2 * IN_A_ROW
+        if not (is_due and self._answered and manifold.box_axes):
+            return None
+        own = [q.point for q in self._answered.values() if q.role is not Role.SEARCH]
+        points = np.array(own or [question.point for question in self._answered.values()])
+        rows = manifold.model_coordinates(points)
+        typical = points[[np.linalg.norm(rows - rows.mean(axis=0), axis=1).argmin()]]
+        (point,) = manifold.points_between(typical, latest, np.array([0.4]))
+        is_open = turn.is_new(point) and manifold.can_ask(point)
+        return Question(point, Role.SEARCH) if is_open else None
+
+    def probe(self, turn: Turn, rule: Callable[[], Rule]) -> Question | None:
         """Among the points that may pass, the one that best shows where answers end."""
         roles = [q.role for q in (*(entry.question for entry in self._entries), *turn.pending)]
         unanswered, manifold = self.unanswered, self._setup.manifold
         is_spent = roles.count(Role.SEARCH) >= PROBES_EACH * len(unanswered.points)
-        if is_spent or Role.SEARCH in roles[1 - ONE_IN :]:
+        if is_spent or turn.skips_in_a_row or Role.SEARCH in roles[1 - ONE_IN :]:
             return None
         if not (hypotheses := unanswered.hypotheses()):
             return None

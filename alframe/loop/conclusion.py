@@ -63,13 +63,19 @@ def conclude(
     seen = sample_seed("", (answer.question.key for answer in evidence.observed))
     is_informed = any(not entry.skipped for entry in run.ledger.entries)
     path = journal.path.absolute() if journal else None
+    unanswered = evidence.attempts.unanswered
+    premise = REPEATABLE if test and test.reused else None
+    if proof:  # it gives a label to a point that would crash, too
+        premise = proof.premise + ", also where the oracle gives no answer" * bool(
+            len(unanswered.points)
+        )
     return Result(
         status=status,
         reason=reason + advice.while_answers_are_alike(run),
         error_bound=bound,
         confidence=settings.confidence if test or (proof and evidence.votes) else None,
         failure_bounds=test.failure_bounds if test else (0.0, 1.0),
-        premise=proof.premise if proof else REPEATABLE if test and test.reused else None,
+        premise=premise,
         assumptions=tuple(_assumptions(run, proof, test)) if test or proof else (),
         estimated_error=estimate,
         unseen=None if is_void or test else hypotheses.unseen,
@@ -105,7 +111,7 @@ def conclude(
             proof,
             answered,
             is_informed,
-            evidence.attempts.unanswered,
+            unanswered,
         ),
         verifier=Verifier(
             setup.terms,

@@ -42,7 +42,7 @@ class Evidence:
         self.outdated: set[bytes] = set()
         """Those that only an earlier version of the oracle has seen."""
         self.skipped: list[Question] = []
-        self.attempts = Attempts(setup, context)
+        self.attempts = Attempts(setup, context, ledger)
         self.n_changes = 0
         """How many answers have changed the hypotheses."""
         self.n_audits = self.n_audited = 0  # since the latest change: asked, and proven too

@@ -51,6 +51,7 @@ class Ledger:
         self.open: dict[int, Question] = {}
         self.withdrawn: set[int] = set()  # no longer asked, but an answer is still welcome
         self.held: dict[int, Event] = {}  # answers that wait for earlier ones
+        self.retried: set[int] = set()  # crashed in an earlier run, and have no answer yet
         self.tests: list[SampleRecord] = []
         self.changed_at = -1  # the position of the latest change of the study
         self.oracle: str | None = None  # the fingerprint of the one whose answers these are
@@ -141,6 +142,8 @@ class Ledger:
             entry.asked, entry.skipped, entry.failed = asked, True, event.kind == "fail"
         elif event.point is not None:
             entry.asked, entry.question = asked, Question(event.point, asked.role)
+        if not entry.failed:
+            self.retried.discard(id)
         self.open.pop(id, None)
         self.held.pop(id, None)
         self.withdrawn.discard(id)
@@ -167,6 +170,7 @@ class Ledger:
     def _withdraw(self, event: Event) -> None:
         id = event.id
         for entry in [entry for entry in self.all_entries() if entry.id == id]:
+            self.retried.update([id] if event.kind == "retry" and entry.failed else ())
             # Later questions were built on this one, so its new answer takes the same place.
             if event.kind == "reopen" and entry in self.entries[:-1]:
                 self._places[id] = self.entries[self.entries.index(entry) + 1]

@@ -195,7 +195,8 @@ class SampleTest:
                 if len(wanted) >= max(count, most):
                     break
         questions = [draw.question for draw in wanted.values()]
-        if questions and evidence.prover:
+        # A shortcut without an answer counts for nothing, so the point itself comes next.
+        if questions and evidence.prover and not evidence.counts.skips_in_a_row:
             turn, points = evidence.turn(count, pending), np.array([q.point for q in questions])
             expected = np.array([draw.expected for draw in wanted.values()])
             shortcuts = filter(turn.is_new, evidence.prover.shortcuts(turn, points, expected))

@@ -35,19 +35,31 @@ def search(run: Run, count: int) -> Questions:
     return _proposed(run, count) if run.evidence.is_searching else None
 
 
+def retry(run: Run, count: int) -> Questions:
+    """Ask again where the oracle crashed, which tells bad luck from a bad place, or retreat."""
+    if not _may_follow_up(run):
+        return None
+    is_over = stops.stop_learning(run) or run.is_auditing or run.unspent <= run.reserve
+    turn = run.evidence.turn(1, run.pending)
+    attempts = run.evidence.attempts
+    question = attempts.retry(turn, [Role.AUDIT] if is_over else list(Role))
+    question = question or (None if is_over else attempts.retreat(turn))
+    return [question] if question else None
+
+
 def test(run: Run, count: int) -> Questions:
     """Ask at random points, for a bound that holds with a confidence."""
     return run.test.questions(count, run.pending) if run.test and run.test.is_running else None
 
 
 def follow_up(run: Run, count: int) -> Questions:
-    """Try a crashed run again, or find how far the points without an answer reach."""
-    evidence = run.evidence
-    if not evidence.skipped or evidence.votes or run.unspent <= run.reserve:
+    """Find how far the points without an answer reach."""
+    evidence, setup = run.evidence, run.setup
+    if not (_may_follow_up(run) and setup.manifold.box_axes and len(setup.classes) <= 2):
         return None
-    turn = evidence.turn(1, run.pending)
-    question = evidence.attempts.follow_up(turn, lambda: evidence.hypotheses.rule)
-    return [question] if question else None
+    turn, attempts = evidence.turn(1, run.pending), evidence.attempts
+    question = attempts.probe(turn, lambda: evidence.hypotheses.rule)
+    return [question] if question and run.unspent > run.reserve else None
 
 
 def learn(run: Run, count: int) -> Questions:
@@ -76,8 +88,13 @@ def use_reserve(run: Run, count: int) -> Questions:
     return _proposed(run, count) if is_spare else None
 
 
-LEARNING = (vote, search, test, follow_up, learn, audit, use_reserve)
-FINISHING = (vote, search, audit)
+LEARNING = (vote, search, retry, test, follow_up, learn, audit, use_reserve)
+FINISHING = (vote, search, retry, audit)
+
+
+def _may_follow_up(run: Run) -> bool:
+    evidence = run.evidence
+    return bool(evidence.skipped and run.setup.version_space.takes_any_point and not evidence.votes)
 
 
 def _proposed(run: Run, count: int) -> list[Question]:

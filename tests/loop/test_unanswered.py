@@ -80,3 +80,46 @@ def test_a_mended_oracle_frees_the_window(tmp_path):
     second, _ = learn(crashes, journal=tmp_path / "runs.db")
     assert first.n_failed > 2 and second.n_failed == 0
     assert second.window().share == pytest.approx(0.49, abs=0.01)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [1, 2])
+def test_resuming_does_not_forget_where_runs_crash(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    settings = {"journal": tmp_path / "runs.db", "max_labels": 30, "seed": seed}
+    for _ in range(4):
+        result, _ = learn(lambda x: x[1] < 0.25 or rng.random() < 0.1, **settings)
+        assert result.window().limits["b"][0] >= 0.25
+
+    with alframe.Learner(SQUARE, spec=SPEC, **settings) as learner:
+        assert learner.result().window().limits["b"][0] >= 0.25
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_a_crash_in_a_check_is_told_from_chance_too(seed):
+    rng, settings = np.random.default_rng(seed), {"error": 0.05, "max_labels": 200, "seed": seed}
+    result, _ = learn(lambda x: np.hypot(*(x - 0.3)) < 0.1 or rng.random() < 0.05, **settings)
+    assert not result.window().contains([[0.3, 0.3]])[0]
+    result, _ = learn(lambda _: rng.random() < 0.03, **settings)
+    assert result.window().share > 0.9 * 0.49
+
+
+def test_a_boundary_among_crashes_does_not_end_the_run():
+    result, _ = learn(lambda x: x.sum() > 1.1)
+    assert sum(high for _, high in result.window().limits.values()) <= 1.1
+
+
+def test_a_proof_says_that_it_speaks_of_points_without_an_answer():
+    shape = alframe.version_space("monotone", hurts=["a", "b"])
+    result, _ = learn(lambda x: x[0] < 0.3, version_space=shape, max_labels=20)
+    assert "no answer" in result.premise
+
+
+@pytest.mark.slow
+def test_a_tail_that_crashes_ends_a_bound_on_failure_with_its_reason():
+    space = alframe.manifold("ranges", parameters={"a": norm(), "b": norm()})
+    settings = {"spec": {"y": {"max": 6.5}}, "failure_below": 1e-4, "max_labels": 400}
+    result, _ = learn(lambda x: x.sum() > 3.5, space, version_space="convex", **settings)
+    assert result.status != "certified"
+    assert result.failure_probability().likely[1] > norm.sf(3.5 / 2**0.5)

@@ -58,11 +58,30 @@ def _with_stalls(name, parameters, runs, level, stalling):
     return Unruly(name, parameters, 0.9, runs, rate, measure)
 
 
+def _in_steps(name, scatter):
+    def measure(rng, x):
+        return np.floor(40 + 20 * x + scatter * rng.normal())
+
+    return Unruly(
+        name, {"x": (0, 1)}, 0.9, 100, lambda x: stats.norm.cdf((11 - 20 * x) / scatter), measure
+    )
+
+
 LINE, PLANE = {"x": (0, 1)}, {"x": (0, 1), "z": (0, 1)}
 NUMBERS = [
     _with_scatter("normal", stats.norm(5, 2)),
     _with_scatter("student", stats.t(2, 0, 2)),
     _with_scatter("lognormal", stats.lognorm(1, scale=3)),
+    _in_steps("coarse-steps", 0.4),
+    _in_steps("fine-steps", 1.5),
+    Unruly(
+        "clipped",
+        LINE,
+        0.9,
+        100,
+        lambda x: stats.norm.cdf((0.6 - x) / 0.1),
+        lambda rng, x: 50 + max(rng.normal(x - 0.6, 0.1), 0),
+    ),
     _with_stalls("stalls", {"x": (0, 100)}, 80, lambda x: x / 2, lambda x: x / 400),
     _with_stalls("rare-stalls", {"x": (0, 120)}, 80, lambda x: x / 2, lambda x: 0.04 + 0 * x),
     _with_stalls("stalls-in-2d", PLANE, 150, lambda x, z: 45 * x + 20 * z, lambda x, z: x * x / 3),

@@ -37,7 +37,16 @@ def test_the_boundary_lies_past_the_last_step_that_passes():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "widest"), [("stalls", 1), ("student", 0.2), ("lognormal", 0.5), ("observer", 0.12)]
+    ("name", "widest"),
+    [
+        ("stalls", 1),
+        ("student", 0.2),
+        ("lognormal", 0.5),
+        ("observer", 0.12),
+        ("coarse-steps", 0.1),
+        ("fine-steps", 0.15),
+        ("clipped", 0.3),
+    ],
 )
 def test_likely_holds_under_awkward_scatter(name, widest):
     task = unruly.TASKS[name]

@@ -21,6 +21,8 @@ class Readings(NamedTuple):
     """A mask of those that lie beyond all the numbers on their side."""
     step: float = 0.0
     """Between two readings at the limit, if they come in steps."""
+    boundary: float = 0.0
+    """The margin between those two, from which `numbers` count."""
 
     @classmethod
     def of(cls, margins: Array) -> Readings:
@@ -44,18 +46,23 @@ class Readings(NamedTuple):
         if len(ends) == 2:  # nearly all questions go there, and only their signs differ
             vague = clipped | np.isin(numbers, ends[shared[beside]])
         boundary = _boundary(ends[shared[beside]], step)
-        return cls(margins, np.where(vague, np.nan, numbers - boundary), is_penalty, step)
+        return cls(margins, np.where(vague, np.nan, numbers - boundary), is_penalty, step, boundary)
 
     @property
     def passed(self) -> Array:
         return np.asarray(self.margins >= 0)
 
     @property
+    def is_clipped_at_the_limit(self) -> bool:
+        """Whether one side has nothing but censored readings."""
+        return any(side.any() and self.censored[side].all() for side in (self.passed, ~self.passed))
+
+    @property
     def n_levels(self) -> int:
         return len(np.unique(self.numbers[~np.isnan(self.numbers)]))
 
     def at(self, index: Array) -> Readings:
-        return Readings(self.margins[index], self.numbers[index], self.censored[index], self.step)
+        return Readings(self.margins[index], self.numbers[index], self.censored[index], *self[3:])
 
 
 def _without_penalties(margins: Array) -> Array:

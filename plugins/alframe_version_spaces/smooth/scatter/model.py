@@ -12,6 +12,7 @@ from alframe.geometry import Array
 from alframe_version_spaces.smooth.face import Prior
 from alframe_version_spaces.smooth.frame import Frame
 from alframe_version_spaces.smooth.process import Kernel, Process
+from alframe_version_spaces.smooth.readings import Readings
 from alframe_version_spaces.smooth.scatter import labels as from_labels
 from alframe_version_spaces.smooth.scatter import numbers as from_numbers
 from alframe_version_spaces.smooth.scatter.labels import GRADUAL, PRIOR
@@ -64,18 +65,10 @@ class ScatterModel:
                     np.quantile(np.abs(margins[told]), 0.25) or np.inf
                 )
             unexplained &= ~(told & (margins < 0))
-            residuals.append(np.zeros(len(rows)))
-            if len(np.unique(margins[told])) < FEWEST_VALUES:
-                causes.append(self._from_labels(position, rows[told], margins[told] >= 0))
-            else:
-                fit, kept = self._from_numbers(position, rows[told], margins[told])
-                kept = np.flatnonzero(told)[kept]
-                stalls = fit.stalls(margins[kept], chance)
-                causes.append(fit.cause(position, chance, stalls))
-                residuals[-1][kept] = fit.residuals * fit.usual
-                if stalls.any():
-                    causes.append(self._from_labels(position, rows[kept], ~stalls, GRADUAL))
-                    residuals.append(np.zeros(len(rows)))
+            for cause, own in self._of_limit(position, rows[told], margins[told]):
+                causes.append(cause)
+                residuals.append(np.zeros(len(rows)))
+                residuals[-1][told] = own
         if unexplained.any() or not causes:
             causes.append(self._from_labels(-1, rows, ~unexplained))
             residuals.append(np.zeros(len(rows)))
@@ -92,13 +85,28 @@ class ScatterModel:
         found: T = self._searches[name][1]
         return found
 
-    def _from_numbers(
-        self, position: int, rows: Array, margins: Array
-    ) -> tuple[from_numbers.Fit, Array]:
+    def _of_limit(self, position: int, rows: Array, margins: Array) -> list[tuple[Cause, Array]]:
+        """Its causes, each with the runs' residuals. Readings that are too coarse to show the
+        scatter count as labels."""
+        context, passed, residuals = self._context, margins >= 0, np.zeros(len(rows))
+        firsts = np.sort(np.unique(np.column_stack([rows, margins]), axis=0, return_index=True)[1])
+        readings = Readings.of(margins[firsts])
+        if len(np.unique(margins)) < FEWEST_VALUES or readings.is_clipped_at_the_limit:
+            return [(self._from_labels(position, rows, passed), residuals)]
+        margins, limit = margins - readings.boundary, context.spec[position]
         known, kept = _searched_and_fitted(np.ones(len(rows), dtype=bool))
-        limit = self._context.spec[position]
         fit = self._searched(limit, from_numbers.Fit.search, rows[known], margins[known], limit)
-        return fit.extended(rows[kept], margins[kept]), kept
+        fit, chance = fit.extended(rows[kept], margins[kept]), context.chance or 0.5
+        stalls = fit.stalls(margins[kept], chance)
+        usual = fit.cause(position, chance, stalls)
+        nearest = rows[np.argsort(np.abs(margins))[: len(rows) // 3 + 1]]
+        if np.median(usual.scatter(nearest)) < readings.step * fit.warp(np.zeros(1))[1][0]:
+            return [(self._from_labels(position, rows, passed), residuals)]
+        residuals[kept] = fit.residuals * fit.usual
+        if not stalls.any():
+            return [(usual, residuals)]
+        stalling = self._from_labels(position, rows[kept], ~stalls, GRADUAL)
+        return [(usual, residuals), (stalling, np.zeros(len(rows)))]
 
     def _from_labels(
         self, position: int, rows: Array, labels: Array, prior: Prior = PRIOR
