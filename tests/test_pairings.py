@@ -89,7 +89,6 @@ def test_the_table_is_complete():
     assert set(table["`pool`"]) == {*built_in("density"), *built_in("version-space")}
 
 
-@pytest.mark.lengthy
 @pytest.mark.slow
 @pytest.mark.parametrize("strategy", built_in("version-space"))
 @pytest.mark.parametrize("row", MANIFOLDS)
@@ -116,9 +115,8 @@ def runs():
         kinds = [kind for kind in ANSWERS if kind != "regimes" or strategy in MANY_CLASSES]
         if densities and strategy not in PLANES:
             densities = [densities[next(turns) % len(densities)]]
-        marks = [pytest.mark.lengthy] * (strategy == "smooth" and row != "`ranges`")
         for name in densities:
-            yield pytest.param(row, strategy, name, kinds[next(turns) % len(kinds)], marks=marks)
+            yield pytest.param(row, strategy, name, kinds[next(turns) % len(kinds)])
 
 
 @pytest.mark.slow

@@ -54,7 +54,6 @@ def test_faulty_plugins_are_named_and_harm_no_other(tmp_path):
     assert "no driver" in python("-m", "alframe", "plugins", path=tmp_path)
 
 
-@pytest.mark.lengthy
 @pytest.mark.slow
 @pytest.mark.parametrize("metadata", [None, "", "Version: 2.0\n"])
 def test_a_package_without_metadata_harms_nothing(tmp_path, metadata):

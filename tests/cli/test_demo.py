@@ -16,7 +16,6 @@ def demo(*arguments):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-@pytest.mark.lengthy
 @pytest.mark.slow
 def test_the_demo_proves_every_row():
     run = demo("--json", "--seed", "1")
@@ -27,7 +26,6 @@ def test_the_demo_proves_every_row():
     assert report["n_labels"] < 400
 
 
-@pytest.mark.lengthy
 @pytest.mark.slow
 def test_the_grid_demo_keeps_its_bound_with_core_dependencies_only():
     extras = ("sklearn", "matplotlib", "pandas", "pandapower")

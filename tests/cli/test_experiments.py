@@ -104,7 +104,6 @@ def test_mistakes_are_named(arguments, cause):
     assert done.returncode == 2 and cause in done.stderr and "Traceback" not in done.stderr
 
 
-@pytest.mark.lengthy
 @pytest.mark.slow
 def test_reproduce_resumes_writes_everything_and_fails_on_a_false_bound(tmp_path):
     saved = EXPERIMENTS[4].run(trials=2, seed=0, workers=1, progress=False)

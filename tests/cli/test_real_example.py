@@ -21,7 +21,6 @@ def in_a_copy(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
 
 
-@pytest.mark.lengthy
 @pytest.mark.slow
 def test_the_audit_refutes_an_exact_line_and_the_estimate_goes_on_from_its_answers():
     refuted = cli("run exact.toml --json", code=4)

@@ -52,7 +52,6 @@ def with_script(script, text=SQUARE, options=""):
     return write("s.toml", f'{text}[oracle]\nname = "command"\narguments = {arguments}\n{options}')
 
 
-@pytest.mark.lengthy
 @pytest.mark.slow
 def test_eight_stations_lose_and_double_nothing():
     write("s.toml", SQUARE)

@@ -26,7 +26,6 @@ def path(tmp_path):
     return tmp_path / "a run #1?.db"
 
 
-@pytest.mark.lengthy
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("space", "settings"),

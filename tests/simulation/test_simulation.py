@@ -244,7 +244,6 @@ if __name__ == "__main__":
 """
 
 
-@pytest.mark.lengthy
 @pytest.mark.slow
 def test_components_from_a_script_give_the_same_results_in_processes_and_on_dask(
     tmp_path, monkeypatch

@@ -52,7 +52,6 @@ def generate(folder, name, kind):
     return json.loads(output)["files"]
 
 
-@pytest.mark.lengthy
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_new_plugin_obeys_the_laws(tmp_path, kind):

@@ -95,7 +95,6 @@ CASES = [
 ]
 
 
-@pytest.mark.lengthy
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "check", [each for component, given in CASES for each in checks(component, **given)], ids=repr

@@ -68,14 +68,12 @@ def test_it_overrules_a_few_wrong_answers():
     assert DISC.error(result.classifier.predict) < 0.03
 
 
-@pytest.mark.lengthy
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [303, 304])
 def test_many_right_answers_near_the_boundary_are_not_taken_for_wrong(seed):
     assert true_error(TASKS["grid3"], 180, seed=seed) < 0.01
 
 
-@pytest.mark.lengthy
 @pytest.mark.slow
 def test_it_survives_many_wrong_answers_with_noise():
     def error(seed):
