@@ -15,6 +15,7 @@ import attrs
 import numpy as np
 
 from alframe import registry
+from alframe.errors import ArgumentError
 from alframe.interfaces import Answer, Context, Question, Role, Rule, Turn
 from alframe.loop.ledger import Entry, Ledger
 from alframe.loop.setup import Setup
@@ -23,6 +24,7 @@ from alframe.results.unanswered import Unanswered
 BAD_LUCK, MOST_TRIES = 0.02, 5  # how seldom all retries of a point may crash by chance
 PROBES_EACH = 3  # for each point without an answer
 ONE_IN = 3  # questions, at most, is such a probe
+PATIENCE = 15  # questions after the latest miss, for which probes go on
 IN_A_ROW = 3  # misses, after which questions retreat toward the answers
 PROPOSED = 8
 KNOWN = 0.04  # the error of the region without answers, as a share of its mass
@@ -129,14 +131,19 @@ class Attempts:
 
     def probe(self, turn: Turn, rule: Callable[[], Rule]) -> Question | None:
         """Among the points that may pass, the one that best shows where answers end."""
+        recent, manifold = self._entries[-PATIENCE:], self._setup.manifold
         roles = [q.role for q in (*(entry.question for entry in self._entries), *turn.pending)]
-        unanswered, manifold = self.unanswered, self._setup.manifold
+        is_due = any(entry.skipped for entry in recent) and Role.SEARCH not in roles[1 - ONE_IN :]
+        if turn.skips_in_a_row or not is_due:
+            return None
+        unanswered = self.unanswered
         is_spent = roles.count(Role.SEARCH) >= PROBES_EACH * len(unanswered.points)
-        if is_spent or turn.skips_in_a_row or Role.SEARCH in roles[1 - ONE_IN :]:
+        if is_spent or not (hypotheses := unanswered.hypotheses()):
             return None
-        if not (hypotheses := unanswered.hypotheses()):
+        try:
+            mass = 1 - hypotheses.rule.labels(manifold, self._plain_context.probes).mean()
+        except ArgumentError:  # the density cannot sample
             return None
-        mass = 1 - hypotheses.rule.labels(manifold, self._plain_context.probes).mean()
         if (hypotheses.estimated_error or 0) < KNOWN * mass:
             return None
         turn = attrs.evolve(turn, count=PROPOSED, skipped=(), left=np.inf)

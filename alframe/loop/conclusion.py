@@ -65,10 +65,10 @@ def conclude(
     path = journal.path.absolute() if journal else None
     unanswered = evidence.attempts.unanswered
     premise = REPEATABLE if test and test.reused else None
-    if proof:  # it gives a label to a point that would crash, too
-        premise = proof.premise + ", also where the oracle gives no answer" * bool(
-            len(unanswered.points)
-        )
+    if proof:
+        premise = proof.premise
+        if len(unanswered.points):  # the proof labels a point that would crash, too
+            premise += ", also where the oracle gives no answer"
     return Result(
         status=status,
         reason=reason + advice.while_answers_are_alike(run),

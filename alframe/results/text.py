@@ -122,9 +122,10 @@ def unanswered_text(result: Result) -> str:
     if unanswered and (count := len(unanswered.points)):
         parts.append(f"{counted(count, 'point')} got none")
         is_stated = result.stated_failure or not result.findings.manifold.box_axes
-        if not is_stated and (share := result.masses.unanswered) is not None:
-            size = percent(float(f"{share:.2g}"))
-            parts.append(f"The model estimates that {size} of all points would get none")
+        with contextlib.suppress(ArgumentError):  # a density that cannot sample
+            if not is_stated and (share := result.masses.unanswered) is not None:
+                size = percent(float(f"{share:.2g}"))
+                parts.append(f"The model estimates that {size} of all points would get none")
     if unanswered and unanswered.by_chance:
         share = float(f"{unanswered.by_chance:.2g}")
         parts.append(f"{percent(share)} of the runs crashed at points that also got an answer")

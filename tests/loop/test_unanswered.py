@@ -123,3 +123,9 @@ def test_a_tail_that_crashes_ends_a_bound_on_failure_with_its_reason():
     result, _ = learn(lambda x: x.sum() > 3.5, space, version_space="convex", **settings)
     assert result.status != "certified"
     assert result.failure_probability().likely[1] > norm.sf(3.5 / 2**0.5)
+
+
+def test_a_density_that_cannot_sample_does_no_harm():
+    density = alframe.density("bounded-ratio", max_ratio=2)
+    result, _ = learn(lambda x: x[0] < 0.3, density=density, version_space="polytope")
+    assert "no answer" in result.report()

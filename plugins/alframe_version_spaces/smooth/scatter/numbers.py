@@ -20,12 +20,12 @@ TRIAL_STEPS, TUNING_STEPS, UPDATES = 10, 14, 3
 LEAST_VARIANCE = 1e-7  # of a margin whose spread over the space is 1
 FARTHEST = 4.5  # deviations, beyond which a residual counts for no more
 HEAVY_TAILS = 1.5  # by which squared residuals vary more than normal ones would, at least
-WEAK_PRIOR = 10  # the same, for the doubt about that
-SMOOTHING = 0.35  # deviations
+NORMAL_PRIOR = 50  # the residuals that a belief in normal scatter is worth
+WEAK_PRIOR = 10  # the same, where the doubt about the tail is judged
+SMOOTHING = 0.35  # of the residuals, in deviations
 RARE = 0.005  # the share of outliers that is expected
 FREEDOM = 4  # degrees, of the usual scatter
 NEIGHBOURS, UNLIKE = 9, 8.0  # and the multiple of a typical offset from them that is suspect
-NORMAL_PRIOR = 50  # the residuals that a belief in normal scatter is worth
 
 
 class Warp(NamedTuple):
