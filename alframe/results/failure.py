@@ -165,6 +165,9 @@ class Sampler:
             points.append(band.points[own <= top])
             weights.append((band.weights * own)[own <= top])
             errors.append(band.error * weights[-1].sum())
+            if len(own) and (band.sampled or band.counted):  # the rates vary among the points too
+                even = band.weights * weights[-1].sum() / band.weights.sum()
+                errors.append(np.linalg.norm(band.weights * own * (own <= top) - even))
             total, top = sum(each.sum() for each in weights), floor
             if floor * (1 - band.probability) <= total / 100:
                 break

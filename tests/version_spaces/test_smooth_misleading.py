@@ -125,3 +125,10 @@ def test_a_smooth_simulator_pays_one_run(axis):
     result = alframe.learn(ranges(a=axis, b=axis), lambda x: {"y": x.sum()}, **settings)
     assert result.history.roles.count("repeat") == 1
     assert np.array_equal(result.classifier.predict(result.history.points), result.history.labels)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [1004, 1007])
+def test_likely_allows_for_sampling_where_every_point_may_fail(seed):
+    low, high = unruly.TASKS["steep"].learn(seed).failure_probability().likely
+    assert low < 0.7 < high
