@@ -57,9 +57,11 @@ def follow_up(run: Run, count: int) -> Questions:
     evidence, setup = run.evidence, run.setup
     if not (_may_follow_up(run) and setup.manifold.box_axes and len(setup.classes) <= 2):
         return None
+    if run.unspent <= run.reserve:
+        return None
     turn, attempts = evidence.turn(1, run.pending), evidence.attempts
     question = attempts.probe(turn, lambda: evidence.hypotheses.rule)
-    return [question] if question and run.unspent > run.reserve else None
+    return [question] if question else None
 
 
 def learn(run: Run, count: int) -> Questions:

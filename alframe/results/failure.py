@@ -310,7 +310,7 @@ def failure_of(result: Result, at: Any = None, limit: str | None = None) -> Fail
     elif len(set(findings.answered.values())) == 1:
         unknown_mass = 3 / (len(findings.answered) + 2)  # the rule of three
     parts = findings.manifold, findings.rule, result.density, findings.spec
-    failed = findings.tested[findings.answers(findings.tested) == 0] if findings.answered else None
+    failed = findings.failed if findings.answered else None
     failure = failure_probability(*parts, at, limit, unknown_mass, failed)
     return _with_unanswered(failure, findings, result.density, held_at(findings.manifold, at))
 

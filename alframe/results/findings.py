@@ -52,6 +52,11 @@ class Findings:
         return np.frombuffer(b"".join(self.answered)).reshape(-1, self.manifold.point_size)
 
     @property
+    def failed(self) -> Array:
+        """The points that were answered no."""
+        return np.asarray(self.tested[self.answers(self.tested) == 0])
+
+    @property
     def answer_rule(self) -> Rule | None:
         """Yes where the oracle is predicted to answer, once it has left some point without."""
         return self.unanswered.rule if self.unanswered else None

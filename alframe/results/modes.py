@@ -85,7 +85,7 @@ def find_modes(findings: Findings, density: Density) -> list[FailureMode]:
     limits: dict[int | None, str | None] = {None: None}
     if findings.spec and tells_limits_apart(rule, manifold):
         limits = dict(enumerate(map(str, findings.spec)))
-    failed, modes = findings.tested[findings.answers(findings.tested) == 0], []
+    failed, modes = findings.failed, []
     for column, limit in limits.items():
         margin: Margin = functools.partial(margins, column)
         runs = None

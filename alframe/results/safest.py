@@ -79,7 +79,7 @@ class _Search:
         self._stretch = np.where(self._free, 1, APART)
         # Nothing is known beyond the limits. With steps, that starts one step further out.
         self._walls = np.transpose([_walls(axis) for axis in self._axes])[:, self._free]
-        failed = findings.tested[findings.answers(findings.tested) == 0]
+        failed = findings.failed
         self._failing = self.positions(np.vstack([failed, findings.missed]))
 
     def positions(self, points: Array) -> Array:

@@ -16,11 +16,11 @@ ROUNDS = 4
 DRAWS = 4096  # in each round
 
 
-def _doubted(search: predicted.Search, findings: Findings, points: Array) -> Array:
+def _doubted(search: predicted.Search, findings: Findings, points: Array, room: Array) -> Array:
     """A tree is as sure in an empty corner as anywhere, so the nearest answer has a say too."""
     from scipy.spatial import KDTree
 
-    doubted = search.room(points) < 0
+    doubted = room < 0
     if len(search.failed) and len(findings.tested):
         coordinates = findings.manifold.model_coordinates
         _, nearest = KDTree(coordinates(findings.tested)).query(coordinates(points))
@@ -30,7 +30,8 @@ def _doubted(search: predicted.Search, findings: Findings, points: Array) -> Arr
 
 def best(search: predicted.Search, findings: Findings, scales: Scales) -> Box | None:
     points, box = search.sample(), None
-    doubted = np.vstack([search.failed, _doubted(search, findings, points)])
+    room = search.room(points)
+    doubted = np.vstack([search.failed, _doubted(search, findings, points, room)])
 
     def is_clear(lows: Array, highs: Array) -> Array:
         inside = np.ones((len(lows), len(doubted)), dtype=bool)
@@ -39,10 +40,10 @@ def best(search: predicted.Search, findings: Findings, scales: Scales) -> Box | 
             inside &= (lows[:, column, None] <= values) & (values <= highs[:, column, None])
         return np.asarray(~inside.any(axis=1))
 
-    starts = points[np.argsort(-search.room(points), kind="stable")[:64]]
+    starts = points[np.argsort(-room, kind="stable")[:64]]
     for _ in range(ROUNDS):
         if (box := covered.Search(is_clear, scales).best(starts, box)) is None:
             return None
         inner = search.points(box, search.drawn(box, DRAWS), on_steps=True)
-        doubted = np.vstack([doubted, _doubted(search, findings, inner)])
+        doubted = np.vstack([doubted, _doubted(search, findings, inner, search.room(inner))])
     return box and scales.fitted(box, search.holds)

@@ -74,9 +74,9 @@ class Face:
             length, slope, height, nugget, relative_noise = self._medians * np.exp(logs[:5])
             lengths, slopes = np.exp(logs[5:]).reshape(2, -1)
             self._kernel = Kernel(length * lengths, slope * slopes, height, self._blur * nugget)
-            self._errors = (relative_noise * self.values) ** 2 + (1 - self._blur**2) * nugget**2
-            self._errors += self._rounding**2
-            self._relative = np.nan_to_num((relative_noise * self.values) ** 2)
+            relative = (relative_noise * self.values) ** 2
+            self._errors = relative + (1 - self._blur**2) * nugget**2 + self._rounding**2
+            self._relative = np.nan_to_num(relative)
             curved, bend = self._kernel.curved(rows, rows)
             self._covariance = curved + self._kernel.flat(rows, rows)
         targets, own = self._with_values(self.shifts / self.precisions, 1 / self.precisions)

@@ -49,11 +49,12 @@ class Margins:
             settled = _binding(_standardised(margins[known]), labels[known])
             starts = np.union1d(0, settled[:: 1 + len(settled) // MOST_FACES][1:])
             columns = list(np.minimum.reduceat(margins, starts, axis=1).T)
-        numbered = [Readings.of(column[known]).n_levels >= FEWEST_NUMBERS for column in columns]
+        read = [Readings.of(column[known]) for column in columns]
+        numbered = [readings.n_levels >= FEWEST_NUMBERS for readings in read]
         if not any(numbered) or any((c < 0).any() for c in compress(columns, np.invert(numbered))):
             return self._signs.learn(rows, labels, own), ~labels
-        for column in compress(columns, numbered):
-            key, readings = known.tobytes() + column[known].tobytes(), Readings.of(column[known])
+        for column, readings in compress(zip(columns, read, strict=True), numbered):
+            key = known.tobytes() + column[known].tobytes()
             search = earlier.get(key) or Regression.search(rows[known], readings, self._limit)
             self._searches[key] = search
             faces.append((search, column))
