@@ -17,15 +17,15 @@ from alframe.files.journal import Journal
 from alframe.hookspecs import hookimpl
 from alframe.interfaces import (
     SCORE_SPAN,
-    Adaptable,
     Answer,
     Axis,
+    Ball,
+    Cell,
+    Certificate,
     Context,
-    Converging,
     Density,
     DensityFunction,
     Directions,
-    FactorOracle,
     FunctionOracle,
     Hypotheses,
     Limit,
@@ -38,24 +38,20 @@ from alframe.interfaces import (
     Query,
     Question,
     Reach,
+    Request,
     Role,
-    Rows,
     Rule,
-    Searching,
     Turn,
     VersionSpace,
     Vote,
     in_scores,
     names_of,
     random_columns,
-    read_rows,
     require_directions,
     with_planes,
 )
 from alframe.loop.driver import learn
 from alframe.loop.learner import Learner
-from alframe.planes.cell import Ball, Cell, Request
-from alframe.planes.certificate import Certificate
 from alframe.planes.noisy_search import GuessingCell
 from alframe.planes.normals import Normals
 from alframe.planes.version_space import PlaneVersionSpace
@@ -68,7 +64,6 @@ from alframe.simulation import simulate
 
 __all__ = [
     "SCORE_SPAN",
-    "Adaptable",
     "AlframeError",
     "Answer",
     "ArgumentError",
@@ -78,11 +73,9 @@ __all__ = [
     "Certificate",
     "Classifier",
     "Context",
-    "Converging",
     "Density",
     "DensityFunction",
     "Directions",
-    "FactorOracle",
     "Failure",
     "FailureMode",
     "FailureProbability",
@@ -111,9 +104,7 @@ __all__ = [
     "Request",
     "Result",
     "Role",
-    "Rows",
     "Rule",
-    "Searching",
     "Skip",
     "Status",
     "Turn",
@@ -130,7 +121,6 @@ __all__ = [
     "oracle",
     "plugins",
     "random_columns",
-    "read_rows",
     "register",
     "require_directions",
     "simulate",

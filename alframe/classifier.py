@@ -13,7 +13,7 @@ from alframe.errors import ArgumentError
 from alframe.files import classifiers
 from alframe.files.classifiers import Parts
 from alframe.geometry import Array, by_blocks
-from alframe.interfaces import Manifold, Rows, Rule, read_rows
+from alframe.interfaces import Manifold, Rule
 
 
 def class_names(classes: tuple[Any, ...]) -> Array:
@@ -61,7 +61,7 @@ class Classifier:
         self.manifold = manifold
 
     def _apply(self, function: Callable[[Manifold, Array], Array], X: Any) -> Array:
-        manifold, points = read_rows(self.manifold, X)
+        manifold, points = self.manifold.read_rows(X)
         return by_blocks(functools.partial(function, manifold), points)
 
     @property
@@ -223,8 +223,7 @@ class Classifier:
     @property
     def n_features_in_(self) -> int:
         """How wide a row is."""
-        manifold = self.manifold
-        return manifold.n_columns if isinstance(manifold, Rows) else manifold.point_size
+        return self.manifold.n_columns
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Does nothing: pipelines call it, but the learning is done.

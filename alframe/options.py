@@ -7,7 +7,7 @@ import math
 import numbers
 import re
 import reprlib
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -99,13 +99,6 @@ def position_of(text: str, names: Sequence[Any]) -> int | None:
         return words.index(text)
     alike = [i for i, word in enumerate(words) if word.casefold() == text.casefold()]
     return alike[0] if len(alike) == 1 else None
-
-
-def named_columns(data: Any, names: Collection[str] | None = None) -> dict[str, Array] | None:
-    """Plugins know `alframe.tables.named_columns` by this name too."""
-    from alframe import tables
-
-    return tables.named_columns(data, names)
 
 
 def structure(what: str, data: Any, saved: type[Saved], build: Callable[[Saved], Built]) -> Built:

@@ -140,6 +140,12 @@ def option_parameters(factory: Callable[..., Any]) -> Mapping[str, inspect.Param
     return inspect.signature(factory).parameters
 
 
+def options_of(component: object) -> dict[str, Any]:
+    """Each is read from the attribute of the same name."""
+    names = option_parameters(type(component))
+    return {name: getattr(component, name) for name in names if hasattr(component, name)}
+
+
 def require_options(what: str, factory: Callable[..., Any], options: Mapping[str, Any]) -> None:
     parameters = option_parameters(factory)
     if any(p.kind in (p.VAR_KEYWORD, p.VAR_POSITIONAL) for p in parameters.values()):
@@ -306,8 +312,8 @@ def version_space(name: str, /, **options: Any) -> VersionSpace:
     Examples
     --------
     >>> import alframe
-    >>> alframe.version_space("monotone", helps=["volts"], hurts=["mhz"]).guaranteed
-    True
+    >>> alframe.version_space("monotone", helps=["volts"], hurts=["mhz"]).multiclass
+    False
     """
     built: VersionSpace = installed().build("version-space", name, options)
     return built

@@ -9,10 +9,10 @@ import numpy as np
 
 from alframe.errors import ArgumentError, JournalError
 from alframe.files.events import Event
-from alframe.files.identity import Identity, carry_over, fixed_settings, spec_of
+from alframe.files.identity import Identity, carry_over, spec_of
 from alframe.files.journal import Journal, Stored
 from alframe.geometry import Array
-from alframe.interfaces import Limit, Manifold, Question, Role, VersionSpace
+from alframe.interfaces import Limit, Manifold, Question, Role
 from alframe.interfaces.spec import passes
 
 ADVICE = (
@@ -95,9 +95,9 @@ class Translation:
 
 
 def require_fixed(
-    journal: Journal, first: Identity, today: Identity, version_space: VersionSpace
+    journal: Journal, first: Identity, today: Identity, settings: Sequence[str]
 ) -> None:
-    for key in fixed_settings(version_space):
+    for key in settings:
         if first[key] != today[key]:
             raise JournalError(
                 f"the journal {journal.path} was made with {key}={first[key]!r}, not "

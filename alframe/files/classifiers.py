@@ -12,11 +12,11 @@ from alframe.errors import ArgumentError
 from alframe.files.atomic import write_atomically
 from alframe.files.description import describe, rebuild
 from alframe.interfaces import Manifold, Rule
-from alframe.interfaces.manifold import portable
 from alframe.options import unknown
 from alframe.planes.normals import Normals
 
 FORMAT = 4
+PLANES = "planes"  # in place of a version space, since their normals load without one
 
 
 class Parts(NamedTuple):
@@ -27,19 +27,17 @@ class Parts(NamedTuple):
 
 
 def rule_data(rule: Rule, version_space: str) -> dict[str, Any]:
-    return {"version_space": rule.saved_as or version_space, "model": describe(rule.data())}
+    name = PLANES if isinstance(rule, Normals) else version_space
+    return {"version_space": name, "model": describe(rule.data())}
 
 
 def rule_from(data: dict[str, Any], manifold: Manifold) -> Rule:
-    if "normals" in data:  # as formats 1 and 2 hold planes
-        data = {"version_space": Normals.saved_as, "model": data}
+    if "normals" in data or data["version_space"] == PLANES:  # formats 1 and 2 have no model
+        return Normals.of(manifold, data.get("model", data)["normals"])
     installed = registry.installed().of_kind("version-space")
-    loaders = {name: kind.load_rule for name, kind in installed.items()} | {
-        Normals.saved_as: Normals.load
-    }
-    if data["version_space"] not in loaders:
+    if data["version_space"] not in installed:
         raise unknown("version space", data["version_space"], installed)
-    rule: Rule = loaders[data["version_space"]](manifold, data["model"])
+    rule: Rule = installed[data["version_space"]].load_rule(manifold, data["model"])
     return rule
 
 
@@ -53,7 +51,7 @@ def as_bytes(parts: Parts) -> bytes:
     data = {
         "alframe_classifier": FORMAT,
         "rule": rule.text(manifold),
-        "manifold": describe(portable(manifold)),
+        "manifold": describe(manifold.portable()),
         "names": describe(manifold.names),
         **({"classes": describe(classes)} if classes else {}),
         **model,

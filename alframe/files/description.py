@@ -21,8 +21,7 @@ def describe(value: Any, *, digest: bool = False) -> Any:
     what JSON cannot hold becomes the name of its type.
     """
     if kind := registry.kind_of(type(value)):
-        names = [name for name in registry.option_parameters(type(value)) if hasattr(value, name)]
-        options = {name: describe(getattr(value, name), digest=digest) for name in names}
+        options = describe(registry.options_of(value), digest=digest)
         return {"kind": kind, "name": registry.name_of(value), "options": options}
     if isinstance(value, np.ndarray | np.generic):
         if digest and value.size > DIGEST_ABOVE and value.dtype.kind != "O":

@@ -11,7 +11,7 @@ from alframe import registry
 from alframe.errors import ArgumentError
 from alframe.files.description import describe
 from alframe.geometry import Array
-from alframe.interfaces import Adaptable, Directions, Limit, Manifold, VersionSpace, with_planes
+from alframe.interfaces import Directions, Limit, Manifold, VersionSpace, with_planes
 
 Identity: TypeAlias = dict[str, Any]
 
@@ -70,22 +70,8 @@ def carry_over(
     if not (changes or _maps_alike(stored, current, manifold)):
         changes = ["it maps points to other directions"]
     adopted = None
-    if (
-        (changes or before != now)
-        and before["name"] == now["name"]
-        and isinstance(manifold, Adaptable)
-    ):
+    if (changes or before != now) and before["name"] == now["name"]:
         adopted = manifold.adopt_points(before["options"], points)
     if adopted is None and changes:
         raise ArgumentError(changes[0])
     return adopted if adopted and (changes or adopted[1]) else None
-
-
-def fixed_settings(version_space: VersionSpace) -> list[str]:
-    """Those that must be what they were when the journal began."""
-    fixed = ["per_factor"]
-    if not version_space.takes_any_point:
-        fixed.append("version_space")
-    if version_space.guaranteed:
-        fixed += ["noise", "confidence"]  # they decide when each vote was settled
-    return fixed

@@ -1,12 +1,13 @@
 """The four interfaces that plugins implement, their capabilities, and what they exchange."""
 
 from alframe.interfaces.axis import Axis
+from alframe.interfaces.cell import Ball, Cell, Request
 from alframe.interfaces.context import Context, Turn
-from alframe.interfaces.density import Density, DensityFunction
-from alframe.interfaces.directions import Directions, PlaneBound, require_directions, with_planes
-from alframe.interfaces.hypotheses import Converging, Hypotheses, Proving, Searching
-from alframe.interfaces.manifold import Adaptable, Manifold, Reach, Rows, names_of, read_rows
-from alframe.interfaces.oracle import FactorOracle, FunctionOracle, Oracle, Query
+from alframe.interfaces.density import Density, DensityFunction, PlaneBound
+from alframe.interfaces.directions import Certificate, Directions, require_directions, with_planes
+from alframe.interfaces.hypotheses import Hypotheses, Proving
+from alframe.interfaces.manifold import Manifold, Reach, names_of
+from alframe.interfaces.oracle import FunctionOracle, Oracle, Query
 from alframe.interfaces.question import Answer, Question, Role, Vote
 from alframe.interfaces.rule import Proof, Rule
 from alframe.interfaces.scores import SCORE_SPAN, NormalScores, in_scores, random_columns
@@ -15,15 +16,15 @@ from alframe.interfaces.version_space import VersionSpace
 
 __all__ = [
     "SCORE_SPAN",
-    "Adaptable",
     "Answer",
     "Axis",
+    "Ball",
+    "Cell",
+    "Certificate",
     "Context",
-    "Converging",
     "Density",
     "DensityFunction",
     "Directions",
-    "FactorOracle",
     "FunctionOracle",
     "Hypotheses",
     "Limit",
@@ -36,17 +37,15 @@ __all__ = [
     "Query",
     "Question",
     "Reach",
+    "Request",
     "Role",
-    "Rows",
     "Rule",
-    "Searching",
     "Turn",
     "VersionSpace",
     "Vote",
     "in_scores",
     "names_of",
     "random_columns",
-    "read_rows",
     "require_directions",
     "with_planes",
 ]

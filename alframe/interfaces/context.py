@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from alframe.geometry import Array
+from alframe.geometry import Array, random_frame
 from alframe.interfaces.density import Density
 from alframe.interfaces.manifold import Manifold
 from alframe.interfaces.question import Question, Role, point_key
@@ -52,8 +52,7 @@ class Context:
     """The share of runs that must pass, where the oracle's answers scatter."""
     settings: Mapping[str, Any] = attrs.field(factory=dict)
     """Those of the version space's `optional_settings` that the user gave."""
-    kept: dict[int, Array] = attrs.field(factory=dict)
-    """Arrays that the journal stores, for draws that must outlive a change of library."""
+    _frames: dict[int, Array] = attrs.field(factory=dict)  # a journal stores them
 
     @property
     def n_classes(self) -> int:
@@ -63,6 +62,12 @@ class Context:
     def stream(self, *key: int) -> np.random.Generator:
         """A generator that the seed and these whole numbers decide."""
         return stream(self.seed, *key)
+
+    def frame(self, factor: int, size: int) -> Array:
+        """The random basis that a factor's cell starts from. It outlives a change of library."""
+        if factor not in self._frames or self._frames[factor].size != size * size:
+            self._frames[factor] = random_frame(size, self.stream(0, factor))
+        return self._frames[factor].reshape(size, size)
 
     @functools.cached_property
     def probes(self) -> Array:

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from typing import ClassVar
 
 import numpy as np
 
 from alframe.geometry import Array
-from alframe.interfaces.capability import Interface
+from alframe.interfaces.directions import Certificate
 from alframe.interfaces.manifold import Manifold
 
 
-class Density(metaclass=Interface):
+class Density(ABC):
     """A distribution of points. Errors and failure probabilities are measured under it.
 
     Only `sample` must be written. The capabilities are `DensityFunction` and `PlaneBound`.
     """
 
-    default: ClassVar[bool] = False
-    """Whether it is the manifold's own measure."""
+    is_own_measure: ClassVar[bool] = False
+    """Whether it draws just as the manifold does, so that areas and normal scores are masses."""
 
     @abstractmethod
     def sample(self, manifold: Manifold, count: int, rng: np.random.Generator) -> Array:
@@ -37,7 +37,7 @@ class Density(metaclass=Interface):
         return None
 
 
-class DensityFunction(Density, implied_by=("ratio",)):
+class DensityFunction(Density):
     """A density whose values are known."""
 
     @abstractmethod
@@ -49,3 +49,19 @@ class DensityFunction(Density, implied_by=("ratio",)):
         rows = manifold.points(points)
         values: Array = self.ratio(manifold, rows) * manifold.pdf(rows)
         return values
+
+
+class PlaneBound(Density):
+    """A density under which a certificate about planes bounds the error."""
+
+    @abstractmethod
+    def bound(self, certificate: Certificate) -> float:
+        """A bound on the error of the certificate's normals, whichever possible ones are true.
+
+        When unsure, return more: 1 is always true.
+        """
+
+    @property
+    def stride(self) -> int:
+        """Cuts between two readings of the bound, for densities where a reading is costly."""
+        return 1

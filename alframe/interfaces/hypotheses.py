@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
 
 from alframe.geometry import Array, by_blocks
-from alframe.interfaces.capability import Interface
 from alframe.interfaces.context import Context, Turn
 from alframe.interfaces.manifold import Reach
 from alframe.interfaces.question import Answer, Question, Vote
@@ -17,12 +16,12 @@ from alframe.interfaces.rule import UNDECIDED, Overruled, Proof, Rule
 MOST_SUSPECTS = 10
 
 
-class Hypotheses(metaclass=Interface):
+class Hypotheses(ABC):
     """What the answers so far leave possible. Write `propose`, `observe` and `rule`.
 
     Its state follows from the context and the observed answers alone, in their order. Journals
     and `undo` give a new one the same answers with no other call, so reading or proposing may
-    fill caches but must change nothing. The capabilities are `Proving` and `Searching`.
+    fill caches but must change nothing. To prove labels, derive from `Proving`.
     """
 
     def __init__(self, context: Context) -> None:
@@ -67,6 +66,11 @@ class Hypotheses(metaclass=Interface):
         """Whether one point is taken to get different answers. The rule then has `fail_rates`."""
         return bool(self.context.chance)
 
+    @property
+    def is_searching(self) -> bool:
+        """Whether something must be found before it can learn. Until then only `propose` asks."""
+        return False
+
     def suspects(self, answers: Sequence[Answer], conflict: Sequence[Answer]) -> Sequence[Answer]:
         """Of the answers observed, a few that are most likely wrong, the worst first.
 
@@ -90,7 +94,7 @@ class Hypotheses(metaclass=Interface):
         return "no question is left that could tell more."
 
 
-class Proving(Hypotheses, implied_by=("proof",)):
+class Proving(Hypotheses):
     """Hypotheses that prove labels from an assumption. Write `proof`."""
 
     @property
@@ -136,20 +140,10 @@ class Proving(Hypotheses, implied_by=("proof",)):
         """With `noise`, how to settle a question. None takes one answer, which is not sure."""
         return Vote(among=200)
 
-
-class Converging(Proving):
-    """Hypotheses whose proof reaches any `error` by itself, so that no sample test is needed."""
+    converges: bool = False
+    """Whether the proof reaches any `error` by itself, so that no sample test is needed."""
 
     @property
     def meets_own_goal(self) -> bool:
         """Whether a goal among the version space's own `settings` is reached."""
         return False
-
-
-class Searching(Hypotheses):
-    """Hypotheses that must find something before they can learn."""
-
-    @property
-    @abstractmethod
-    def is_searching(self) -> bool:
-        """Whether it is still missing. Until then only `propose` chooses questions."""

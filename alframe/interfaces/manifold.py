@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import functools
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -13,7 +13,6 @@ import numpy as np
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.interfaces.axis import Axis
-from alframe.interfaces.capability import Interface
 from alframe.interfaces.points import read_points
 
 MOST_SAMPLED = 2**16  # points, among which a manifold that can only sample is asked
@@ -33,11 +32,14 @@ class Reach(enum.StrEnum):
     """A list of points. Write `sample` and `index`, and for planes `bound` and `offer`."""
 
 
-class Manifold(metaclass=Interface):
+class Manifold(ABC):
     """Says what a point is, and draws points. Only `point_size` and `sample` must be written.
 
     The distribution that `sample` draws from is the manifold's *own measure*. Points are passed
-    as 2-D float arrays, one a row. The capabilities are `Directions`, `Rows` and `Adaptable`.
+    as 2-D float arrays, one a row. Models learn in `model_coordinates`, so write that if the
+    distance between two points says little about how alike they are.
+
+    The capabilities are `Directions` and `NormalScores`.
     """
 
     @property
@@ -120,6 +122,38 @@ class Manifold(metaclass=Interface):
         """The own measure's density function, in the points' coordinates. Optional."""
         raise ArgumentError(f"{type(self).__name__} has no density function")
 
+    # For a manifold that holds a user's table, for whose rows its points may only stand.
+
+    def read_rows(self, data: Any) -> tuple[Self, Array]:
+        """A user's new rows as points, and the manifold that understands those."""
+        return self, self.points(data)
+
+    @property
+    def n_columns(self) -> int:
+        """How wide a user's row is."""
+        return self.point_size
+
+    @property
+    def row_labels(self) -> Any:
+        """The pandas index of the rows, if any, by which a Series of examples is matched."""
+        return None
+
+    def portable(self) -> Manifold:
+        """The same map without the table, to save with a classifier. JSON must hold its options."""
+        return self
+
+    # For journals.
+
+    def adopt_points(
+        self, earlier: Mapping[str, Any], points: Array
+    ) -> tuple[Array, list[str]] | None:
+        """Points that were stored under the `earlier` options, and lines on what has changed.
+
+        A point that has no place here any more is outside, or NaN. A change that alters what an
+        answer means raises `ArgumentError`. None, the default, refuses every change.
+        """
+        return None
+
     # For models.
 
     def model_coordinates(self, points: Array) -> Array:
@@ -154,42 +188,6 @@ class _Sample:
         return np.asarray(self._points[rows])
 
 
-class Rows(Manifold, implied_by=("read_rows", "n_columns", "row_labels", "portable")):
-    """A manifold that holds a user's table, for whose rows its points may only stand."""
-
-    def read_rows(self, data: Any) -> tuple[Self, Array]:
-        """A user's new rows as points, and the manifold that understands those."""
-        return self, self.points(data)
-
-    @property
-    def n_columns(self) -> int:
-        """How wide a user's row is."""
-        return self.point_size
-
-    @property
-    def row_labels(self) -> Any:
-        """The pandas index of the rows, if any, by which a Series of examples is matched."""
-        return None
-
-    def portable(self) -> Manifold:
-        """The same map without the table, to save with a classifier. JSON must hold its options."""
-        return self
-
-
-class Adaptable(Manifold, implied_by=("adopt_points",)):
-    """A manifold whose options may change while a journal keeps its answers."""
-
-    @abstractmethod
-    def adopt_points(
-        self, earlier: Mapping[str, Any], points: Array
-    ) -> tuple[Array, list[str]] | None:
-        """Points that were stored under the `earlier` options, and lines on what has changed.
-
-        A point that has no place here any more is outside, or NaN. A change that alters what an
-        answer means raises `ArgumentError`. None refuses every change.
-        """
-
-
 def names_of(manifold: Manifold) -> tuple[str, ...]:
     """A manifold's own names, or else x0, x1 and so on.
 
@@ -209,44 +207,3 @@ def names_of(manifold: Manifold) -> tuple[str, ...]:
     ('x0', 'x1')
     """
     return manifold.names or tuple(f"x{column}" for column in range(manifold.point_size))
-
-
-def read_rows(manifold: Manifold, data: Any) -> tuple[Manifold, Array]:
-    """Read a user's rows to predict, on any manifold.
-
-    Parameters
-    ----------
-    manifold : Manifold
-        The space.
-    data : list, array or table
-        The rows.
-
-    Returns
-    -------
-    manifold : Manifold
-        The one that understands the points. For a pool's new rows it may be another.
-    points : array
-        One for each row.
-
-    Raises
-    ------
-    ArgumentError
-        If the rows do not fit the space.
-
-    Examples
-    --------
-    >>> import alframe
-    >>> space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
-    >>> alframe.read_rows(space, {"b": [1], "a": [0]})[1].tolist()
-    [[0.0, 1.0]]
-    """
-    return (
-        manifold.read_rows(data)
-        if isinstance(manifold, Rows)
-        else (manifold, manifold.points(data))
-    )
-
-
-def portable(manifold: Manifold) -> Manifold:
-    """The manifold to save with a classifier."""
-    return manifold.portable() if isinstance(manifold, Rows) else manifold

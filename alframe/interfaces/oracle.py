@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -13,7 +13,6 @@ import attrs
 from alframe.errors import ArgumentError
 from alframe.fingerprint import digest
 from alframe.geometry import Array
-from alframe.interfaces.capability import Interface
 from alframe.interfaces.manifold import Manifold
 from alframe.interfaces.spec import Limit
 from alframe.options import as_label
@@ -47,7 +46,7 @@ class Query:
         return self.manifold.values(self.point)
 
 
-class Oracle(metaclass=Interface):
+class Oracle(ABC):
     """The black box. Write `__call__`, which gives one point's label, class or measurements.
 
     A plain function is an oracle already. A class gives it a name and options for study files.
@@ -59,6 +58,8 @@ class Oracle(metaclass=Interface):
 
     parallel: ClassVar[bool] = True
     """Whether several threads may ask at once."""
+    per_factor: ClassVar[bool] = False
+    """Whether `answer` can label the factor `query.factor` of a product alone, as the paper's."""
 
     @abstractmethod
     def __call__(self, point: Array) -> Any:
@@ -79,18 +80,11 @@ class Oracle(metaclass=Interface):
         """What a report may say of it besides its kind, such as a program's name. No secrets."""
         return None
 
-    def cancel(self) -> None:
+    def cancel(self) -> None:  # noqa: B027
         """Give up the answers in progress.
 
         Ctrl-C, SIGTERM and SIGHUP call it, perhaps repeatedly and from another thread.
         """
-
-
-class FactorOracle(Oracle, implied_by=("per_factor",)):
-    """An oracle that can label one factor of a product alone, as the paper's does."""
-
-    per_factor: ClassVar[bool] = True
-    """Whether `answer` honours `query.factor`."""
 
 
 @attrs.frozen

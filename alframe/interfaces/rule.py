@@ -22,9 +22,6 @@ class Rule(ABC):
     It holds no manifold: each call brings one, with a block of points that fits in memory.
     """
 
-    saved_as: ClassVar[str | None] = None
-    """The name under which a saved one is loaded, if that is not its version space's."""
-
     is_calibrated: ClassVar[bool] = True
     """Whether a probability of 97.5% means just that. If not, as with votes, a window keeps back
     by a share of the rule's usual certainty."""
@@ -119,8 +116,8 @@ class Proof(ABC):
 
         By default it is the mass of the undecided points, where the density can list its points.
 
-        An area is a mass only if ``density.default``. If you cannot tell, keep this default: a
-        check on random points then gives the bound, and proven points cost it no question.
+        An area is a mass only if ``density.is_own_measure``. If you cannot tell, keep this default:
+        a check on random points then gives the bound, and proven points cost it no question.
         """
         if (support := density.listed_points(manifold)) is None:
             return 1.0

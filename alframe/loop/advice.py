@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from alframe.loop.run import Run
+from alframe.loop.setup import ASSUMES_NOTHING
 
 SCATTERS = (
     "the oracle answered differently at one point, so its answers scatter and prove nothing. A "
@@ -20,8 +21,7 @@ def after_refutation(run: Run) -> str:
 
 
 def stepping_down(run: Run) -> str:
-    if (name := run.setup.fallback) is None:
-        return ""
+    name = ASSUMES_NOTHING
     keep = "the same journal" if run.setup.settings.journal else "examples=result.history.pairs"
     return (
         f' To go on with these answers and no assumption, set version_space="{name}" with {keep}; '

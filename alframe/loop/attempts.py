@@ -18,7 +18,7 @@ from alframe import registry
 from alframe.errors import ArgumentError
 from alframe.interfaces import Answer, Context, Question, Role, Rule, Turn
 from alframe.loop.ledger import Entry, Ledger
-from alframe.loop.setup import Setup
+from alframe.loop.setup import ASSUMES_NOTHING, Setup
 from alframe.results.unanswered import Unanswered
 
 BAD_LUCK, MOST_TRIES = 0.02, 5  # how seldom all retries of a point may crash by chance
@@ -74,8 +74,7 @@ class Attempts:
             for key, point in {question.key: question.point for question in asked}.items()
             if key in places or key in self._answered
         )
-        name = self._setup.fallback if places else None
-        version_space = registry.resolve("version-space", name) if name else None
+        version_space = registry.version_space(ASSUMES_NOTHING)
         return Unanswered(outcomes, self._plain_context, version_space, self._by_chance)
 
     @functools.cached_property

@@ -15,7 +15,7 @@ from alframe.errors import ArgumentError, Failure, OracleError, Quit, Skip, Undo
 from alframe.files.events import Event
 from alframe.files.journal import Journal
 from alframe.geometry import Array
-from alframe.interfaces import Density, FactorOracle, Manifold, Oracle, Query, VersionSpace
+from alframe.interfaces import Density, Manifold, Oracle, Query, VersionSpace
 from alframe.loop import oracle_change, stops
 from alframe.loop.asking import Workers, as_oracle, ask_oracle, cleaning_up
 from alframe.loop.examples import news, read_examples
@@ -108,7 +108,7 @@ def learn(
     certified True 0.95
     """
     settings, oracle = settings_among(locals()), as_oracle(oracle, workers)
-    if per_factor and not (isinstance(oracle, FactorOracle) and oracle.per_factor):
+    if per_factor and not oracle.per_factor:
         raise ArgumentError("per_factor needs an oracle that can answer for a single factor")
     if not (callback is None or callable(callback)):
         raise ArgumentError(f"callback must be a function, not {callback!r}")

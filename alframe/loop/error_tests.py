@@ -34,7 +34,7 @@ class ErrorTests(Schedule):
     def are_needed(evidence: Evidence) -> bool:
         """A goal that nothing can reach is refused."""
         context = evidence.context
-        if evidence.converging or context.error is None:
+        if evidence.converges or context.error is None:
             return False
         if context.error >= LEAST_ERROR:
             return True

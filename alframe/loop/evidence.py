@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 
-from alframe.interfaces import Answer, Context, Converging, Proving, Question, Role, Searching, Turn
+from alframe.interfaces import Answer, Context, Proving, Question, Role, Turn
 from alframe.interfaces.rule import UNDECIDED
 from alframe.interfaces.spec import is_missing
 from alframe.loop.attempts import Attempts
@@ -23,14 +23,13 @@ class Evidence:
     ) -> None:
         self.setup, self.context = setup, context
         self.hypotheses = hypotheses = setup.version_space.begin(setup.manifold, context)
-        self.prover = hypotheses if isinstance(hypotheses, Proving) and hypotheses.proof else None
-        self.converging = hypotheses if isinstance(hypotheses, Converging) else None
-        self._searcher = hypotheses if isinstance(hypotheses, Searching) else None
+        self.prover = hypotheses if isinstance(hypotheses, Proving) else None
+        self.converges = self.prover is not None and self.prover.converges
         self.risk = 1 - setup.settings.confidence
         """What the votes may spend, and the sample tests too."""
         self.votes = None
         if context.noise and self.prover:
-            self.risk /= 1 if self.converging and context.failure_below is None else 2
+            self.risk /= 1 if self.converges and context.failure_below is None else 2
             self.votes = Votes(self.prover, context.noise, self.risk)
         self.counts = Counts(context.spec, bool(self.votes), ledger.changed_at)
         self.observed: list[Answer] = []
@@ -143,7 +142,7 @@ class Evidence:
 
     @property
     def is_searching(self) -> bool:
-        return self._searcher is not None and self._searcher.is_searching
+        return self.hypotheses.is_searching
 
     @property
     def conflict(self) -> Sequence[Answer]:

@@ -11,7 +11,7 @@ from alframe.errors import ArgumentError, OutsideError
 from alframe.files.events import Event
 from alframe.files.labels import Labels
 from alframe.files.logbook import Logbook
-from alframe.interfaces import Question, Reach, Role, Rows
+from alframe.interfaces import Question, Reach, Role
 from alframe.loop.answers import AnswerReader
 from alframe.loop.ledger import Entry, Ledger
 from alframe.loop.setup import Setup
@@ -68,10 +68,7 @@ def _pairs(setup: Setup, given: Any) -> Iterator[tuple[Any, Any]]:
     if hasattr(given, "items") and setup.manifold.reach is Reach.FINITE:
         rows, _ = setup.manifold.listed_points() or ((), ())
         if hasattr(given, "iloc"):
-            given = _by_position(
-                given.dropna(),
-                setup.manifold.row_labels if isinstance(setup.manifold, Rows) else None,
-            )
+            given = _by_position(given.dropna(), setup.manifold.row_labels)
         for index, answer in given.items():
             require_whole("the index of an example", index, 0, len(rows) - 1)
             yield rows[index], answer

@@ -203,7 +203,7 @@ class FailureTests(Schedule):
     def _may_widen(self) -> bool:
         """It takes a convex yes side, and independent normal scores that no constraint cuts."""
         manifold, prover = self._setup.manifold, self._evidence.prover
-        if not (prover and prover.proof.is_yes_convex and self._setup.density.default):
+        if not (prover and prover.proof.is_yes_convex and self._setup.density.is_own_measure):
             return False
         if self._context.tolerance:  # the answers that the bound is about need not be convex then
             return False

@@ -158,7 +158,7 @@ class Learner:
         self._period: tuple[datetime, datetime] | None = None
         self._withdrawals: list[Withdrawal] = []
         given = read_examples(setup, self._reader)
-        self._context = setup.context(secrets.randbits(63) if seed is None else int(seed), {})
+        self._context = setup.context(secrets.randbits(63) if seed is None else int(seed))
         try:
             if journal is not None:
                 Run(setup, self._context, self._ledger)  # what it refuses must leave no file

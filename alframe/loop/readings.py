@@ -12,15 +12,15 @@ from alframe.loop.ledger import Entry
 
 def read_bound(evidence: Evidence) -> tuple[float, bool]:
     """The proven bound now, and whether that reaches the run's goal."""
-    context, converging = evidence.context, evidence.converging
+    context = evidence.context
     assert evidence.prover
     bound = min(evidence.prover.proof.bound(context.manifold, context.density), 1.0)
     is_small = context.error is not None and bound <= context.error
-    return bound, is_small or (converging is not None and converging.meets_own_goal)
+    return bound, is_small or evidence.prover.meets_own_goal
 
 
 def read_estimate(evidence: Evidence) -> float | None:
-    if evidence.converging or not evidence.observed:
+    if evidence.converges or not evidence.observed:
         return None
     try:
         evidence.context.probes  # noqa: B018
@@ -47,7 +47,7 @@ class Readings:
                 self.estimates.append((learned, entry.estimate))
         if evidence.prover:
             # Where there are sample tests, a stored bound may be theirs, and no proof.
-            read = [e.bound for e in told if e.bound is not None and evidence.converging]
+            read = [e.bound for e in told if e.bound is not None and evidence.converges]
             self.bound = read[-1] if read else 1.0
             if self._is_bound_due() or not read or told[-1].bound is not None:
                 self.bound, self.reached = read_bound(evidence)
@@ -63,7 +63,7 @@ class Readings:
                 self.bound, self.reached = read_bound(evidence)
             bound = self.bound
         self._n_changes = evidence.n_changes
-        if not evidence.converging and self._is_estimate_due(entry):
+        if not evidence.converges and self._is_estimate_due(entry):
             estimate = self._read_estimate()
         return bound, estimate
 

@@ -31,11 +31,9 @@ def resume(
         spec=setup.spec,
     )
     stored = journal.resume(fresh.seed, today)
-    if stored.seed == fresh.seed:
-        stored.kept.update(fresh.kept | stored.kept)
     with journal.explained("read"):
         translation = Translation(journal, stored, today, setup.manifold)
-        require_fixed(journal, stored.identity, today, setup.version_space)
+        require_fixed(journal, stored.identity, today, setup.fixed_settings)
         for event in translation.events:
             ledger.apply(event)
     aside = sum(not entry.skipped for entry in ledger.aside)
@@ -56,4 +54,4 @@ def resume(
         cause = f"not {place}" + ", or without the numbers for today's spec" * bool(setup.spec)
         count = f"{aside:,} stored answer{'s are' if aside > 1 else ' is'}"
         notes.append(f"{count} set aside, as {cause}. The journal keeps everything")
-    return attrs.evolve(fresh, seed=stored.seed, kept=stored.kept), notes
+    return attrs.evolve(fresh, seed=stored.seed, frames=stored.kept), notes

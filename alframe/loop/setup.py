@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import hashlib
 import json
@@ -15,13 +16,19 @@ from alframe import registry
 from alframe.errors import ArgumentError, OutsideError
 from alframe.files.description import describe
 from alframe.geometry import Array
-from alframe.interfaces import Context, Density, Limit, Manifold, Reach, VersionSpace
+from alframe.interfaces import Context, Density, Limit, Manifold, Proving, Reach, VersionSpace
 from alframe.interfaces.directions import factors_of
 from alframe.interfaces.spec import read_spec
 from alframe.loop.answers import read_classes
 from alframe.loop.settings import Settings
 from alframe.options import numeric
 
+ASSUMES_NOTHING = "smooth"
+DEFAULTS = {
+    Reach.ANYWHERE: ["box"],
+    Reach.REGION: ["polytope"],
+    Reach.FINITE: ["posterior", "model"],
+}
 AUDIT = 20
 NEAR = 1.1  # as a position: a twentieth of the range beyond a limit
 
@@ -50,23 +57,36 @@ class Setup:
         if settings.chance and len(classes) > 2:
             raise ArgumentError("with more than two classes, none is the one that passes")
         density = _density(manifold, settings.density)
-        version_space = _version_space(
-            manifold, settings.version_space, len(classes) > 2, bool(spec), bool(settings.chance)
-        )
+        version_space = _version_space(manifold, settings, len(classes) > 2)
         setup = cls(manifold, density, version_space, settings, classes, spec)
-        served = version_space.optional_settings(manifold)
-        for name in (name for name in settings.optional if name not in served):
+        for name in (name for name in settings.optional if not setup._serves(name)):
             raise ArgumentError(
                 f"{name} does nothing with the version space {registry.name_of(version_space)!r} "
                 f"on {registry.name_of(manifold)!r}, so leave it out{setup.try_instead(name)}"
             )
         return setup
 
+    @functools.cached_property
+    def proves(self) -> bool:
+        return isinstance(self.version_space.begin(self.manifold, self.context(0)), Proving)
+
+    def _serves(self, setting: str) -> bool:
+        is_listed = setting in self.version_space.optional_settings(self.manifold)
+        return is_listed and (setting not in ("tolerance", "audit") or self.proves)
+
     def try_instead(self, setting: str) -> str:
         """The version spaces that serve a setting here, as the end of a message."""
-        usable = _usable(self.manifold, len(self.classes) > 2)
-        names = [n for n, each in usable if setting in each.optional_settings(self.manifold)]
+        names = []
+        for name, version_space in _usable(self.manifold, len(self.classes) > 2):
+            with contextlib.suppress(ArgumentError):  # it refuses another of the settings
+                names += [name] * attrs.evolve(self, version_space=version_space)._serves(setting)
         return f". Or set version_space to {' or '.join(map(repr, names))}" if names else ""
+
+    @property
+    def fixed_settings(self) -> list[str]:
+        """Those that must stay what they were when a journal began."""
+        fixed = ["per_factor"] + ["version_space"] * (not self.version_space.takes_any_point)
+        return fixed + ["noise", "confidence"] * self.proves  # they decide when a vote was settled
 
     @functools.cached_property
     def terms(self) -> str:
@@ -77,7 +97,7 @@ class Setup:
         )
         return hashlib.sha256(json.dumps(described).encode()).hexdigest()
 
-    def context(self, seed: int, kept: dict[int, Array]) -> Context:
+    def context(self, seed: int) -> Context:
         settings = self.settings
         return Context(
             manifold=self.manifold,
@@ -91,24 +111,17 @@ class Setup:
             tolerance=settings.tolerance or 0.0,
             noise=settings.noise,
             settings=settings.optional,
-            kept=kept,
         )
 
     @functools.cached_property
     def audit(self) -> int:
         """How many proven points to test. By default fewer where a small grid leaves few."""
-        if not self.version_space.guaranteed:
+        if self.settings.audit == 0 or not self.proves:
             return 0
         if self.settings.audit is not None:
             return self.settings.audit
         points = math.prod(axis.count for axis in self.manifold.box_axes or ())
         return AUDIT if points < 2 else min(AUDIT, max(3, points // 10))
-
-    @property
-    def fallback(self) -> str | None:
-        """The name of a version space that assumes nothing and works here."""
-        usable = _usable(self.manifold, len(self.classes) > 2)
-        return next((name for name, version_space in usable if version_space.is_fallback), None)
 
     def point(self, value: Any, what: str, *, or_near: bool = False) -> Array:
         """One point of the manifold, as the user gave it, or with `or_near` just outside it."""
@@ -133,10 +146,7 @@ class Setup:
 
 
 def _density(manifold: Manifold, chosen: Any) -> Density:
-    if chosen is None:
-        kinds = registry.installed().of_kind("density")
-        chosen = next((name for name, kind in kinds.items() if kind.default), "")
-    density: Density = registry.resolve("density", chosen)
+    density: Density = registry.resolve("density", "uniform" if chosen is None else chosen)
     if reason := density.refusal(manifold):
         name = registry.name_of(density)
         usable = [n for n, d in _plain("density") if n != name and d.refusal(manifold) is None]
@@ -166,29 +176,17 @@ def _usable(manifold: Manifold, multiclass: bool) -> Iterator[tuple[str, Version
     return (pair for pair in _plain("version-space") if not _refusal(pair[1], manifold, multiclass))
 
 
-def _version_space(
-    manifold: Manifold, chosen: Any, multiclass: bool, measured: bool, scatters: bool
-) -> VersionSpace:
-    # Among a user's own parameters, no shape is assumed unless it is named.
+def _defaults(manifold: Manifold, settings: Settings) -> list[str]:
+    """Those to try first. Among a user's own parameters, no shape is assumed unless it is named."""
     has_parameters = any(factor.box_axes for factor in factors_of(manifold))
+    return [] if has_parameters or settings.spec or settings.chance else DEFAULTS[manifold.reach]
 
-    def unsuited(version_space: VersionSpace) -> tuple[bool, ...]:
-        """The one made for the case comes first, and among those the narrowest."""
-        wasteful = measured and not version_space.reads_measurements
-        is_default = version_space.default_for is manifold.reach and not has_parameters
-        return (
-            scatters and "chance" not in version_space.optional_settings(manifold),
-            wasteful,
-            not is_default,
-            is_default and version_space.multiclass,
-            not version_space.is_fallback,
-        )
 
-    if chosen is None:
-        ranked = sorted(
-            (version_space for _, version_space in _plain("version-space")), key=unsuited
-        )
-        chosen = next((s for s in ranked if not _refusal(s, manifold, multiclass)), ranked[0])
+def _version_space(manifold: Manifold, settings: Settings, multiclass: bool) -> VersionSpace:
+    if (chosen := settings.version_space) is None:
+        defaults = map(registry.version_space, _defaults(manifold, settings))
+        suited = (each for each in defaults if not _refusal(each, manifold, multiclass))
+        chosen = next(suited, ASSUMES_NOTHING)
     version_space: VersionSpace = registry.resolve("version-space", chosen)
     if reason := _refusal(version_space, manifold, multiclass):
         usable = ", ".join(name for name, _ in _usable(manifold, multiclass))

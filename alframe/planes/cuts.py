@@ -6,9 +6,12 @@ import math
 from collections.abc import Callable, Sequence
 
 from alframe.errors import ArgumentError
-from alframe.geometry import Array, length, random_frame
+from alframe.geometry import Array, length
 from alframe.interfaces import (
     Answer,
+    Ball,
+    Cell,
+    Certificate,
     Context,
     Question,
     Reach,
@@ -18,26 +21,22 @@ from alframe.interfaces import (
 )
 from alframe.interfaces.question import point_key
 from alframe.options import MAX_DIM
-from alframe.planes.cell import Ball, Cell
-from alframe.planes.certificate import Certificate
 from alframe.planes.normals import Normals
 
-FRAME, CUT, SEARCH, AUDIT, NOISY_SEARCH = range(5)  # the streams of randomness
-
-
-def _frame(context: Context, position: int, size: int) -> Array:
-    if position not in context.kept or context.kept[position].size != size * size:
-        context.kept[position] = random_frame(size, context.stream(FRAME, position))
-    return context.kept[position].reshape(size, size)
+CUT, SEARCH, AUDIT, NOISY_SEARCH = range(1, 5)  # the streams of randomness
 
 
 class Cuts:
     """A question for a cut has its factor as `tag`, and the direction it stands for as `note`."""
 
     def __init__(
-        self, version_space: VersionSpace, start: Callable[[Array], Cell], context: Context
+        self,
+        version_space: VersionSpace,
+        start: Callable[[Array], Cell],
+        context: Context,
+        proves: bool = True,
     ) -> None:
-        self.version_space, self.context = version_space, context
+        self.version_space, self.context, self.proves = version_space, context, proves
         self.manifold = require_directions(context.manifold)
         self.per_factor: bool = context.settings.get("per_factor", False)
         self.factors = self.manifold.factors
@@ -47,7 +46,7 @@ class Cuts:
         self.and_of_factors = self.is_product and not self.per_factor
         self.finite = self.manifold.reach is Reach.FINITE
         self.cells = tuple(
-            start(_frame(context, position, factor.normal_size))
+            start(context.frame(position, factor.normal_size))
             for position, factor in enumerate(self.factors)
         )
         self.answers: list[list[Answer]] = [[] for _ in self.cells]  # behind each cell's cuts
@@ -68,9 +67,7 @@ class Cuts:
 
     def is_unvoted(self, question: Question) -> bool:
         """Under noise, whether it searches for a boundary, and not for a positive point."""
-        searches = (
-            question.role is Role.SEARCH and self.context.noise and self.version_space.guaranteed
-        )
+        searches = question.role is Role.SEARCH and self.context.noise and self.proves
         return bool(searches) and (question.tag is not None or not self.and_of_factors)
 
     def n_answers(self, factor: int) -> int:
@@ -83,7 +80,7 @@ class Cuts:
     def add(self, answer: Answer) -> None:
         question, label, version_space = answer.question, bool(answer.label), self.version_space
         point, role = question.point, question.role
-        trusted = answer.sure or not version_space.guaranteed
+        trusted = answer.sure or not self.proves
         if role is Role.EXAMPLE and not trusted:
             if self.manifold.can_ask(point):
                 self.hints.setdefault(label, point)
@@ -102,7 +99,7 @@ class Cuts:
                 self.labels[0][question.key] = label
             if label and self.positive is None and self.manifold.can_ask(point):
                 self.positive = point
-        if role is Role.AUDIT and version_space.guaranteed:
+        if role is Role.AUDIT and self.proves:
             if label != self.normals().labels(self.manifold, point[None])[0]:
                 self.unused.append(answer)
         elif question.tag is not None and question.note is not None:

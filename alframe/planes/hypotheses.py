@@ -1,4 +1,4 @@
-"""Cells behind the seam."""
+"""The hypotheses of a run with planes: a cell for each factor."""
 
 from __future__ import annotations
 
@@ -11,18 +11,17 @@ from alframe.errors import ArgumentError
 from alframe.geometry import Array, by_blocks
 from alframe.interfaces import (
     Answer,
-    Converging,
+    Certificate,
     Hypotheses,
     PlaneBound,
+    Proving,
     Question,
     Reach,
     Role,
-    Searching,
     Turn,
     Vote,
 )
 from alframe.planes.audit import Audit
-from alframe.planes.certificate import Certificate
 from alframe.planes.cuts import Cuts
 from alframe.planes.normals import Normals
 from alframe.planes.proof import PlaneProof
@@ -33,7 +32,7 @@ CUTS_PER_COORDINATE = 12  # about what a run needs
 SEARCH_TRIES = 4096  # for a product's positive point
 
 
-class Planes(Searching):
+class Planes(Hypotheses):
     """A cell for each factor. On a product, the search for a positive point comes first."""
 
     def __init__(self, cuts: Cuts) -> None:
@@ -125,7 +124,9 @@ class EstimatedPlanes(Planes):
         return float(doubts.mean() - max(doubts.min() - contradicted, 0))
 
 
-class ProvenPlanes(Planes, Converging):
+class ProvenPlanes(Planes, Proving):
+    converges = True
+
     def __init__(self, cuts: Cuts, density: PlaneBound) -> None:
         super().__init__(cuts)
         self._assumptions = _assumptions(cuts)

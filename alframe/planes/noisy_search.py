@@ -14,9 +14,20 @@ from typing import Protocol, cast
 import numpy as np
 
 from alframe.geometry import Array
-from alframe.interfaces import Answer, Context, PlaneBound, Question, Role, Turn, VersionSpace, Vote
-from alframe.planes.cell import Ball, Cell, Request
-from alframe.planes.certificate import Certificate
+from alframe.interfaces import (
+    Answer,
+    Ball,
+    Cell,
+    Certificate,
+    Context,
+    PlaneBound,
+    Question,
+    Request,
+    Role,
+    Turn,
+    VersionSpace,
+    Vote,
+)
 from alframe.planes.cuts import NOISY_SEARCH, Cuts
 from alframe.planes.hypotheses import CUTS_PER_COORDINATE, ProvenPlanes
 from alframe.planes.proposals import FactorRequest, from_factors

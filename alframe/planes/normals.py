@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, ClassVar
+from typing import Any
 
 import attrs
 import numpy as np
 
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, length, unit
-from alframe.interfaces import Manifold, Rule, require_directions
+from alframe.interfaces import Cell, Manifold, Rule, require_directions
 from alframe.options import numeric
-from alframe.planes.cell import Cell
 
 
 @attrs.frozen(eq=False)
@@ -22,8 +21,6 @@ class Normals(Rule):
     normals: tuple[Array, ...]
     cells: tuple[Cell, ...] = ()
     """One per factor, where the probabilities come from."""
-
-    saved_as: ClassVar[str | None] = "planes"
 
     @classmethod
     def of(cls, manifold: Manifold, normals: Iterable[Any], cells: Iterable[Cell] = ()) -> Normals:
@@ -72,10 +69,6 @@ class Normals(Rule):
 
     def data(self) -> dict[str, Any]:
         return {"normals": self.normals}
-
-    @classmethod
-    def load(cls, manifold: Manifold, data: Any) -> Normals:
-        return cls.of(manifold, data["normals"])
 
 
 def _is_unit(vector: Array) -> bool:

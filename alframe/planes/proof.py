@@ -12,9 +12,8 @@ import attrs
 import numpy as np
 
 from alframe.geometry import Array, unit
-from alframe.interfaces import Density, Manifold, PlaneBound, Proof
+from alframe.interfaces import Certificate, Density, Manifold, PlaneBound, Proof
 from alframe.interfaces.rule import UNDECIDED
-from alframe.planes.certificate import Certificate
 from alframe.planes.normals import Normals
 
 MOST_UNSURE = 4  # slopes of unknown sign, each of which doubles the corners to test

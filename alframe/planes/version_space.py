@@ -4,19 +4,30 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Collection
+from typing import ClassVar
 
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.interfaces import Context, Directions, Hypotheses, Manifold, PlaneBound, VersionSpace
+from alframe.interfaces import (
+    Cell,
+    Context,
+    Directions,
+    Hypotheses,
+    Manifold,
+    PlaneBound,
+    VersionSpace,
+)
 from alframe.interfaces.directions import factors_of
-from alframe.planes.cell import Cell
 from alframe.planes.cuts import Cuts
 from alframe.planes.hypotheses import EstimatedPlanes, ProvenPlanes
 from alframe.planes.noisy_search import SearchedCuts, SearchedPlanes
 
 
-class PlaneVersionSpace(VersionSpace, implied_by=("start",)):
+class PlaneVersionSpace(VersionSpace):
     """A version space that keeps a `Cell` of normals for each factor. Write `start`."""
+
+    guaranteed: ClassVar[bool] = True
+    """Whether a cell's radius is a proof. If not, its hypotheses only estimate."""
 
     @abstractmethod
     def start(self, frame: Array) -> Cell:
@@ -24,7 +35,7 @@ class PlaneVersionSpace(VersionSpace, implied_by=("start",)):
 
     def begin(self, manifold: Manifold, context: Context) -> Hypotheses:
         if not self.guaranteed:
-            return EstimatedPlanes(Cuts(self, self.start, context))
+            return EstimatedPlanes(Cuts(self, self.start, context, proves=False))
         if not isinstance(context.density, PlaneBound):
             raise ArgumentError(
                 f"{type(context.density).__name__} has no bound for planes. Use a version space "

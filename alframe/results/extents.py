@@ -12,7 +12,6 @@ import numpy as np
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.interfaces import Axis, Reach, names_of, random_columns
-from alframe.interfaces.axis import unit_of
 
 if TYPE_CHECKING:
     from alframe.results.result import Result
@@ -36,7 +35,7 @@ class Extent:
 
     @property
     def label(self) -> str:
-        return f"{self.name} ({unit})" if (unit := unit_of(self.axis)) else self.name
+        return f"{self.name} ({unit})" if (unit := self.axis and self.axis.unit) else self.name
 
     def at(self, shares: Array) -> Array:
         """The values that far from `low` to `high`, on its scale."""
@@ -86,7 +85,7 @@ def extents(result: Result, marked: Array) -> list[Extent]:
 
 
 def _whole(name: str, axis: Axis, is_random: bool) -> Extent:
-    low, high = axis.nearest(np.array([-1.0, 1.0])).tolist()
+    low, high = axis.ends.tolist()
     if is_random:  # a long tail would squeeze the usual values into a corner
         median = float(axis.nearest(np.zeros(1))[0])
         return Extent(

@@ -129,7 +129,7 @@ class Sampler:
     ) -> WeightedPoints:
         """By counting where points can be listed, in the scores if there are any, or by drawing."""
         manifold, density, rng = self.manifold, self.density, np.random.default_rng(0)
-        has_scores = density.default and isinstance(manifold, NormalScores)
+        has_scores = density.is_own_measure and isinstance(manifold, NormalScores)
         if not (has_scores and self.held) and (listed := density.listed_points(manifold)):
             return self._counted(margin, *listed)
         if has_scores:
@@ -189,7 +189,7 @@ class Sampler:
         points, inside = self._placed(points)
         weights, failing = masses[inside] / masses[inside].sum(), by_blocks(margin, points) < 0
         # A grid's steps are the whole space, but a user's rows are only a sample of theirs.
-        is_sample = not self.density.default or self.manifold.reach is Reach.FINITE
+        is_sample = not self.density.is_own_measure or self.manifold.reach is Reach.FINITE
         rows = round(1 / weights[weights > 0].min()) * is_sample
         return WeightedPoints(points[failing], weights[failing], counted=rows)
 

@@ -13,7 +13,7 @@ from alframe import registry
 from alframe.classifier import class_names
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, by_blocks
-from alframe.interfaces import Axis, Limit, Manifold, Proof, Rule, read_rows
+from alframe.interfaces import Axis, Limit, Manifold, Proof, Rule
 from alframe.interfaces.question import point_key
 from alframe.interfaces.rule import UNDECIDED
 from alframe.interfaces.spec import passes
@@ -78,7 +78,7 @@ class Findings:
 
     def read(self, rows: Any) -> tuple[Findings, Array]:
         """A user's rows as points, and the findings that understand them."""
-        manifold, points = read_rows(self.manifold, rows)
+        manifold, points = self.manifold.read_rows(rows)
         if manifold is self.manifold:
             return self, points
         return attrs.evolve(self, manifold=manifold, proof=None), points

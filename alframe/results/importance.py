@@ -105,9 +105,8 @@ def _moved(scales: Scales, points: Array, column: int, nudge: float) -> tuple[Ar
         scores = axis.position(points[:, column]) * SCORE_SPAN + nudge
         moved[:, column] = axis.nearest(scores / SCORE_SPAN)
         return moved, scores
-    place = scales.ordered.index(column)
-    alone = Scales(scales.manifold, (axis,), [], {})
-    deviation = np.sqrt((1 + scales.gaps[place]) / 3)  # of even steps, or of a range
-    positions = np.clip(alone.positions(points[:, [column]]) + nudge * deviation, -1, 1)
-    moved[:, [column]] = alone.values(positions)
-    return moved, positions[:, 0] / deviation
+    gap = scales.gaps[scales.ordered.index(column)]
+    deviation = np.sqrt((1 + gap) / 3)  # of even steps, or of a range
+    positions = np.clip(axis.position(points[:, column]) + nudge * deviation, -1, 1)
+    moved[:, column] = np.clip(axis.value(positions), *axis.ends)
+    return moved, positions / deviation

@@ -133,7 +133,7 @@ def _regions(
     # The root gives a small mode enough nodes.
     keys = _rng().exponential(size=len(event.weights)) / np.sqrt(event.weights + 1e-300)
     nodes, heights = event.points[np.argsort(keys)[:NODES]], np.zeros(min(NODES, len(keys)))
-    has_scores = density.default and isinstance(manifold, NormalScores)
+    has_scores = density.is_own_measure and isinstance(manifold, NormalScores)
     if has_scores:
         assert isinstance(manifold, NormalScores)
         heights = -(manifold.to_scores(nodes)[:, list(random_columns(manifold))] ** 2).sum(1) / 2

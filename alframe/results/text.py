@@ -155,7 +155,7 @@ def _bound(result: Result, bound: float) -> str:
         f"{rounded_up(bound)} on the probability of a wrong prediction, for points from the "
         f"{registry.name_of(density)!r} density on {registry.name_of(manifold)!r}"
     )
-    if density.default and manifold.measure:
+    if density.is_own_measure and manifold.measure:
         text += f", which is {manifold.measure}"
     holds = f"holds with confidence {result.confidence}" if result.confidence else "always holds"
     if not proof:

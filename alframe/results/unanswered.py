@@ -17,8 +17,8 @@ class Unanswered:
 
     outcomes: tuple[Answer, ...]
     context: Context
-    version_space: VersionSpace | None
-    """One that assumes nothing, if any works on this space."""
+    version_space: VersionSpace
+    """One that assumes nothing."""
     by_chance: float
     """The share of runs that crashed at points which do have an answer."""
 
@@ -29,7 +29,7 @@ class Unanswered:
         return np.reshape(points, (-1, self.context.manifold.point_size))
 
     def hypotheses(self) -> Hypotheses | None:
-        if not (self.version_space and len(self.points)):
+        if not len(self.points) or self.version_space.refusal(self.context.manifold):
             return None
         hypotheses = self.version_space.begin(self.context.manifold, self.context)
         for outcome in self.outcomes:

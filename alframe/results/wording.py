@@ -112,9 +112,11 @@ def _rounded(bound: float, rounding: str) -> str:
 
 def scope(manifold: Manifold, density: Density) -> str:
     """Over what a probability of failure is taken."""
-    if manifold.reach is Reach.FINITE or (not density.default and density.listed_points(manifold)):
+    if manifold.reach is Reach.FINITE or (
+        not density.is_own_measure and density.listed_points(manifold)
+    ):
         return "among the given rows, which says nothing of new ones"
-    if not density.default:
+    if not density.is_own_measure:
         return f"for points from the {registry.name_of(density)!r} density"
     random = random_columns(manifold)
     others = [name for column, name in enumerate(names_of(manifold)) if column not in random]

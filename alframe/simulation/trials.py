@@ -131,10 +131,8 @@ def _angles(centers: Array, normal: Array) -> Array:
 
 
 def plane_prover(manifold: Directions) -> str:
-    """The default version space that proves planes there; for rows, that for regions."""
-    reach = Reach.ANYWHERE if manifold.reach is Reach.ANYWHERE else Reach.REGION
-    kinds = registry.installed().of_kind("version-space")
-    return next(n for n, kind in kinds.items() if kind.guaranteed and kind.default_for is reach)
+    """The name of a version space that proves planes there."""
+    return "box" if manifold.reach is Reach.ANYWHERE else "polytope"
 
 
 def draw_target(factor: Directions, rng: np.random.Generator) -> Array:

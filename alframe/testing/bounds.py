@@ -12,9 +12,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from alframe.geometry import Array, angle, length, unit
-from alframe.interfaces import Density, Directions, Manifold, require_directions
-from alframe.planes.cell import Ball
-from alframe.planes.certificate import Certificate
+from alframe.interfaces import Ball, Certificate, Density, Directions, Manifold, require_directions
 from alframe.results.result import Status
 from alframe.simulation.trials import plane_prover
 from alframe.testing import strategies

@@ -15,10 +15,9 @@ from hypothesis import strategies as st
 from alframe import registry
 from alframe.classifier import Classifier
 from alframe.geometry import EPS, Array, angle, length, random_directions, random_frame, unit
-from alframe.interfaces import Manifold
+from alframe.interfaces import Cell, Manifold
 from alframe.loop.driver import learn
 from alframe.loop.learner import Learner
-from alframe.planes.cell import Cell
 from alframe.planes.hypotheses import certificate_of
 from alframe.planes.normals import Normals
 from alframe.testing.common_laws import common_laws

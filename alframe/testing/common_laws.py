@@ -13,7 +13,19 @@ import numpy as np
 
 from alframe import registry
 from alframe.geometry import Array
-from alframe.interfaces import Oracle
+from alframe.interfaces import (
+    Density,
+    DensityFunction,
+    Directions,
+    Hypotheses,
+    Manifold,
+    NormalScores,
+    Oracle,
+    PlaneBound,
+    Proving,
+    VersionSpace,
+)
+from alframe.planes.version_space import PlaneVersionSpace
 from alframe.testing.law import Example, Laws, Subject, require
 from alframe.testing.strategies import seeds
 
@@ -21,11 +33,37 @@ Behaviour: TypeAlias = Callable[[Subject, int], list[Array]]
 """What a component does when it is put to work with a seed."""
 
 
+CAPABILITIES: list[tuple[type, str, type]] = [
+    (Manifold, "to_sphere", Directions),
+    (Manifold, "from_scores", NormalScores),
+    (Density, "bound", PlaneBound),
+    (Density, "ratio", DensityFunction),
+    (VersionSpace, "start", PlaneVersionSpace),
+    (Hypotheses, "proof", Proving),
+]
+
+
+def require_capabilities(component: object) -> None:
+    kind = type(component)
+    for interface, member, capability in CAPABILITIES:
+        if issubclass(kind, interface) and member not in registry.option_parameters(kind):
+            require(
+                issubclass(kind, capability) or not hasattr(kind, member),
+                f"{kind.__name__} has `{member}`, which nothing uses unless the class derives "
+                f"from alframe.{capability.__name__}",
+            )
+
+
 def common_laws(behaviour: Behaviour) -> Laws:
     laws = Laws()
 
     def act(subject: Subject, component: Any, seed: int) -> list[Array]:
         return behaviour(attrs.evolve(subject, component=component), seed)
+
+    @laws.add(examples=1)
+    def names_its_capabilities(subject: Subject, example: Example) -> None:
+        """A class that writes the defining method of a capability derives from that capability."""
+        require_capabilities(subject.component)
 
     @laws.add(examples=2)
     def is_seeded(subject: Subject, example: Example) -> None:
@@ -53,9 +91,8 @@ def common_laws(behaviour: Behaviour) -> Laws:
     def keeps_its_options(subject: Subject, example: Example) -> None:
         """Each option is an attribute of the same name. Journals and saved files read them."""
         component = subject.component
-        names = registry.option_parameters(type(component))
-        options = {name: getattr(component, name) for name in names if hasattr(component, name)}
-        example.show(options=list(names), attributes=list(options))
+        options = registry.options_of(component)
+        example.show(attributes=list(options))
         rebuilt = type(component)(**options)
         same = _same(behaviour(subject, 0), act(subject, rebuilt, 0), rounding=1e-9)
         require(same, "a component built from those attributes did something else")

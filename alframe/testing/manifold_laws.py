@@ -10,11 +10,8 @@ import numpy as np
 from alframe.classifier import Classifier
 from alframe.files.description import describe
 from alframe.geometry import Array, length, random_directions, unit
-from alframe.interfaces import Directions, Reach, require_directions
-from alframe.interfaces.manifold import portable
+from alframe.interfaces import Ball, Certificate, Directions, Reach, require_directions
 from alframe.loop.driver import learn
-from alframe.planes.cell import Ball
-from alframe.planes.certificate import Certificate
 from alframe.planes.normals import Normals
 from alframe.simulation.trials import draw_target, plane_prover
 from alframe.testing import bounds, measure_laws, strategies
@@ -188,7 +185,7 @@ def describes_its_classifiers(subject: Subject, example: Example) -> None:
 def can_be_saved(subject: Subject, example: Example) -> None:
     """`portable` gives a manifold with the same directions, whose options JSON can hold."""
     manifold = subject.planar
-    saved = require_directions(portable(manifold))
+    saved = require_directions(manifold.portable())
     json.dumps(describe(saved))
     points = _read_only(example.draw("points", strategies.points(manifold)))
     gap = np.abs(saved.to_sphere(points) - manifold.to_sphere(points)).max()

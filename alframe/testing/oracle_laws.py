@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from alframe import registry
 from alframe.errors import AnswerError, Quit, Skip, Undo
 from alframe.geometry import Array
-from alframe.interfaces import FactorOracle, Manifold, Oracle, Query
+from alframe.interfaces import Manifold, Oracle, Query
 from alframe.interfaces.directions import factors_of
 from alframe.options import as_label
 from alframe.testing import strategies
@@ -90,8 +90,7 @@ def answers_alike_in_threads(subject: Subject, example: Example) -> None:
 
 def _variants(oracle: Oracle) -> Iterator[tuple[str, Oracle]]:
     """Copies in which one option is another number or truth value, where that is allowed."""
-    names = registry.option_parameters(type(oracle))
-    options = {name: getattr(oracle, name) for name in names if hasattr(oracle, name)}
+    options = registry.options_of(oracle)
     for name, value in options.items():
         others: list[Any] = []
         if isinstance(value, bool):
@@ -116,9 +115,7 @@ def fingerprint_follows_the_options(subject: Subject, example: Example) -> None:
 
 
 def _labels_factors(subject: Subject) -> bool:
-    oracle = subject.component
-    is_able = isinstance(oracle, FactorOracle) and oracle.per_factor
-    return is_able and len(factors_of(subject.manifold)) > 1
+    return subject.component.per_factor and len(factors_of(subject.manifold)) > 1
 
 
 @laws.add(examples=40, when=_labels_factors)

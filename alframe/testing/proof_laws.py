@@ -20,6 +20,7 @@ from alframe.testing.regions import (
     labelled,
     points_and_truth,
     prover_told,
+    proves,
     run_on,
 )
 from alframe.testing.statistics import margin
@@ -33,10 +34,6 @@ OTHER_SHAPE = (
 )
 
 laws = Laws()
-
-
-def _guaranteed(subject: Subject) -> bool:
-    return bool(subject.component.guaranteed)
 
 
 def _at_the_boundary(subject: Subject, region: Region, points: Array, truth: Array) -> Array:
@@ -69,7 +66,7 @@ def _told_if_served(subject: Subject, answers: list[Answer], **settings: float) 
         raise SkipTest(str(reason)) from None
 
 
-@laws.add(examples=4, when=_guaranteed)
+@laws.add(examples=4, when=proves)
 def proves_nothing_wrongly(subject: Subject, example: Example) -> None:
     """A run with true answers is not refuted. Its proven labels are true and predicted, and its
     bound covers its error."""
@@ -86,7 +83,7 @@ def proves_nothing_wrongly(subject: Subject, example: Example) -> None:
     require(error - margin(error, SAMPLE) <= bound, f"the bound is {bound}; the error {error}")
 
 
-@laws.add(examples=2, when=_guaranteed)
+@laws.add(examples=2, when=proves)
 def proves_nothing_across_the_boundary(subject: Subject, example: Example) -> None:
     """True answers very near the boundary prove no label on its other side."""
     region = draw_region(subject, example)
@@ -96,7 +93,7 @@ def proves_nothing_across_the_boundary(subject: Subject, example: Example) -> No
     _require_true(subject, hypotheses, np.vstack([nos, yeses]), truth)
 
 
-@laws.add(examples=2, when=lambda s: _guaranteed(s) and bool(s.manifold.box_axes))
+@laws.add(examples=2, when=lambda s: proves(s) and bool(s.manifold.box_axes))
 def covers_only_what_passes(subject: Subject, example: Example) -> None:
     """A box that the proof `covers` holds no point that fails. Proven windows rest on it."""
     region, manifold = draw_region(subject, example), subject.manifold
@@ -111,7 +108,7 @@ def covers_only_what_passes(subject: Subject, example: Example) -> None:
         require(truth[inside].all(), f"it covers {points[inside & ~truth][:1]}, which fails")
 
 
-@laws.add(examples=2, when=_guaranteed)
+@laws.add(examples=2, when=proves)
 def bound_heeds_the_density(subject: Subject, example: Example) -> None:
     """Under a density on the points that the rule gets wrong, the proof's bound is 1."""
     region, manifold = draw_region(subject, example), subject.manifold
@@ -127,7 +124,7 @@ def bound_heeds_the_density(subject: Subject, example: Example) -> None:
     require((bound := proof.bound(manifold, density)) >= 1 - 1e-9, f"it is {bound}")
 
 
-@laws.add(examples=2, when=_guaranteed)
+@laws.add(examples=2, when=proves)
 def proves_only_from_sure_answers(subject: Subject, example: Example) -> None:
     """Under `noise`, a wrong answer that is not `sure` proves nothing and refutes nothing."""
     region = draw_region(subject, example)
@@ -137,7 +134,7 @@ def proves_only_from_sure_answers(subject: Subject, example: Example) -> None:
     _require_true(subject, hypotheses, *points_and_truth(subject, region, example))
 
 
-@laws.add(examples=2, when=_guaranteed)
+@laws.add(examples=2, when=proves)
 def allows_for_the_tolerance(subject: Subject, example: Example) -> None:
     """Wrong answers well within `tolerance` of the boundary refute nothing."""
     if any(axis.count for axis in subject.manifold.box_axes or ()):

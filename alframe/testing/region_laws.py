@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from alframe.errors import ArgumentError
 from alframe.files.description import describe
 from alframe.geometry import Array
-from alframe.interfaces import Proof, Proving, Turn
+from alframe.interfaces import Turn
 from alframe.interfaces.rule import UNDECIDED
 from alframe.testing import proof_laws
-from alframe.testing.common_laws import common_laws
+from alframe.testing.common_laws import common_laws, require_capabilities
 from alframe.testing.law import Example, Laws, Subject, require
 from alframe.testing.regions import (
     draw_region,
@@ -23,6 +23,7 @@ from alframe.testing.regions import (
     learner_for,
     points_and_truth,
     prover_told,
+    proves,
     regions_of,
     run_on,
     told,
@@ -44,7 +45,7 @@ def behaviour(subject: Subject, seed: int) -> list[Array]:
 @laws.add(examples=6)
 def rules_are_well_formed(subject: Subject, example: Example) -> None:
     """After any number of answers, even none, the rule gives a score a row and probabilities that
-    add up, the estimate is a share, and there is a proof just if `guaranteed` says so."""
+    add up, and the estimate is a share. Hypotheses that have a `proof` derive from `Proving`."""
     count = example.draw("answers", st.sampled_from([0, 1, 20]))
     region = draw_region(subject, example)
     hypotheses = told(subject, labelled(subject, region, rng := example.rng(), count))
@@ -59,10 +60,7 @@ def rules_are_well_formed(subject: Subject, example: Example) -> None:
             require(adds_up and (chances >= 0).all(), f"probabilities: {chances}")
     require(isinstance(rule.text(manifold), str), "text must give a string")
     require(estimate is None or 0 <= estimate <= 1, f"the estimated error is {estimate}")
-    has_proof = isinstance(hypotheses, Proving) and isinstance(hypotheses.proof, Proof)
-    require(
-        has_proof == subject.component.guaranteed, f"set guaranteed = {has_proof}, to match `proof`"
-    )
+    require_capabilities(hypotheses)
 
 
 @laws.add(examples=2)
@@ -171,7 +169,7 @@ def rules_can_be_saved(subject: Subject, example: Example) -> None:
     require(same, "the loaded rule predicts otherwise")
 
 
-@laws.add(examples=2, when=lambda subject: subject.component.guaranteed)
+@laws.add(examples=2, when=proves)
 def amends_only_what_is_proven(subject: Subject, example: Example) -> None:
     """`amended` gives an earlier rule the labels that are proven by now, and changes no other."""
     region, manifold = draw_region(subject, example), subject.manifold

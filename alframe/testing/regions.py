@@ -14,7 +14,7 @@ from alframe.loop.driver import learn
 from alframe.loop.learner import Learner
 from alframe.loop.setup import Setup
 from alframe.results.result import Result
-from alframe.testing.law import Example, Region, Subject, require
+from alframe.testing.law import Example, Region, Subject
 
 SAMPLE = 3000
 
@@ -50,15 +50,18 @@ def points_and_truth(subject: Subject, region: Region, example: Example) -> tupl
 def told(subject: Subject, answers: list[Answer], **settings: Any) -> Hypotheses:
     settings |= {"version_space": subject.component, "max_labels": 0}
     setup = Setup.build(subject.manifold, settings)
-    hypotheses = setup.version_space.begin(subject.manifold, setup.context(0, {}))
+    hypotheses = setup.version_space.begin(subject.manifold, setup.context(0))
     for answer in answers:
         hypotheses.observe(answer)
     return hypotheses
 
 
+def proves(subject: Subject) -> bool:
+    return isinstance(told(subject, []), Proving)
+
+
 def prover_told(subject: Subject, answers: list[Answer], **settings: Any) -> Proving:
     hypotheses = told(subject, answers, **settings)
-    require(isinstance(hypotheses, Proving), "it is `guaranteed`, but its hypotheses have no proof")
     assert isinstance(hypotheses, Proving)
     return hypotheses
 

@@ -6,15 +6,16 @@ import attrs
 
 from alframe.classifier import Classifier
 from alframe.geometry import Array
-from alframe.interfaces import FactorOracle, Query, require_directions
+from alframe.interfaces import Oracle, Query, require_directions
 
 
 @attrs.frozen
-class Truth(FactorOracle):
+class Truth(Oracle):
     """Answers as a classifier does, but always wrongly within `lies_within` of its boundary."""
 
     classifier: Classifier
     lies_within: float = 0.0
+    per_factor = True
 
     def __call__(self, point: Array) -> bool:
         margin = float(self.classifier.decision_function(point)[0])

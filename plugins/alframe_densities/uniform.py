@@ -53,7 +53,7 @@ class Uniform(alframe.PlaneBound, alframe.DensityFunction):
     (5, 1)
     """
 
-    default: ClassVar[bool] = True
+    is_own_measure: ClassVar[bool] = True
 
     @in_random_order
     def sample(self, manifold: alframe.Manifold, count: int, rng: np.random.Generator) -> Array:

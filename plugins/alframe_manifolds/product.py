@@ -156,7 +156,7 @@ def _flattened(factors: Any) -> tuple[alframe.Directions, ...]:
 
 
 @attrs.frozen
-class Product(Factored, alframe.Adaptable):
+class Product(Factored):
     """Says yes where every factor does. A point is the factors' points, concatenated.
 
     Use it only where no factor moves another's limit. Its own measure is the factors' own,
@@ -214,9 +214,7 @@ class Product(Factored, alframe.Adaptable):
         for factor, (stored, old, part) in zip(self.factors, olds, strict=True):
             if type(old) is not type(factor):
                 return None
-            adopted = None
-            if isinstance(factor, alframe.Adaptable):
-                adopted = factor.adopt_points(stored["options"], part)
+            adopted = factor.adopt_points(stored["options"], part)
             if adopted is None and not _alike(old, factor, stored["options"]):
                 return None
             parts.append(adopted[0] if adopted else part)

@@ -15,7 +15,7 @@ ALFRAME_API = 1
 
 
 @attrs.frozen(eq=False)
-class Simulated(alframe.FactorOracle):
+class Simulated(alframe.Oracle):
     """Answers as the classifier with the given `normals` does, or as a random one.
 
     With `noise`, each answer is flipped independently with that probability. In a run the flip
@@ -40,6 +40,7 @@ class Simulated(alframe.FactorOracle):
     True
     """
 
+    per_factor = True
     manifold: alframe.Directions = attrs.field()
     normals: Any = None
     noise: float = attrs.field(default=0.0, validator=number(0, 0.5))

@@ -188,7 +188,6 @@ class Posterior(alframe.PlaneVersionSpace):
 
     guaranteed: ClassVar[bool] = False
     takes_any_point: ClassVar[bool] = True
-    default_for: ClassVar[alframe.Reach | None] = alframe.Reach.FINITE
 
     def start(self, frame: Array) -> Belief:
         return Belief(frame)

@@ -13,7 +13,7 @@ from tests.propositions.routes import noise
 COUNT = 20_000
 
 
-class Degrees(alframe.Manifold):
+class Degrees(alframe.Directions):
     """A third party's manifold: half a circle, as an angle from 0 to 180."""
 
     point_size, normal_size = 1, 2

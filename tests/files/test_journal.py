@@ -103,7 +103,7 @@ def test_undo_skips_and_open_queries_survive_a_restart(path):
     assert true_error(result, NORMAL) <= result.error_bound <= 1e-3
 
 
-class Homemade(alframe.Manifold):
+class Homemade(alframe.Directions):
     point_size = normal_size = 2
 
     def __init__(self, stretch):

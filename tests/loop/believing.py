@@ -44,7 +44,7 @@ class Believing(alframe.VersionSpace):
     edge: float
     convex: bool = False
 
-    guaranteed, takes_any_point = False, True
+    takes_any_point = True
 
     def begin(self, manifold, context):
         return (ConvexBelief if self.convex else Belief)(context, self.edge)

@@ -151,19 +151,19 @@ def test_a_manifold_that_only_samples_runs_and_is_asked_only_at_its_points(tmp_p
         alframe.Learner(Ring(), version_space="polytope", error=0.1)
 
 
-def test_writing_a_capabilitys_member_gives_the_capability():
+def test_an_option_may_have_the_name_of_a_capabilitys_member():
     @attrs.frozen
-    class Dial(alframe.Manifold):
-        point_size, normal_size = 1, 2
+    class Below(alframe.Density):
+        bound: float = 0.5
 
-        def to_sphere(self, points):
-            return np.hstack([np.cos(points), np.sin(points)])
+        def sample(self, manifold, count, rng):
+            return self.bound * manifold.sample(count, rng)
 
-        def from_sphere(self, directions):
-            return np.arctan2(directions[:, 1:], directions[:, :1])
-
-    assert isinstance(Dial(), alframe.Directions) and not isinstance(Ring(), alframe.Directions)
-    assert alframe.learn(Dial(), lambda x: abs(x[0]) < np.pi / 2, error=1e-6).status == "certified"
+    space, settings = alframe.manifold("ranges", parameters={"a": (0, 1)}), {"density": Below()}
+    result = alframe.learn(space, lambda x: x[0] > 0.3, error=0.2, seed=0, **settings)
+    assert result.status == "certified"
+    with pytest.raises(alframe.ArgumentError, match="no bound for planes"):
+        alframe.Learner(space, version_space="polytope", error=0.1, **settings)
 
 
 def test_a_function_that_expects_keywords_is_told_how_points_come():

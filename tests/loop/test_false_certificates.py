@@ -46,7 +46,7 @@ class Stubborn(alframe.Hypotheses):
 
 @attrs.frozen
 class Unteachable(alframe.VersionSpace):
-    guaranteed, takes_any_point = False, True
+    takes_any_point = True
 
     def begin(self, manifold, context):
         return Stubborn(context)

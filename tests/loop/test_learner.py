@@ -242,7 +242,7 @@ def test_max_labels_caps_the_calls_even_when_some_are_skipped(workers):
 
 
 def test_a_density_without_a_number_certifies_nothing():
-    class Lost(alframe.Density):
+    class Lost(alframe.PlaneBound):
         def sample(self, manifold, count, rng):
             return manifold.sample(count, rng)
 

@@ -64,7 +64,6 @@ class Stubborn(alframe.VersionSpace):
     off: float = 0.0
     memorises: bool = False
 
-    guaranteed = False
     takes_any_point = True
 
     def begin(self, manifold, context):

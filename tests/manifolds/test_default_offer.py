@@ -6,7 +6,7 @@ import alframe
 from alframe.geometry import unit
 
 
-class Conics(alframe.Manifold):
+class Conics(alframe.Directions):
     """A square, on which a plane among the directions is a conic."""
 
     point_size, normal_size, reach = 2, 5, alframe.Reach.REGION

@@ -28,7 +28,7 @@ class Plain(alframe.Cell):
     radius = property(lambda self: self.inner.radius)
 
 
-class PlainBox(alframe.VersionSpace):
+class PlainBox(alframe.PlaneVersionSpace):
     def start(self, frame):
         return Plain(BoxCell(frame))
 

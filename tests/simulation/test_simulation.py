@@ -158,7 +158,7 @@ class Contradicted(BoxCell):
         self.conflict = (0, 1) if self.n_cuts == 12 else ()
 
 
-class Fragile(alframe.VersionSpace):
+class Fragile(alframe.PlaneVersionSpace):
     def start(self, frame):
         return Contradicted(frame)
 

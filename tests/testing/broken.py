@@ -31,6 +31,15 @@ def breaks(law, *arguments, **settings):
     return note
 
 
+@breaks("names_its_capabilities", manifolds=[Sphere(2)])
+class HidesItsBound(alframe.Density):
+    def sample(self, manifold, count, rng):
+        return manifold.sample(count, rng)
+
+    def bound(self, certificate):
+        return 1.0
+
+
 # Manifolds
 
 
@@ -192,7 +201,7 @@ ON_A_SPHERE = {"manifolds": [Sphere(4)]}
 
 
 @attrs.frozen
-class Stretched(alframe.Density):
+class Stretched(alframe.PlaneBound, alframe.DensityFunction):
     """N(0, Σ), stretched along a diagonal so that its worst pairs lie along no axis."""
 
     stretch: float = 3.0
@@ -272,7 +281,7 @@ class SqueezesOnePoint(Uniform):
 
 
 @breaks("is_picklable", **ON_A_SPHERE)
-class HoldsALambda(alframe.Density):
+class HoldsALambda(alframe.PlaneBound):
     def __init__(self):
         self.share = lambda radius: radius / math.pi
 
@@ -295,7 +304,7 @@ class KeepsItsReadings(Uniform):
 
 
 @attrs.frozen
-class Of(alframe.VersionSpace):
+class Of(alframe.PlaneVersionSpace):
     cell: type
 
     def start(self, frame):

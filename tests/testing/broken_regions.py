@@ -28,7 +28,7 @@ class Bracket(alframe.Proof):
         return np.select([points[:, 0] >= self.yes, points[:, 0] <= self.no], [1, 0], -1)
 
 
-class Bisection(alframe.Hypotheses):
+class Bisection(alframe.Proving):
     no, yes = -0.1, 1.1
 
     def observe(self, answer):
@@ -68,8 +68,11 @@ def spoils(law):
 
 
 @spoils("rules_are_well_formed")
-class ForgetsItsProof(Bisection):
-    proof = None
+class ForgetsItsCapability:
+    def __new__(cls, context):
+        members = {k: v for k, v in vars(Bisection).items() if not k.startswith("_abc")}
+        members["__init__"] = lambda self: vars(self).update(vars(Bisection(context)))
+        return type("Unnamed", (alframe.Hypotheses,), members)()
 
 
 @spoils("proposes_what_can_be_asked")

@@ -14,7 +14,6 @@ import numpy as np
 from alframe import registry
 from alframe.geometry import Array
 from alframe.interfaces import Axis, Limit, Reach, names_of, random_columns
-from alframe.interfaces.axis import unit_of
 from alframe.results.provenance import component_text
 from alframe.results.wording import Line, counted, shortened
 
@@ -42,7 +41,7 @@ def units(result: Result) -> dict[str, str]:
     """Of the parameters that have one."""
     manifold = result.findings.manifold
     axes = zip(names_of(manifold), manifold.box_axes or (), strict=False)
-    return {name: unit for name, axis in axes if (unit := unit_of(axis))}
+    return {name: unit for name, axis in axes if (unit := axis.unit)}
 
 
 def runs(result: Result) -> Runs | None:
@@ -102,7 +101,7 @@ def parameters(result: Result) -> Iterator[tuple[str, str, str]]:
             yield name, f"fixed at {value}", ""
         else:
             text = f"random: {axes[name]}" if name in random else _span(axes[name])
-            yield name, text, unit_of(axes[name]) or ""
+            yield name, text, axes[name].unit or ""
 
 
 def _span(axis: Axis) -> str:
@@ -110,7 +109,7 @@ def _span(axis: Axis) -> str:
         return ", ".join(axis.choices)
     if 0 < axis.count <= 12:
         return ", ".join(f"{x:.15g}" for x in axis.value_at(np.arange(axis.count)))
-    low, high = axis.nearest(np.array([-1.0, 1.0]))
+    low, high = axis.ends
     steps = f", {axis.count:,} values" * bool(axis.count)
     return f"{low:.15g} to {high:.15g}{steps}{', on a log scale' * axis.log}"
 
@@ -134,7 +133,7 @@ def record(result: Result) -> Iterator[Line]:
         yield "Limits", "; ".join(limit_text(result, limit) for limit in findings.spec)
     if findings.classes:
         yield "Classes", shortened(", ".join(findings.words), 2000)
-    measure = result.density.default and manifold.measure
+    measure = result.density.is_own_measure and manifold.measure
     yield "Density", measure or component_text(result.density)
     yield "Method", origin.version_space
     yield "Rule", shortened(result.classifier.rule, 2000)

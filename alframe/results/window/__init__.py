@@ -14,7 +14,6 @@ import numpy as np
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.interfaces import Manifold, NormalScores, names_of, random_columns
-from alframe.interfaces.axis import unit_of
 from alframe.options import printable, require_number
 from alframe.results.failure import Sampler
 from alframe.results.line import held_at
@@ -103,9 +102,9 @@ class Window(Settings):
             A point a row.
         """
         scales, box = self._scales, self._box
-        first, last = scales.positions(box.lows), scales.positions(box.highs)
+        first, last = scales.axis.position(box.lows), scales.axis.position(box.highs)
         positions = rng.uniform(first, last, (count, len(first)))
-        values = np.clip(scales.values(positions), box.lows, box.highs)
+        values = np.clip(scales.axis.nearest(positions), box.lows, box.highs)
         for place in np.flatnonzero(scales.gaps).tolist():
             low, high = (scales.rank(place, ends[place]) for ends in (box.lows, box.highs))
             ranks = rng.integers(low, high + 1, count)
@@ -132,8 +131,10 @@ class Window(Settings):
         """The point in its middle, with the first allowed choices and median random inputs."""
         scales, box = self._scales, self._box
         point = np.array([axis.nearest(np.zeros(1))[0] for axis in scales.axes])
-        positions = scales.positions(np.array([box.lows, box.highs])).mean(axis=0, keepdims=True)
-        point[scales.ordered] = scales.snapped(scales.values(positions))[0]
+        positions = scales.axis.position(np.array([box.lows, box.highs])).mean(
+            axis=0, keepdims=True
+        )
+        point[scales.ordered] = scales.snapped(scales.axis.nearest(positions))[0]
         point[scales.unordered] = [some[0] for some in box.choices]
         return point
 
@@ -150,7 +151,7 @@ class Window(Settings):
         for name, limits in self.limits.items():
             numbers = dict.fromkeys(repr(limit).removesuffix(".0") for limit in limits)
             span = " or ".join(limits) if axes[name].choices else " to ".join(numbers)
-            spans[name] = f"{span} {unit_of(axes[name]) or ''}".rstrip()
+            spans[name] = f"{span} {axes[name].unit or ''}".rstrip()
         return spans
 
     @property

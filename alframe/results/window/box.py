@@ -51,20 +51,15 @@ class Scales:
         return [k for k in range(len(self.axes)) if k not in (*self.random, *self.unordered)]
 
     @functools.cached_property
-    def ends(self) -> Array:
-        """Two rows: the least and the greatest value of each ordered parameter."""
-        ends = [self.axes[column].nearest(np.array([-1.0, 1.0])) for column in self.ordered]
-        return np.reshape(ends, (-1, 2)).T
+    def axis(self) -> Axis:
+        """For rows of the ordered parameters."""
+        return Axis.spanning([self.axes[column] for column in self.ordered])
 
     @functools.cached_property
     def gaps(self) -> Array:
         """The width that one step counts for; 0 without steps."""
         counts = np.array([self.axes[column].count for column in self.ordered])
         return np.where(counts > 0, 2 / np.maximum(counts - 1, 1), 0.0)
-
-    @functools.cached_property
-    def logs(self) -> Array:
-        return np.array([self.axes[column].log for column in self.ordered], dtype=bool)
 
     @functools.cached_property
     def kept(self) -> Array:
@@ -74,7 +69,9 @@ class Scales:
 
     def core(self, ends: Array) -> Array:
         """The positions toward which a box shrinks: its middle, or what it must hold."""
-        return np.where(np.isnan(self.kept), ends.mean(axis=0), self.positions(self.kept))
+        return np.asarray(
+            np.where(np.isnan(self.kept), ends.mean(0), self.axis.position(self.kept))
+        )
 
     def choices_with(self, combination: Sequence[int]) -> tuple[tuple[int, ...], ...]:
         """One choice for each unordered parameter, or else those that must be included."""
@@ -88,30 +85,15 @@ class Scales:
         own = ~rows[:, self.random].any(axis=1)
         return rows[own][:, self.ordered], limits[own]
 
-    def _scaled(self, values: Array) -> Array:
-        return np.where(self.logs, np.log(np.maximum(values, 1e-300)), values)
-
-    def positions(self, values: Array) -> Array:
-        first, last = self._scaled(self.ends)
-        return np.asarray(2 * (self._scaled(values) - first) / (last - first) - 1)
-
-    def values(self, positions: Array) -> Array:
-        first, last = self._scaled(self.ends)
-        values = first + (np.clip(positions, -1, 1) + 1) / 2 * (last - first)
-        values = np.clip(np.where(self.logs, np.exp(values * self.logs), values), *self.ends)
-        return np.where(np.abs(positions) < 1, values, np.where(positions < 0, *self.ends))
-
     def slopes(self, values: Array) -> Array:
         """Of values by positions."""
-        first, last = self._scaled(self.ends)
-        return np.asarray((last - first) / 2 * np.where(self.logs, values, 1))
+        return np.asarray(self.axis.units[1] * np.where(self.axis.log, values, 1))
 
     def snapped(self, values: Array) -> Array:
         """Rows of values, each on its nearest step."""
         values = values.copy()
         for place in np.flatnonzero(self.gaps):
-            axis = self.axes[self.ordered[place]]
-            values[:, place] = axis.nearest(axis.position(values[:, place]))
+            values[:, place] = self.axes[self.ordered[place]].snapped(values[:, place])
         return values
 
     def rank(self, place: int, value: float) -> int:
@@ -130,7 +112,7 @@ class Scales:
 
     def log_volumes(self, lows: Array, highs: Array) -> Array:
         """As shares of the ordered parameters' ranges."""
-        widths = np.maximum(self.positions(highs) - self.positions(lows), 0) + self.gaps
+        widths = np.maximum(self.axis.position(highs) - self.axis.position(lows), 0) + self.gaps
         return np.asarray(np.log(np.maximum(widths, 1e-300) / (2 + self.gaps)).sum(axis=-1))
 
     def log_volume(self, box: Box | None) -> float:
@@ -159,7 +141,7 @@ class Scales:
     def rounded(self, box: Box) -> Box:
         """Inward, to steps and to numbers that are short to write."""
         lows, highs = box.lows.copy(), box.highs.copy()
-        widths = (self.positions(highs) - self.positions(lows)) / DIGITS
+        widths = (self.axis.position(highs) - self.axis.position(lows)) / DIGITS
         units = self.slopes(np.array([lows, highs])) * widths
         for place, (low, high) in enumerate(zip(box.lows, box.highs, strict=True)):
             if self.gaps[place]:
@@ -170,9 +152,9 @@ class Scales:
                 else:
                     lows[place], highs[place] = self.step(place, first), self.step(place, last)
             elif widths[place] > 0:
-                if low > self.ends[0, place]:
+                if low > self.axis.ends[0, place]:
                     lows[place] = _round(low, units[0, place], decimal.ROUND_CEILING)
-                if high < self.ends[1, place]:
+                if high < self.axis.ends[1, place]:
                     highs[place] = _round(high, units[1, place], decimal.ROUND_FLOOR)
         return Box(np.fmin(lows, self.kept[0]), np.fmax(highs, self.kept[1]), box.choices)
 
@@ -180,7 +162,7 @@ class Scales:
         """A rounded box of about that size for which `holds` is true, if there is one."""
 
         def is_good(tried: Box) -> bool:
-            widths = self.positions(tried.highs) - self.positions(tried.lows) + self.gaps
+            widths = self.axis.position(tried.highs) - self.axis.position(tried.lows) + self.gaps
             is_wide = bool((widths > THINNEST).all())
             return is_wide and bool(self.allows(tried.lows, tried.highs)) and holds(tried)
 
@@ -201,17 +183,17 @@ class Scales:
         return best
 
     def _shrunk(self, box: Box) -> Iterator[Box]:
-        ends = self.positions(np.array([box.lows, box.highs]))
+        ends = self.axis.position(np.array([box.lows, box.highs]))
         yield box
         for share in SHRINKS[1:]:
-            lows, highs = self.values(ends + share * (self.core(ends) - ends))
+            lows, highs = self.axis.nearest(ends + share * (self.core(ends) - ends))
             yield Box(lows, highs, box.choices)
 
     def _widened(self, box: Box, side: int, place: int, stride: int) -> Box | None:
         """With one limit so many steps further out, or at the end of its range if that is near."""
         limits = np.array([box.lows, box.highs])
-        value, end = limits[side, place], self.ends[side, place]
-        positions = self.positions(limits)[:, place]
+        value, end = limits[side, place], self.axis.ends[side, place]
+        positions = self.axis.position(limits)[:, place]
         if self.gaps[place]:
             end = self.step(place, self.rank(place, value) + (stride if side else -stride))
         elif 1 - positions[side] * (2 * side - 1) > NEAR * np.ptp(positions):

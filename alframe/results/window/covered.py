@@ -52,7 +52,7 @@ class Search:
     def _moved(self, limits: Array, moves: Array) -> Array:
         """Limits that stay keep their very value, which may be an answer's."""
         scales = self._scales
-        values = scales.values(scales.positions(limits) + moves)
+        values = scales.axis.nearest(scales.axis.position(limits) + moves)
         values = scales.snapped(values.reshape(2 * len(values), -1)).reshape(values.shape)
         return np.where(moves == 0, limits, values)
 
@@ -74,7 +74,7 @@ class Search:
         """One box, which trades width among its parameters."""
         scales, rng, size = self._scales, self._rng, 0.1
         for _ in range(SHAKES if limits.size else 0):
-            ends = scales.positions(limits[0])
+            ends = scales.axis.position(limits[0])
             shape, widths = (4 * SHAKEN, *ends.shape), ends[1] - ends[0] + 2 * scales.gaps
             moves = size * widths * rng.standard_normal(shape) * rng.random((shape[0], 1, 1))
             moves *= rng.random(shape) < max(0.5 * rng.random(), 1.5 / ends.size)
@@ -88,7 +88,7 @@ class Search:
     def _around(self, box: Box) -> Array:
         """The box, smaller and smaller."""
         scales, limits = self._scales, np.array([box.lows, box.highs])
-        ends = scales.positions(limits)
+        ends = scales.axis.position(limits)
         moves = np.multiply.outer(SHRINKS, scales.core(ends) - ends)
         return self._moved(np.broadcast_to(limits, moves.shape), moves)
 
@@ -109,7 +109,7 @@ class Search:
         """From the predicted box, and from those of the `points` that are covered."""
         scales = self._scales
         values, combinations = points[:, scales.ordered], points[:, scales.unordered].astype(int)
-        inside = ((scales.ends[0] <= values) & (values <= scales.ends[1])).all(axis=1)
+        inside = ((scales.axis.ends[0] <= values) & (values <= scales.axis.ends[1])).all(axis=1)
         limits = np.stack([np.fmin(values, scales.kept[0]), np.fmax(values, scales.kept[1])], 1)
         covered = inside & self._covers(limits, combinations)
         limits, combinations = limits[covered], combinations[covered]

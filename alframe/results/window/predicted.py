@@ -125,8 +125,8 @@ class Search:
 
     def points(self, box: Box, spots: Spots, on_steps: bool = False) -> Array:
         scales = self._scales
-        first, last = scales.positions(box.lows), scales.positions(box.highs)
-        values = scales.values(first + spots.shares * (last - first))
+        first, last = scales.axis.position(box.lows), scales.axis.position(box.highs)
+        values = scales.axis.nearest(first + spots.shares * (last - first))
         if on_steps:
             values = np.where(spots.shares % 1, values, np.where(spots.shares, box.highs, box.lows))
             values = np.clip(scales.snapped(values), box.lows, box.highs)
@@ -138,7 +138,9 @@ class Search:
         if scales.random:
             assert isinstance(manifold, NormalScores)
             points[:, scales.random] = self.radius * spots.scores
-            middle = scales.values(scales.positions(np.array([box.lows, box.highs])).mean(axis=0))
+            middle = scales.axis.nearest(
+                scales.axis.position(np.array([box.lows, box.highs])).mean(axis=0)
+            )
             points = manifold.from_scores(points, dict(zip(scales.ordered, middle, strict=True)))
         points[:, scales.ordered], points[:, scales.unordered] = values, spots.choices
         return points
@@ -146,13 +148,13 @@ class Search:
     def _slopes(self, box: Box, spots: Spots, rooms: Array) -> list[Array]:
         """Of the room at each spot: by the positions, and by the scores."""
         scales, size = self._scales, self._size
-        first, last = scales.positions(box.lows), scales.positions(box.highs)
+        first, last = scales.axis.position(box.lows), scales.axis.position(box.highs)
         here = np.hstack([first + spots.shares * (last - first), spots.scores])
         count = here.shape[1]
         nudges = np.where(here > 0, -NUDGE, NUDGE)  # inward, since values end with their range
         moved = (here[:, None] + np.eye(count) * nudges[:, None]).reshape(-1, count)
         around = Spots(moved, moved[:, size:], np.repeat(spots.choices, count, axis=0))
-        beside = self.room(self._placed(box, scales.values(moved[:, :size]), around))
+        beside = self.room(self._placed(box, scales.axis.nearest(moved[:, :size]), around))
         return np.split((beside.reshape(here.shape) - rooms[:, None]) / nudges, [size], axis=1)
 
     def drawn(self, box: Box, count: int) -> Spots:
@@ -189,7 +191,9 @@ class Search:
     def _descend(self, box: Box, spots: Spots, rooms: Array) -> Array:
         """Lay out each spot's next tries. Gives the room's slopes by the positions."""
         slopes, pulls = self._slopes(box, spots, rooms)
-        downhill = -slopes * (self._scales.positions(box.highs) - self._scales.positions(box.lows))
+        downhill = -slopes * (
+            self._scales.axis.position(box.highs) - self._scales.axis.position(box.lows)
+        )
         downhill[np.where(downhill < 0, spots.shares == 0, spots.shares == 1)] = 0
         downhill /= np.maximum(np.abs(downhill).max(axis=1, keepdims=True, initial=0), 1e-300)
         pulls, self._tries = unit(pulls) if pulls.size else pulls, [spots]
@@ -229,7 +233,7 @@ class Search:
         """Rows and limits that the lower and upper positions, side by side, should keep."""
         scales, self._doubt = self._scales, self._slight_doubt
         spots, rooms = self._chosen(box, DRAWS)
-        first, last = scales.positions(box.lows), scales.positions(box.highs)
+        first, last = scales.axis.position(box.lows), scales.axis.position(box.highs)
         slopes, self._doubt = self._descend(box, spots, rooms), None
         shares, normals = [spots.shares], [-slopes]
         rows, limits = scales.inequalities
@@ -246,12 +250,12 @@ class Search:
 
     def _bounds(self, box: Box, trusts: Array) -> tuple[Array, Array]:
         scales, size = self._scales, self._size
-        first, last = scales.positions(box.lows), scales.positions(box.highs)
-        here, kept = np.append(first, last), scales.positions(scales.kept)
+        first, last = scales.axis.position(box.lows), scales.axis.position(box.highs)
+        here, kept = np.append(first, last), scales.axis.position(scales.kept)
         reach = trusts * np.tile(np.clip(2 * (last - first + scales.gaps), 0.1, 1), 2)
         least, most = np.maximum(here - reach, -1), np.minimum(here + reach, 1)
         most[:size], least[size:] = np.fmin(most[:size], kept[0]), np.fmax(least[size:], kept[1])
-        for failure in scales.positions(self._failures(box)):
+        for failure in scales.axis.position(self._failures(box)):
             # Each stays beyond the limit that it is farthest beyond, or nearest to.
             beyond = np.append(first - failure, failure - last)
             beyond[np.append(failure >= kept[0], failure <= kept[1])] = -np.inf
@@ -273,9 +277,9 @@ class Search:
             # The last cuts stay, or the box would swing between two faces that meet in an edge.
             earlier = [*earlier[-1:], self._cuts(box)]
             cuts, limits = map(np.concatenate, zip(*earlier, strict=True))
-            here = np.append(scales.positions(box.lows), scales.positions(box.highs))
+            here = np.append(scales.axis.position(box.lows), scales.axis.position(box.highs))
             first, last = _widest(here, cuts, limits, self._bounds(box, trusts), scales.gaps)
-            lows, highs = scales.values(first), scales.values(np.maximum(first, last))
+            lows, highs = scales.axis.nearest(first), scales.axis.nearest(np.maximum(first, last))
             box = box._replace(
                 lows=np.where(fixed, box.lows, lows), highs=np.where(fixed, box.highs, highs)
             )
@@ -309,12 +313,12 @@ class Search:
         """The point with most room, the middles of clusters of passing points, and far ones."""
         scales, points = self._scales, self.sample()
         values, choices = points[:, scales.ordered], points[:, scales.unordered].astype(int)
-        values = np.clip(values, *scales.ends)
+        values = np.clip(values, *scales.axis.ends)
         usual = Spots(values, np.zeros((len(points), len(scales.random))), choices)
-        points = self._placed(Box(scales.ends[0], scales.ends[1], ()), values, usual)
+        points = self._placed(Box(scales.axis.ends[0], scales.axis.ends[1], ()), values, usual)
         rooms = np.where(scales.allows(values, values), self.room(points), -np.inf)
         order = np.argsort(-rooms, kind="stable")[: max(int(0.7 * np.sum(rooms >= 0)), 1)]
-        places = np.hstack([scales.positions(values), 10 * choices])[order]
+        places = np.hstack([scales.axis.position(values), 10 * choices])[order]
         groups, rows = clusters(places, STARTS if self._size <= 10 else 1), [0]
         for members in (np.arange(len(order)), *(np.flatnonzero(groups == k) for k in set(groups))):
             offsets = places[members] - places[members].mean(axis=0)
@@ -325,14 +329,14 @@ class Search:
             distances = np.minimum(distances, np.linalg.norm(places - places[row], axis=1))
         for row in dict.fromkeys(rows):
             middle = places[row, : self._size]
-            lows, highs = scales.values(middle - 0.01), scales.values(middle + 0.01)
+            lows, highs = scales.axis.nearest(middle - 0.01), scales.axis.nearest(middle + 0.01)
             lows, highs = np.fmin(lows, scales.kept[0]), np.fmax(highs, scales.kept[1])
             yield Box(lows, highs, scales.choices_with(choices[order[row]].tolist()))
 
     def _promise(self, box: Box) -> float:
         """The log volume, less what the worst cut would take."""
         scales = self._scales
-        here = np.append(scales.positions(box.lows), scales.positions(box.highs))
+        here = np.append(scales.axis.position(box.lows), scales.axis.position(box.highs))
         cuts, limits = self._cuts(box) if self._size else (np.zeros((0, 0)), np.zeros(0))
         excess = float((cuts @ here - limits).max(initial=0))
         width = np.exp(scales.log_volumes(box.lows, box.highs) / max(self._size, 1))
@@ -343,7 +347,7 @@ class Search:
         tried: list[tuple[Array, object]] = []
         rough = [self.improved(start, ROUGH) for start in self._starts()]
         for box in sorted(rough, key=self._promise, reverse=True)[:3]:
-            ends = scales.positions(np.array([box.lows, box.highs]))
+            ends = scales.axis.position(np.array([box.lows, box.highs]))
             if found and (len(tried) > 1 or _alike(tried[0], (ends, box.choices))):
                 continue
             tried.append((ends, box.choices))

@@ -23,7 +23,7 @@ from alframe_manifolds.rules import linear_rule
 
 
 @attrs.frozen(eq=False, repr=False)
-class Pool(alframe.Directions, alframe.Rows, alframe.Adaptable):
+class Pool(alframe.Directions):
     """The rows of a table, each with the same weight.
 
     Where every cell is a number, a point is the row x. It maps to the direction of (z, 1), or of z

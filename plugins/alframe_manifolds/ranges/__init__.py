@@ -30,7 +30,7 @@ ALFRAME_API = 1
 
 
 @attrs.frozen(eq=False, slots=False)
-class Ranges(alframe.Directions, alframe.Adaptable, alframe.NormalScores):
+class Ranges(alframe.Directions, alframe.NormalScores):
     """Named parameters: ranges, distributions, listed values, choices and fixed values.
 
     Every question keeps to their limits, steps and constraints. A point is an array of the
@@ -258,7 +258,7 @@ class Ranges(alframe.Directions, alframe.Adaptable, alframe.NormalScores):
         They are the box's, but for a step such as 1/11. Its top value is reached only up to
         rounding, and saved normals leave that value out of the width.
         """
-        return np.transpose([axis.units(axis.framed_top) for axis in self._box.axes])
+        return np.transpose([axis.framed_units for axis in self._box.axes])
 
     def _in_box(self, normals: Array) -> Array:
         """The same planes, in terms of the box's positions."""

@@ -11,6 +11,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+import alframe
 from alframe import ArgumentError
 from alframe.geometry import Array
 
@@ -19,16 +20,8 @@ FARTHEST = 37  # the greatest normal score whose tail float64 can hold
 
 
 @attrs.frozen(slots=False)
-class Axis:
-    """Maps a parameter's values to positions from -1 to 1, evenly in its own scale.
-
-    This one takes every value between its limits. Its own measure is uniform in that scale.
-    """
-
-    low: float
-    high: float
-    log: bool = False
-    unit: str | None = attrs.field(default=None, kw_only=True, eq=False)
+class Axis(alframe.Axis):
+    """A range, with its own measure, which is uniform in its own scale."""
 
     @property
     def options(self) -> dict[str, Any]:
@@ -38,23 +31,9 @@ class Axis:
         return f"{self.low:.15g} to {self.high:.15g}{' on a log scale' if self.log else ''}"
 
     @property
-    def count(self) -> int:
-        """How many values can be asked; 0 where all between the limits can."""
-        return 0
-
-    @property
-    def choices(self) -> tuple[str, ...]:
-        return ()
-
-    @property
-    def top(self) -> float:
-        """The greatest value that can be asked."""
-        return self.high
-
-    @property
-    def framed_top(self) -> float:
-        """The value whose direction has the coordinate 1. Saved normals depend on it."""
-        return self.top
+    def framed_units(self) -> tuple[float, float]:
+        """The units in which directions are measured. Saved normals depend on them."""
+        return self.units
 
     def shown(self, value: float) -> Any:
         """The value as the oracle gets it."""
@@ -64,34 +43,6 @@ class Axis:
     def is_linear(self) -> bool:
         """Whether its own scale is that of its values."""
         return not self.log
-
-    def scaled(self, values: Any) -> Any:
-        # Zero and below have no logarithm, and count as the least positive number.
-        return np.log(np.maximum(values, math.ulp(0.0))) if self.log else values
-
-    def units(self, top: float) -> tuple[float, float]:
-        """The middle and the half width, in the own scale, of the values up to `top`."""
-        first, last = self.scaled(self.low), self.scaled(top)
-        return float(first + last) / 2, float(last - first) / 2
-
-    @functools.cached_property
-    def _units(self) -> tuple[float, float]:
-        return self.units(self.top)
-
-    def position(self, values: Any) -> Any:
-        middle, half = self._units
-        return (self.scaled(values) - middle) / half
-
-    def nearest(self, positions: Array) -> Array:
-        """The values that can be asked nearest to these positions."""
-        middle, half = self._units
-        values = self._unscaled(middle + half * np.clip(positions, -1, 1))
-        values = np.where(positions <= -1, self.low, np.where(positions >= 1, self.top, values))
-        return np.asarray(np.clip(values, self.low, self.high))
-
-    def value_at(self, steps: Array) -> Array:
-        """The values of these ranks, from 0 to `count - 1`."""
-        raise NotImplementedError("a range without steps has no ranks")
 
     def rank(self, values: Any) -> Array:
         """The rank of the nearest value that can be asked."""
@@ -126,7 +77,7 @@ class Axis:
     def pdf(self, values: Array) -> Array:
         if self.count:
             return np.asarray(self.can_ask(values) * self.mass(values, values))
-        return np.asarray(1 / (2 * self._units[1] * np.where(self.log, values, 1)))
+        return np.asarray(1 / (2 * self.units[1] * np.where(self.log, values, 1)))
 
     @property
     def gap(self) -> float:
@@ -141,15 +92,12 @@ class Axis:
     @property
     def mean_position(self) -> float:
         """A bound on the size of the mean position."""
-        return min(self.gap, 1) * self.log
+        return min(self.gap, 1) if self.log else 0
 
     def _mass_from(self, first: Array, width: Array, whole: float) -> Array:
         if self.log:
             return np.asarray(np.log1p(width / first) / math.log1p(whole / self.low))
         return np.asarray(width / whole)
-
-    def _unscaled(self, values: Array) -> Array:
-        return np.exp(values) if self.log else values
 
 
 @attrs.frozen(slots=False)

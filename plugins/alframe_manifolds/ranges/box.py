@@ -32,7 +32,7 @@ class Box:
     @functools.cached_property
     def units(self) -> Array:
         """Two rows: each axis's middle and half width, in its own scale."""
-        return np.transpose([axis.units(axis.top) for axis in self.axes])
+        return np.transpose([axis.units for axis in self.axes])
 
     def positions(self, points: Array, units: Array | None = None) -> Array:
         scaled = np.array(points, dtype=float)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import functools
 import inspect
 import math
 import reprlib
@@ -46,8 +47,16 @@ class Distribution(Axis):
     def scaled(self, values: Any) -> Any:
         return self.map.scores(values)
 
-    def units(self, top: float) -> tuple[float, float]:
+    def unscaled(self, values: Any) -> Any:
+        return self.from_scores(values)
+
+    @functools.cached_property
+    def units(self) -> tuple[float, float]:
         return 0.0, SCORE_SPAN
+
+    @functools.cached_property
+    def ends(self) -> Array:
+        return self.nearest(np.array([-1.0, 1.0]))
 
     def nearest(self, positions: Array) -> Array:
         return self.from_scores(SCORE_SPAN * np.clip(positions, -FARTHEST, FARTHEST))

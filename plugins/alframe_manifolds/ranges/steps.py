@@ -58,8 +58,10 @@ class Steps(Axis):
         return self._ladder.top
 
     @property
-    def framed_top(self) -> float:
-        return self._written.top if self._written.steps else self.top
+    def framed_units(self) -> tuple[float, float]:
+        return Axis(
+            self.low, self._written.top if self._written.steps else self.top, self.log
+        ).units
 
     def shown(self, value: float) -> Any:
         is_whole = self.step.is_integer() and self.low.is_integer() and value.is_integer()
@@ -79,7 +81,7 @@ class Steps(Axis):
 
     def quantile(self, shares: Array) -> Array:
         start, stop = self.scaled(self.low), self.scaled(self.top + self._ladder.step)
-        values = self._unscaled(start + shares * (stop - start))
+        values = self.unscaled(start + shares * (stop - start))
         return self.value_at(np.floor((values - self.low) / self._ladder.step))
 
     def mass(self, first: Array, last: Array) -> Array:

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from statistics import NormalDist
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -267,8 +267,6 @@ class Box(alframe.PlaneVersionSpace):
     >>> print(result.status, result.confidence)
     certified None
     """
-
-    default_for: ClassVar[alframe.Reach] = alframe.Reach.ANYWHERE
 
     def start(self, frame: Array) -> BoxCell:
         return BoxCell(frame)

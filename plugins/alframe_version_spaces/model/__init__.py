@@ -61,10 +61,8 @@ class Model(alframe.VersionSpace):
     encoded: bool | None = None
     _own: Estimator | None = attrs.field(init=False, repr=False, default=None)
 
-    guaranteed: ClassVar[bool] = False
     takes_any_point: ClassVar[bool] = True
     multiclass: ClassVar[bool] = True
-    default_for: ClassVar[alframe.Reach | None] = alframe.Reach.FINITE
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.encoded, bool | None):

@@ -87,7 +87,7 @@ def _inputs(sample: Sample, encoded: bool) -> Any:
 
 
 def _encode(manifold: alframe.Manifold, rows: Any) -> Any:
-    manifold, points = alframe.read_rows(manifold, rows)
+    manifold, points = manifold.read_rows(rows)
     return manifold.model_coordinates(np.asarray(points, dtype=float))
 
 

@@ -296,7 +296,6 @@ class Polytope(alframe.PlaneVersionSpace):
     """
 
     takes_any_point: ClassVar[bool] = True
-    default_for: ClassVar[alframe.Reach] = alframe.Reach.REGION
 
     def start(self, frame: Array) -> PolytopeCell:
         if len(frame) - 1 > MAX_DIM:

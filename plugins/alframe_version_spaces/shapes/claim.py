@@ -16,7 +16,6 @@ MOST_TOLERANCE = 0.5
 
 class Claim(alframe.VersionSpace):
     takes_any_point: ClassVar[bool] = True
-    reads_measurements: ClassVar[bool] = True
 
     def refusal(self, manifold: alframe.Manifold) -> str | None:
         if not manifold.box_axes:

@@ -91,7 +91,7 @@ class Shaped(alframe.Proving):
     def _lines(self) -> Array | None:
         """Where one ordered parameter is all there is to search, a point of each line along it."""
         scale = self._latest.scale
-        if len(scale.ordered) > 1 or not self.context.density.default:
+        if len(scale.ordered) > 1 or not self.context.density.is_own_measure:
             return None
         probes = self.context.probes
         _, firsts = np.unique(probes[:, scale.held], axis=0, return_index=True)

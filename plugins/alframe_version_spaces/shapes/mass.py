@@ -56,7 +56,7 @@ class Boxes:
         axes, manifold = scale.axes, scale.manifold
         free = [column for column, axis in enumerate(axes) if not axis.count]
         few = math.prod(axis.count or 1 for axis in axes) <= MOST_LINES
-        if not (density.default and few and 0 < len(free) <= MOST_CUT):
+        if not (density.is_own_measure and few and 0 < len(free) <= MOST_CUT):
             return None
 
         def lines(*positions: float) -> Array:

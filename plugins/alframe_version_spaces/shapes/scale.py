@@ -36,19 +36,19 @@ class Scale:
         return [alframe.names_of(self.manifold)[column] for column in self.ordered]
 
     @functools.cached_property
+    def _spanned(self) -> alframe.Axis:
+        return alframe.Axis.spanning([self.axes[column] for column in self.ordered])
+
+    @property
     def limits(self) -> Array:
         """The least and the greatest value, in a row for each ordered parameter."""
-        ends = [self.axes[column].nearest(np.array([-1.0, 1.0])) for column in self.ordered]
-        return np.reshape(ends, (-1, 2))
+        return self._spanned.ends.T
 
     @functools.cached_property
     def rounding(self) -> Array:
-        logs = np.array([self.axes[column].log for column in self.ordered], dtype=bool)
-        ends = self.limits.copy()
-        ends[logs] = np.log(ends[logs])
         # A relative error in a value is an absolute one in its logarithm.
-        offsets = 2 * (np.abs(ends).max(axis=1) + logs) / (ends[:, 1] - ends[:, 0])
-        return np.asarray(ROUNDINGS * EPS * (1 + offsets))
+        middle, half = self._spanned.units
+        return np.asarray(ROUNDINGS * EPS * (2 + (np.abs(middle) + self._spanned.log) / half))
 
     @functools.cached_property
     def slack(self) -> Array:

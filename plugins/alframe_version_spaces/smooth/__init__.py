@@ -45,11 +45,8 @@ class Smooth(alframe.VersionSpace):
     [True, False]
     """
 
-    guaranteed: ClassVar[bool] = False
     takes_any_point: ClassVar[bool] = True
     multiclass: ClassVar[bool] = True
-    reads_measurements: ClassVar[bool] = True
-    is_fallback: ClassVar[bool] = True
 
     def refusal(self, manifold: alframe.Manifold) -> str | None:
         if not isinstance(coordinates := _coordinates(manifold), np.ndarray):

@@ -36,7 +36,9 @@ def serves(context: alframe.Context) -> bool:
     """Whether the density is the stated distributions, and their scores can be sampled."""
     manifold = context.manifold
     if not (
-        alframe.random_columns(manifold) and context.density.default and context.n_classes == 2
+        alframe.random_columns(manifold)
+        and context.density.is_own_measure
+        and context.n_classes == 2
     ):
         return False
     assert isinstance(manifold, alframe.NormalScores)

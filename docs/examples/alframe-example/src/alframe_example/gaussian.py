@@ -14,7 +14,7 @@ ALFRAME_API = 1
 
 
 @attrs.frozen(eq=False)
-class Gaussian(alframe.Density):
+class Gaussian(alframe.PlaneBound, alframe.DensityFunction):
     covariance: Array = attrs.field(converter=lambda value: numeric("covariance", value))
     _root: Array = attrs.field(init=False, repr=False)
     _stretch: float = attrs.field(init=False, repr=False)

@@ -13,7 +13,7 @@ ALFRAME_API = 1
 
 
 @attrs.frozen
-class Proportions(alframe.Manifold):
+class Proportions(alframe.Directions):
     """Shares p that add up to one. A classifier says yes where Σ cᵢ·√pᵢ >= 0."""
 
     parts: int = attrs.field(default=3, validator=whole(2, 30))
