@@ -1,5 +1,12 @@
 """Find a yes/no boundary with few questions, and prove how wrong the answer can be."""
 
+from alframe.analysis.edges import Edge, Edges
+from alframe.analysis.failure import FailureProbability
+from alframe.analysis.findings import Prediction
+from alframe.analysis.modes import FailureMode
+from alframe.analysis.safest import Safest
+from alframe.analysis.window import Window
+from alframe.bounds.bound import Bound, Verification
 from alframe.classifier import Classifier
 from alframe.errors import (
     AlframeError,
@@ -52,15 +59,16 @@ from alframe.interfaces import (
 )
 from alframe.loop.driver import learn
 from alframe.loop.learner import Learner
+from alframe.loop.result import Result
 from alframe.planes.noisy_search import GuessingCell
 from alframe.planes.normals import Normals
 from alframe.planes.version_space import PlaneVersionSpace
-from alframe.registry import density, manifold, oracle, plugins, register, version_space
-from alframe.results.failure import FailureProbability
-from alframe.results.modes import FailureMode
-from alframe.results.result import Result, Status
-from alframe.results.window import Window
-from alframe.simulation import simulate
+from alframe.registry import Plugin, density, manifold, oracle, plugins, register, version_space
+from alframe.report.history import History
+from alframe.report.outcome import Status, Suspect
+from alframe.report.provenance import Provenance
+from alframe.simulation import Curve, Simulation, simulate
+from alframe.wording import Statement
 
 __all__ = [
     "SCORE_SPAN",
@@ -69,18 +77,23 @@ __all__ = [
     "ArgumentError",
     "Axis",
     "Ball",
+    "Bound",
     "Cell",
     "Certificate",
     "Classifier",
     "Context",
+    "Curve",
     "Density",
     "DensityFunction",
     "Directions",
+    "Edge",
+    "Edges",
     "Failure",
     "FailureMode",
     "FailureProbability",
     "FunctionOracle",
     "GuessingCell",
+    "History",
     "Hypotheses",
     "Journal",
     "JournalError",
@@ -94,8 +107,11 @@ __all__ = [
     "OutsideError",
     "PlaneBound",
     "PlaneVersionSpace",
+    "Plugin",
     "PluginError",
+    "Prediction",
     "Proof",
+    "Provenance",
     "Proving",
     "Query",
     "Question",
@@ -105,10 +121,15 @@ __all__ = [
     "Result",
     "Role",
     "Rule",
+    "Safest",
+    "Simulation",
     "Skip",
+    "Statement",
     "Status",
+    "Suspect",
     "Turn",
     "Undo",
+    "Verification",
     "VersionSpace",
     "Vote",
     "Window",

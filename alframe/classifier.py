@@ -14,6 +14,7 @@ from alframe.files import classifiers
 from alframe.files.classifiers import Parts
 from alframe.geometry import Array, by_blocks
 from alframe.interfaces import Manifold, Rule
+from alframe.options import require_two_classes
 
 
 def class_names(classes: tuple[Any, ...]) -> Array:
@@ -173,8 +174,7 @@ class Classifier:
         [1.0, 0.0]
         """
         rule = self._parts.rule
-        if len(self._parts.classes) > 2:
-            raise ArgumentError("with more than two classes, none is the one that passes")
+        require_two_classes(self._parts.classes)
         if rule.chance is None:
             return self._apply(rule.labels, X).astype(float)
         return self._apply(lambda manifold, x: 1 - np.asarray(rule.fail_rates(manifold, x)), X)

@@ -1,7 +1,6 @@
-"""Hashes of code and of the plain values that it reads, to notice when an oracle has changed.
+"""A hash of an oracle's code and of all the data that it reads, to notice when it has changed.
 
-Only the user's own code is read. A library counts by its name. What the code itself changes as it
-runs, such as a counter of calls or a cache, is left out, or the hash would differ at every run.
+A library's code counts by its name. Any object counts by what a pickle of it would hold.
 """
 
 from __future__ import annotations
@@ -9,19 +8,30 @@ from __future__ import annotations
 import dis
 import functools
 import hashlib
+import logging
 import numbers
+import random
+import secrets
 import sys
 import sysconfig
+import threading
 import types
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
-DEEPEST = 12
-CHANGING = {"append", "extend", "insert", "pop", "add", "update", "setdefault", "clear", "remove"}
-STORES = ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR")
+# These hold no data that decides an answer, so they count by their kind alone.
+WITHOUT_DATA = (
+    np.random.Generator,
+    np.random.RandomState,
+    random.Random,
+    logging.Logger,
+    type(threading.Lock()),
+    type(threading.RLock()),
+)
+CACHED = type(functools.cache(len))
 
 
 def digest(*values: Any) -> str:
@@ -35,7 +45,8 @@ def digest(*values: Any) -> str:
     Returns
     -------
     str
-        64 hexadecimal digits.
+        64 hexadecimal digits. For what cannot be pickled, such as an open file, they are random,
+        so that it counts as changed.
 
     Examples
     --------
@@ -44,89 +55,97 @@ def digest(*values: Any) -> str:
     False
     """
     hasher = hashlib.sha256()
-    for part in _parts(values, {}, DEEPEST):
-        data = part if isinstance(part, bytes) else part.encode(errors="surrogatepass")
-        hasher.update(b"%d:" % len(data) + data)
+    try:
+        for part in _parts(values, {}):
+            data = part if isinstance(part, bytes) else part.encode(errors="surrogatepass")
+            hasher.update(b"%d:" % len(data) + data)
+    except Exception:  # an object's own pickling may raise anything
+        return secrets.token_hex(32)
     return hasher.hexdigest()
 
 
-def _parts(value: Any, seen: dict[int, Any], depth: int) -> Iterator[str | bytes]:
+def _parts(value: Any, seen: dict[int, tuple[int, Any]]) -> Iterator[str | bytes]:
     if isinstance(value, bytes):
         yield value
-    elif isinstance(value, np.ndarray) and value.dtype != object:
+    elif type(value) is np.ndarray and not (value.dtype.hasobject or value.dtype.names):
         yield from (f"{value.dtype}{value.shape}", value.tobytes())
     elif value is None or isinstance(value, str | numbers.Number | PurePath | range | np.generic):
         yield repr(value)
     elif isinstance(value, set | frozenset):  # whose order differs between processes
-        yield from sorted(digest(each) for each in value if isinstance(each, str | numbers.Number))
-    elif depth and id(value) not in seen:
-        seen[id(value)] = value  # kept alive, so that its id is not given to another
+        yield from sorted(map(digest, value))
+    elif id(value) in seen:
+        yield f"again {seen[id(value)][0]}"
+    else:
+        seen[id(value)] = len(seen), value  # kept alive, so that its id is not given to another
         yield type(value).__name__
         for member in _members(value):
-            yield from _parts(member, seen, depth - 1)
+            yield from _parts(member, seen)
 
 
 def _members(value: Any) -> Iterable[Any]:
     match value:
         case list() | tuple():
-            return value
-        case np.ndarray():
-            return value.ravel().tolist()
+            return [*value, *_attributes(value).items()]
         case dict() | types.MappingProxyType():
-            return [part for item in value.items() for part in item]
+            return [part for item in (*value.items(), *_attributes(value).items()) for part in item]
+        case np.ndarray() if value.dtype.names:  # by fields, since their padding is not set
+            return [value[name] for name in value.dtype.names]
         case functools.partial():
             return value.func, value.args, value.keywords
         case types.MethodType():
-            return value.__func__.__name__, value.__self__
+            return value.__func__, value.__self__
         case property():
             return [value.fget]
-        case staticmethod() | classmethod():
-            return [value.__func__]
+        case functools.cached_property():
+            return [value.func]
+        case staticmethod() | classmethod() | CACHED():
+            return [value.__wrapped__]
         case types.CodeType():
             return [(step.opname, step.argval) for step in dis.get_instructions(value)]
         case types.FunctionType():
             return _of_function(value)
-        case types.ModuleType() | types.BuiltinFunctionType() | np.ufunc():
+        case types.ModuleType() | np.ufunc() | types.MemberDescriptorType():
             return [value.__name__]
         case type():
             return [value.__qualname__, *_class_members(value).items()]
-    return _of_object(value)
+        case _ if isinstance(value, WITHOUT_DATA):
+            return []
+    if isinstance(reduced := value.__reduce_ex__(4), str):
+        return [reduced]
+    parts = [list(part) if isinstance(part, Iterator) else part for part in reduced]
+    if parts[2:] and isinstance(parts[2], dict):
+        parts[2] = _without_caches(value, parts[2])
+    # A user's class may leave out of its pickle what it would load again.
+    return parts if _is_library(type(value).__module__) else [*parts, _attributes(value)]
+
+
+def _attributes(value: Any) -> dict[str, Any]:
+    return _without_caches(value, getattr(value, "__dict__", {}))
+
+
+def _without_caches(value: Any, state: dict[str, Any]) -> dict[str, Any]:
+    def is_cached(name: str) -> bool:
+        return isinstance(getattr(type(value), str(name), None), functools.cached_property)
+
+    return {name: each for name, each in state.items() if not is_cached(name)}
 
 
 def _of_function(function: types.FunctionType) -> list[Any]:
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     read = {name: cell.cell_contents for name, cell in cells if cell != types.CellType()}
-    steps = _steps(function.__code__)
     code: Any = function.__qualname__
     if not _is_library(function.__module__):
-        code, names = function.__code__, [s.argval for s in steps if s.opcode in dis.hasname]
+        code, names = function.__code__, _names(function.__code__)
         read |= {n: function.__globals__[n] for n in names if n in function.__globals__}
         for module in [m for m in read.values() if isinstance(m, types.ModuleType)]:
             if not _is_library(module.__name__):
                 read |= {f"{module.__name__}.{n}": vars(module).get(n) for n in names}
-    return [code, function.__defaults__, function.__kwdefaults__, _constant(read, steps)]
+    return [code, function.__defaults__, function.__kwdefaults__, read]
 
 
-def _of_object(value: Any) -> list[Any]:
-    kind, owners = type(value), type(value).__mro__
-    members = {name: each for owner in owners[::-1] for name, each in vars(owner).items()}
-    state = dict(vars(value)) if "__dict__" in members else {}
-    for name, member in members.items():
-        if isinstance(member, types.MemberDescriptorType) and hasattr(value, name):
-            state[name] = member.__get__(value)
-        elif isinstance(member, functools.cached_property):
-            state.pop(name, None)
-    if _is_library(kind.__module__):  # its private attributes are locks, counters and the like
-        state = {
-            n: each for n, each in state.items() if not n.startswith("_") or n == "__wrapped__"
-        }
-    steps = [
-        step
-        for name, member in members.items()
-        if isinstance(member, types.FunctionType) and "init_" not in name
-        for step in _steps(member.__code__)
-    ]
-    return [kind, _constant(state, steps)]
+def _names(code: types.CodeType) -> list[str]:
+    inner = (const for const in code.co_consts if isinstance(const, types.CodeType))
+    return [*code.co_names, *(name for each in inner for name in _names(each))]
 
 
 def _class_members(kind: type) -> dict[str, Any]:
@@ -134,32 +153,6 @@ def _class_members(kind: type) -> dict[str, Any]:
     members = ((name, member) for owner in owners for name, member in vars(owner).items())
     written = ("__init__", "__call__")
     return {n: m for n, m in members if n in written or not n.startswith(("__", "_abc_"))}
-
-
-def _steps(code: types.CodeType) -> list[dis.Instruction]:
-    inner = (const for const in code.co_consts if isinstance(const, types.CodeType))
-    return [*dis.get_instructions(code), *(step for each in inner for step in _steps(each))]
-
-
-def _constant(values: Mapping[str, Any], steps: list[dis.Instruction]) -> dict[str, Any]:
-    """Without the names that the code assigns to, and the containers on lines that change one."""
-    assigned = {step.argval for step in steps if step.opname in STORES}
-    named = [step for step in steps if isinstance(step.argval, str) and step.positions]
-    changes = [s for s in steps if s.opname in ("STORE_SUBSCR", "STORE_ATTR") and s.positions]
-    changes += [step for step in named if step.argval in CHANGING]
-    # What is changed is written first in the expression that changes it.
-    places = {(s.positions.lineno, s.positions.col_offset) for s in changes if s.positions}
-    changed = {
-        s.argval
-        for s in named
-        if s.positions and (s.positions.lineno, s.positions.col_offset) in places
-    }
-    return {
-        name: value
-        for name, value in values.items()
-        if name not in assigned
-        and (name not in changed or isinstance(value, types.ModuleType | types.FunctionType))
-    }
 
 
 @functools.cache

@@ -116,3 +116,9 @@ def structure(what: str, data: Any, saved: type[Saved], build: Callable[[Saved],
     except (cattrs.BaseValidationError, ValueError, TypeError) as error:
         first, *_ = cattrs.transform_error(error, format_exception=fault)
         raise ArgumentError(f"{what} is damaged: {first}") from None
+
+
+def require_two_classes(classes: Sequence[Any]) -> None:
+    """Raise `ArgumentError` unless one label means pass and the other fail."""
+    if len(classes) > 2:
+        raise ArgumentError("with more than two classes, none is the one that passes or fails")

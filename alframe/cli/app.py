@@ -12,8 +12,9 @@ import typer
 import typer.core
 
 from alframe.errors import ArgumentError
+from alframe.loop.result import Result
 from alframe.options import printable
-from alframe.results.result import Result, Status
+from alframe.report.outcome import Status
 
 
 class Exit(enum.IntEnum):

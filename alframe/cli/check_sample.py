@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from alframe.analysis.window import why_no_window
 from alframe.cli import arguments
 from alframe.cli.app import Exit, JsonFlag, StudyFile, Workers, app, emit, remark
 from alframe.cli.run import asking
@@ -13,8 +14,6 @@ from alframe.cli.study import Study
 from alframe.cli.window import FailureBelow, Including, Proven
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.results.text import why_no_window
-from alframe.results.wording import rounded_up, values_text
 
 
 @app.command()
@@ -41,7 +40,8 @@ def check_sample(
     """Ask the oracle at random points, for a limit on the error that assumes nothing.
 
     The answers go into the journal, so the same command resumes a check that was cut short. A
-    check that contradicts the study's bound withdraws it, and exits with 4.
+    further check of the same thing adds its points to the earlier ones. A check that contradicts
+    the study's bound withdraws it, and exits with 4.
 
     With --window, the options of `alframe window` choose the same window as there. If a corner
     fails, the exit code is 1.
@@ -52,44 +52,26 @@ def check_sample(
         raise ArgumentError("the options that choose a window need --window")
     study = Study(path)
     study.require_journal()
+    values = arguments.included(study.points, including) or None
+    setting = study.points.named(arguments.given(study.points, within, "--within")) or None
     with study.learner() as learner:
         result, oracle = learner.result(), study.oracle()
-    values = arguments.included(study.points, including) or None
-    box = result.window(values, proven=proven, failure_below=failure_below) if window else None
-    if window and not box:
-        raise ArgumentError(f"there is no window: {why_no_window(result, bool(values), proven)}")
-    setting = box or study.points.named(arguments.given(study.points, within, "--within")) or None
-    try:
-        with asking(study):
-            check = result.check(
-                oracle, n, within=setting, confidence=confidence, seed=seed, workers=workers
-            )
-    except BaseException as error:
-        _write_answers(study, vars(error).get("pairs", []))
-        raise
-    output = _write_answers(study, check.pairs)
-    data: dict[str, Any] = {
-        "limit": check.limit,
-        "confidence": confidence,
-        "n": n,
-        "mistakes": check.mistakes,
-    }
-    text = (
-        f"With confidence {confidence:g}, the error is at most {rounded_up(check.limit)}: "
-        f"{check.mistakes} of {n} random points were predicted wrongly or left unanswered."
-    )
-    if setting:
-        text = (
-            f"With confidence {confidence:g}, at most {rounded_up(check.limit)} of the runs there "
-            f"fail: {check.mistakes} of {n} failed or were left unanswered."
-        )
+        box = result.window(values, proven=proven, failure_below=failure_below) if window else None
+        if window and not box:
+            reason = why_no_window(result.findings, bool(values), proven)
+            raise ArgumentError(f"there is no window: {reason}")
+        try:
+            with asking(study):
+                how: dict[str, Any] = {"confidence": confidence, "seed": seed, "workers": workers}
+                check = result.check(oracle, n, within=box or setting, **how)
+        except BaseException as error:
+            _write_answers(study, vars(error).get("pairs", []))
+            raise
+    data = check.data() | {"limit": check.limit, "answers": _write_answers(study, check.pairs)}
+    text = f"{check.statement}."
     if box:
-        corners = [f"A corner failed, at {values_text(x)}." for x in check.failed_corners]
-        spans = (f"{name}  {span}" for name, span in box.spans.items())
-        text += " That is the average over the window."
-        text = "\n".join([*spans, text, *(corners or ["None of its worst corners failed."])])
-        data |= {"window": box.data(), "failed_corners": check.failed_corners}
-    data |= {"answers": output, "contradiction": check.contradiction}
+        data["window"] = box.data()
+        text += " None of its worst corners failed." * (not check.failed_corners)
     emit(as_json, data, text)
     if check.contradiction:
         remark(f"The study is no longer certified, since {check.contradiction}")

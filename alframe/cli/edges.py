@@ -6,14 +6,15 @@ from typing import Annotated, Any
 
 import typer
 
+from alframe.analysis.edges import OUTSIDE, stretches
 from alframe.cli import arguments
 from alframe.cli.app import At, JsonFlag, StudyFile, app, emit, remark
 from alframe.cli.outputs import Force, Outputs, TableOutput, table_outputs
 from alframe.cli.study import Study
 from alframe.errors import ArgumentError
+from alframe.loop.result import Result
 from alframe.options import unknown
-from alframe.results.edges import OUTSIDE, stretches
-from alframe.results.result import Result
+from alframe.report.statements import footing
 from alframe.tables.writing import Style, beside, passed_on
 
 COLUMNS = ("estimate", "yes", "no", "below", "above", "likely_low", "likely_high")
@@ -94,12 +95,8 @@ def _sentences(study: Study, name: str, crossing: Crossing) -> Iterator[str]:
 
 
 def _footing(result: Result, found: list[Crossing]) -> str:
-    if any(crossing[side] is not None for crossing in found for side in ("yes", "no")):
-        return f"The proof assumes: {'; '.join(result.assumptions)}."
-    refuted = " The study is refuted." * bool(result.conflict)
-    chance = result.findings.rule.chance
-    scatter = f" Yes means that at least {100 * chance:g}% of runs pass." if chance else ""
-    return f"These are predictions, and none is proven.{refuted}{scatter}"
+    proven = (crossing[side] is not None for crossing in found for side in ("yes", "no"))
+    return footing(result, any(proven))
 
 
 def _tabulate(

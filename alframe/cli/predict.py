@@ -13,7 +13,7 @@ from alframe.cli.app import JsonFlag, StudyFile, app, emit, remark
 from alframe.cli.outputs import Force, TableOutput, table_outputs
 from alframe.cli.study import Study
 from alframe.errors import ArgumentError
-from alframe.results.result import Result
+from alframe.loop.result import Result
 from alframe.tables import is_npy, read_npy
 from alframe.tables.writing import Style, beside, passed_on
 

@@ -16,9 +16,9 @@ from alframe.cli.study import Study
 from alframe.errors import ArgumentError
 from alframe.files import classifiers
 from alframe.files.logbook import Row
-from alframe.results import html
-from alframe.results.history import History
-from alframe.results.result import Result
+from alframe.loop.result import Result
+from alframe.report import html
+from alframe.report.history import History
 
 REPORT = (
     "report.html",
@@ -58,7 +58,10 @@ def report(
     outputs, text = Outputs(study, "report", force), result.report()
     if output and output.suffix.lower() in (".html", ".htm") and not output.is_dir():
         outputs.require_free(output)
-        contents, missing = {output: html.page(result, study.name, held)}, list[str]()
+        contents, missing = (
+            {output: html.page(result, result.checks, study.name, held)},
+            list[str](),
+        )
         outputs.write(contents)
     else:
         folder = output or path.with_name(f"{study.name}-report")
@@ -67,6 +70,7 @@ def report(
     data = result.as_dict() | {
         "mistakes": dict(result.mistakes),
         **_views(result),
+        "checks": [check.data() for check in result.checks],
         "suspects": _suspects(study, result),
         "files": written,
         "notes": [*result.notes, *missing],
@@ -82,7 +86,7 @@ def _write_folder(
     outputs.require_free(*(folder / name for name in REPORT))
     page, summary, history, *optional = (folder / name for name in REPORT)
     contents: Contents = {
-        page: html.page(result, study.name, at),
+        page: html.page(result, result.checks, study.name, at),
         summary: f"{result.report()}\n".encode(),
         history: study.logbook.content(history, list(_history(study, result.history))),
     }
@@ -115,7 +119,7 @@ def _views(result: Result) -> dict[str, Any]:
         "failure_modes": lambda: [mode.data() for mode in result.failure_modes],
     }
     found = dict.fromkeys(views)
-    for name in () if result.status == "refuted" else views:
+    for name in views if result.findings.advises else ():
         with contextlib.suppress(ArgumentError):
             found[name] = views[name]()
     return found

@@ -22,9 +22,9 @@ from alframe.interfaces.spec import read_spec
 from alframe.loop.answers import read_classes
 from alframe.loop.examples import FileExamples
 from alframe.loop.learner import Learner
+from alframe.loop.result import Result
 from alframe.loop.settings import Settings
 from alframe.options import unknown
-from alframe.results.result import Result
 from alframe.tables.features import read_features
 from alframe.tables.files import require_file
 

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
+from alframe.analysis.window import why_no_window
 from alframe.cli import arguments
 from alframe.cli.app import Exit, JsonFlag, StudyFile, app, emit
 from alframe.cli.study import Study
-from alframe.results.text import why_no_window
 
 Including = Annotated[
     list[str] | None,
@@ -40,7 +40,11 @@ def window(
     values = arguments.included(study.points, including) or None
     result = study.result()
     found = result.window(values, proven=proven, failure_below=failure_below)
-    text = repr(found) if found else f"No window: {why_no_window(result, bool(values), proven)}."
+    text = (
+        repr(found)
+        if found
+        else f"No window: {why_no_window(result.findings, bool(values), proven)}."
+    )
     emit(as_json, {"status": str(result.status), "window": found and found.data()}, text)
     if not found:
         raise typer.Exit(Exit.REFUTED if result.status == "refuted" else Exit.UNFINISHED)

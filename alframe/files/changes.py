@@ -59,7 +59,7 @@ class Translation:
                 event = self._placed(event, np.asarray(next(carried), dtype=float))
             if self.is_new_period:
                 event = _without_notes(event, same_author)
-            if event.label is not None:
+            if event.label is not None and event.kind != "draw":
                 event = self._labelled(event, then, met)
             self.events.append(event)
 
@@ -106,6 +106,8 @@ def require_fixed(
 
 
 def _point(event: Event) -> Array | None:
+    if event.kind == "draw":  # it counts only in a study that draws the same points
+        return None
     return event.question.point if event.question else event.point
 
 

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from alframe.errors import ArgumentError, JournalError
-from alframe.files.events import Event, as_array, as_blob, from_row, to_row
+from alframe.files.events import Event, as_array, as_blob, as_measurements, from_row, to_row
 from alframe.geometry import Array
 from alframe.options import require_number
 
-FORMAT = 3
+FORMAT = 4
 APPLICATION_ID = int.from_bytes(b"alfr")
 PATIENCE = 30  # seconds for a reader to let go of the file
 
@@ -46,7 +46,9 @@ UPGRADES = {
             measurements TEXT, time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
         )""",
     ),
+    4: (),  # checks are events, and the two tables above are no longer used
 }
+UNSTORED = ("example", "retract", "draw", "withdraw")  # a reader may have these in memory alone
 COLUMNS = "kind, query, role, factor, point, direction, label, bound, measurements, estimate, data"
 COLUMNS_1 = "kind, query, role, factor, point, direction, label, bound, NULL, NULL, NULL"
 
@@ -84,11 +86,22 @@ def upgrade(database: sqlite3.Connection) -> None:
             database.execute(statement)
 
 
+def _checks(database: sqlite3.Connection) -> list[dict[str, Any]]:
+    rows = database.execute("SELECT key, data FROM samples ORDER BY rowid")
+    checks = {key: json.loads(data) | {"answers": {}} for key, data in rows}
+    query = "SELECT sample, draw, point, label, measurements FROM sample_answers ORDER BY rowid"
+    for key, number, point, label, text in database.execute(query):
+        checks[key]["answers"][number] = as_array(point), label, as_measurements(text)
+    return list(checks.values())
+
+
 class Stored(NamedTuple):
     seed: int
     identity: dict[str, Any]
     kept: dict[int, Array]
     events: list[Event]
+    checks: list[dict[str, Any]]
+    """Those of format 3, each with its `answers`. The caller adds them as events."""
 
 
 class Journal:
@@ -166,8 +179,8 @@ class Journal:
     def own(cls, given: Journal | str | os.PathLike[str]) -> Journal:
         """For one learner alone, since several may be given the same object."""
         if isinstance(given, Journal):
-            return cls(given.path, read_only=given.read_only, wait=given.wait)
-        return cls(given)
+            return cls(given.path.absolute(), read_only=given.read_only, wait=given.wait)
+        return cls.own(cls(given))
 
     def resume(self, seed: int, identity: Mapping[str, Any]) -> Stored:
         """All that the file holds. A new file starts with this seed and identity."""
@@ -201,8 +214,9 @@ class Journal:
         times = "SELECT min(time) || 'Z', max(time) || 'Z' FROM events WHERE kind = 'tell'"
         if all(period := database.execute(times).fetchone()):
             self.period = datetime.fromisoformat(period[0]), datetime.fromisoformat(period[1])
+        checks = _checks(database) if self._stored_format(database) == 3 else []
         database.rollback()
-        return Stored(int(seed), identity, {n: as_array(blob) for n, blob in frames}, events)
+        return Stored(int(seed), identity, {n: as_array(x) for n, x in frames}, events, checks)
 
     def append(self, events: Sequence[Event], durable: bool) -> None:
         """Store the events, all or none. If `durable`, they are on disk when this returns.
@@ -210,7 +224,7 @@ class Journal:
         The others wait for the next write, and save it a disk sync: a resume works them out again.
         """
         if self.read_only:
-            if durable and any(event.kind not in ("example", "retract") for event in events):
+            if durable and any(event.kind not in UNSTORED for event in events):
                 raise JournalError(f"the journal {self.path} is open for reading only")
             return
         if self._connection is None:
@@ -241,9 +255,9 @@ class Journal:
             if database and self._waiting and (asked or self._length > self._length_read):
                 self._write(database, [])
 
-    def __del__(self) -> None:
-        with contextlib.suppress(JournalError, AttributeError):
-            self.close()
+    @property
+    def is_writable(self) -> bool:
+        return self._connection is not None
 
     def _connect(self) -> sqlite3.Connection:
         self.close()

@@ -72,9 +72,16 @@ class Oracle(ABC):
     def fingerprint(self) -> str:
         """A hash of all that decides the answers, by which a journal notices a changed oracle.
 
-        By default it covers the class's code and the attributes that answering leaves alone.
+        By default it covers the class's code, its attributes and all else that the code reads.
         """
         return digest(self)
+
+    def has_only_changed_itself(self) -> bool:
+        """After answering, whether a new `fingerprint` comes from its own writes, as to a counter.
+
+        That is taken to be so only for the default fingerprint, which covers such data.
+        """
+        return type(self).fingerprint in (Oracle.fingerprint, FunctionOracle.fingerprint)
 
     def caption(self) -> str | None:
         """What a report may say of it besides its kind, such as a program's name. No secrets."""

@@ -5,18 +5,21 @@ from __future__ import annotations
 import contextlib
 import functools
 import queue
+import secrets
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any
 
 from alframe import registry
-from alframe.errors import AlframeError, ArgumentError, OracleError, Quit, Skip, Undo
+from alframe.errors import AlframeError, ArgumentError, Failure, OracleError, Quit, Skip, Undo
 from alframe.interfaces import FunctionOracle, Oracle, Query
 from alframe.options import require_whole
 
 MAX_WORKERS = 1024
+MAX_FAILURES_IN_A_ROW = 8
 ONE_ARRAY = (
     "A function gets each point as one array. For keywords, use "
     'alframe.oracle("function", function=..., named=True)'
@@ -45,6 +48,22 @@ def ask_oracle(oracle: Oracle, query: Query) -> Any:
         is_misread = query.id == 0 and isinstance(error, TypeError | IndexError)
         hint = f". {ONE_ARRAY}" * (is_misread and isinstance(oracle, FunctionOracle))
         raise OracleError(f"the oracle raised {type(error).__name__}: {error}{hint}") from error
+
+
+def _ask_once(oracle: Oracle, query: Query, token: str) -> Any:
+    """Dask reruns a question whose worker died, which would hide that run from a sample."""
+    try:
+        (distributed := sys.modules["distributed"]).get_worker()
+    except (KeyError, ValueError):
+        return ask_oracle(oracle, query)
+    begun = distributed.Event(f"alframe-{token}")
+    try:
+        if begun.is_set():
+            raise Failure("the worker that was asking it died")
+        begun.set()
+        return ask_oracle(oracle, query)
+    finally:
+        begun.clear()
 
 
 class Workers:
@@ -102,7 +121,7 @@ class Workers:
                 return self._arrived.get(timeout=0.1)
 
     def _start(self, executor: Executor, query: Query) -> None:
-        future = executor.submit(ask_oracle, self._oracle, query)
+        future = executor.submit(_ask_once, self._oracle, query, secrets.token_hex(16))
         future.add_done_callback(lambda _: self._arrived.put(query))
         self.running[query.id] = future
 

@@ -15,11 +15,11 @@ import attrs
 import numpy as np
 
 from alframe import registry
+from alframe.analysis.unanswered import Unanswered
 from alframe.errors import ArgumentError
 from alframe.interfaces import Answer, Context, Question, Role, Rule, Turn
 from alframe.loop.ledger import Entry, Ledger
 from alframe.loop.setup import ASSUMES_NOTHING, Setup
-from alframe.results.unanswered import Unanswered
 
 BAD_LUCK, MOST_TRIES = 0.02, 5  # how seldom all retries of a point may crash by chance
 PROBES_EACH = 3  # for each point without an answer

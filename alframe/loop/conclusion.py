@@ -5,37 +5,38 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import Literal
 
 import numpy as np
 
 from alframe import registry
+from alframe.analysis.findings import Findings
+from alframe.bounds.bound import Bound
+from alframe.bounds.claims import sample_seed
 from alframe.classifier import Classifier, class_names
-from alframe.files.journal import Journal
 from alframe.interfaces import Proof
 from alframe.interfaces.spec import read_units
 from alframe.loop import advice, stops
 from alframe.loop.answers import AnswerReader, plain_numbers
-from alframe.loop.claims import sample_seed
+from alframe.loop.archive import Archive
 from alframe.loop.ledger import Entry
 from alframe.loop.readings import read_bound, read_estimate
+from alframe.loop.result import Result
 from alframe.loop.run import Run
 from alframe.loop.sample_test import SampleTest
 from alframe.loop.setup import Setup
-from alframe.loop.verification import Verifier, Withdrawal
-from alframe.results.findings import Findings
-from alframe.results.history import History
-from alframe.results.provenance import Provenance, component_text
-from alframe.results.result import Result, Status, Suspect
+from alframe.report.history import History
+from alframe.report.outcome import Status, Suspect
+from alframe.report.provenance import Provenance, component_text
+from alframe.wording import error_scope, scope
 
 REPEATABLE = "a point always gets the same answer"
 
 
 def conclude(
     run: Run,
+    archive: Archive,
     done: bool,
-    notes: Sequence[str],
-    journal: Journal | None,
-    withdrawals: list[Withdrawal],
     oracle: str | None,
     period: tuple[datetime, datetime] | None,
 ) -> Result:
@@ -44,58 +45,44 @@ def conclude(
     is_void = bool(stops.refuted(run) or run.lacks_numbers)
     prover = None if is_void else evidence.prover
     proof = prover.proof.frozen() if prover else None
-    bound, is_proven = read_bound(evidence) if proof else (None, False)
-    test = None if is_void or is_proven else run.test
-    estimates = run.readings.estimates
-    if test and test.error_bound < (1 if bound is None else bound):
+    proven, is_reached = read_bound(evidence) if proof else (None, False)
+    test = None if is_void or is_reached else run.test
+    if test and test.error_bound < (1 if proven is None else proven):
         # The bound is about the rule that was frozen. A proof can only correct that.
         rule = prover.amended(test.claim.rule) if prover else test.claim.rule
-        bound, estimate = test.error_bound, estimates[-1][1] if estimates else None
+        estimate = run.readings.estimates[-1][1] if run.readings.estimates else None
+        bounds = [_bound(run, proof, test, "error", 0.0, test.error_bound)]
     else:
         rule, estimate = hypotheses.rule, read_estimate(evidence)
-        # A test that bounds no error may still bound the probability of failure.
         test = test if test and test.failure_bounds != (0, 1) else None
-    status, reason = _ending(run, done, is_proven)
+        bounds = [_bound(run, proof, test, "failure", *test.failure_bounds)] if test else []
+        bounds += [] if proven is None else [_bound(run, proof, None, "error", 0.0, proven)]
+    error = next((bound.high for bound in bounds if bound.of == "error"), None)
+    status, reason = _ending(run, done, is_reached)
     whole = [answer for answer in evidence.observed if answer.question.part is None]
     # Where answers scatter, one of them does not settle its point.
     settled = () if hypotheses.scatters else whole
     answered = {a.question.key: a.label for a in settled if a.sure or not evidence.prover}
-    seen = sample_seed("", (answer.question.key for answer in evidence.observed))
-    is_informed = any(not entry.skipped for entry in run.ledger.entries)
-    path = journal.path.absolute() if journal else None
-    unanswered = evidence.attempts.unanswered
-    premise = REPEATABLE if test and test.reused else None
-    if proof:
-        premise = proof.premise
-        if len(unanswered.points):  # the proof labels a point that would crash, too
-            premise += ", also where the oracle gives no answer"
     return Result(
         status=status,
         reason=reason + advice.while_answers_are_alike(run),
-        error_bound=bound,
-        confidence=settings.confidence if test or (proof and evidence.votes) else None,
-        failure_bounds=test.failure_bounds if test else (0.0, 1.0),
-        premise=premise,
-        assumptions=tuple(_assumptions(run, proof, test)) if test or proof else (),
+        bounds=tuple(bounds),
         estimated_error=estimate,
         unseen=None if is_void or test else hypotheses.unseen,
         n_labels=evidence.counts.labels,
         n_audited=evidence.n_audited,
-        n_checked=test.n if test else 0,
         mistakes=dict(test.mistakes) if test else {},
         n_failed=sum(entry.failed for entry in run.ledger.entries),
-        notes=(*notes, *_notes(run, bound)),
+        notes=(*archive.notes, *_notes(run, error)),
         classifier=Classifier(
             setup.manifold, rule, setup.classes, registry.name_of(setup.version_space)
         ),
-        density=setup.density,
-        history=_history(setup, run.ledger.entries, bool(evidence.prover), bound),
+        history=_history(setup, run.ledger.entries, bool(evidence.prover), error),
         conflict=tuple((answer.point, shown(answer.label)) for answer in evidence.refutation),
         suspects=tuple(
             Suspect(answer.id, answer.point, shown(answer.label))
             for answer in hypotheses.suspects(whole, evidence.refutation)
         ),
-        settings=settings.plain | {"seed": evidence.context.seed},
         provenance=Provenance(
             version_space=component_text(setup.version_space),
             oracle=oracle,
@@ -104,23 +91,48 @@ def conclude(
             units=read_units(settings.spec),
         ),
         findings=Findings(
-            setup.manifold,
-            rule,
-            setup.classes,
-            setup.spec,
-            proof,
-            answered,
-            is_informed,
-            unanswered,
+            manifold=setup.manifold,
+            density=setup.density,
+            rule=rule,
+            classes=setup.classes,
+            spec=setup.spec,
+            proof=proof,
+            answered=answered,
+            informed=any(not entry.skipped for entry in run.ledger.entries),
+            unanswered=evidence.attempts.unanswered,
+            settings=settings.plain | {"seed": evidence.context.seed},
+            is_refuted=status is Status.REFUTED,
+            repeatable=evidence.answers_are_final and not settings.noise,
+            seen=sample_seed("", (answer.question.key for answer in evidence.observed)),
         ),
-        verifier=Verifier(
-            setup.terms,
-            seen,
-            settings.noise,
-            evidence.answers_are_final and not settings.noise,
-            path,
-            withdrawals,
-        ),
+        archive=archive,
+    )
+
+
+def _bound(
+    run: Run,
+    proof: Proof | None,
+    test: SampleTest | None,
+    of: Literal["error", "failure"],
+    low: float,
+    high: float,
+) -> Bound:
+    setup, evidence = run.setup, run.evidence
+    premise = REPEATABLE if test and test.reused else None
+    if proof:
+        premise = proof.premise
+        if len(evidence.attempts.unanswered.points):  # the proof labels a point that would crash
+            premise += ", also where the oracle gives no answer"
+    return Bound(
+        of=of,
+        scope=(error_scope if of == "error" else scope)(setup.manifold, setup.density),
+        low=low,
+        high=high,
+        confidence=setup.settings.confidence if test or evidence.votes else None,
+        premise=premise,
+        assumptions=tuple(_assumptions(run, proof, test)),
+        n=test.n if test else 0,
+        mistakes=len(test.mistaken) if test else 0,
     )
 
 
@@ -129,7 +141,9 @@ def _ending(run: Run, done: bool, is_proven: bool) -> stops.Ending:
     if ending := stops.refuted(run):
         return ending
     if not done:
-        return stops.Ending(Status.RUNNING, "there are more questions to ask.")
+        return stops.calls_spent(run) or stops.Ending(
+            Status.RUNNING, "there are more questions to ask."
+        )
     if is_proven:
         return stops.REACHED
     return stops.why_ended(run) or stops.out_of_questions(run)

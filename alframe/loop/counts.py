@@ -9,7 +9,7 @@ import numpy as np
 from alframe.interfaces import Limit, Role
 from alframe.loop.ledger import Entry
 
-LEARNING = (Role.CUT, Role.SEARCH, Role.REPEAT)
+FOR_LEARNING = (Role.CUT, Role.SEARCH, Role.REPEAT)
 RECENT = 8  # answers, among which redundant ones show that a bench cannot set what is asked
 
 
@@ -43,7 +43,7 @@ class Counts:
         if entry.skipped:
             return
         self.labels += 1
-        self.learned += role in LEARNING
+        self.learned += role in FOR_LEARNING
         if (entry.asked or self.redundant) and role is not Role.AUDIT:
             # A sample test cannot use an answer from elsewhere.
             is_useless = bool(entry.asked) and (is_known or role is Role.CHECK)

@@ -9,22 +9,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
-import attrs
-
 from alframe.errors import ArgumentError, Failure, OracleError, Quit, Skip, Undo
 from alframe.files.events import Event
 from alframe.files.journal import Journal
 from alframe.geometry import Array
 from alframe.interfaces import Density, Manifold, Oracle, Query, VersionSpace
 from alframe.loop import oracle_change, stops
-from alframe.loop.asking import Workers, as_oracle, ask_oracle, cleaning_up
-from alframe.loop.examples import news, read_examples
+from alframe.loop.asking import MAX_FAILURES_IN_A_ROW, Workers, as_oracle, ask_oracle, cleaning_up
+from alframe.loop.examples import read_examples, updates
 from alframe.loop.learner import Learner
+from alframe.loop.result import Result
 from alframe.loop.settings import settings_among, suggesting_keywords
-from alframe.results.provenance import oracle_text
-from alframe.results.result import Result, Status
-
-MAX_FAILURES_IN_A_ROW = 8
+from alframe.report.provenance import oracle_text
 
 
 @suggesting_keywords
@@ -120,26 +116,22 @@ def learn(
     with cleaning_up(oracle), _Driven(space, **settings) as learner, _progress(progress) as show:
         learner.listeners = [show, *([callback] if callback else [])]
         try:
-            learner.meet(oracle, restart)
-            learner.reopen_failures()
-            if workers == 1 and executor is None:
-                while learner.calls_left > 0 and not learner.done:
-                    query = learner.ask()
-                    learner.take(query, functools.partial(ask_oracle, oracle, query))
-            else:
-                learner.ask_in_parallel(Workers(oracle, workers, executor), workers, keep_busy)
-            learner.require_numbers()
+            with learner.meeting(oracle, restart):
+                learner.reopen_failures()
+                if workers == 1 and executor is None:
+                    while learner.calls_left > 0 and not learner.done:
+                        query = learner.ask()
+                        learner.take(query, functools.partial(ask_oracle, oracle, query))
+                else:
+                    learner.ask_in_parallel(Workers(oracle, workers, executor), workers, keep_busy)
+            learner.finish()
         except Quit:
             pass
         except BaseException as error:
             vars(error).update(learner=learner, result=learner.result())
             error.add_note(f"The {learner.n_labels} labels so far are in this error's .result")
             raise
-        result = learner.result()
-        if result.status is Status.RUNNING and learner.calls_left <= 0:
-            reason = "max_labels is spent, some of it on questions that got no answer."
-            return attrs.evolve(result, status=Status.BUDGET, reason=reason)
-        return result
+        return learner.result()
 
 
 class _Driven(Learner):
@@ -156,28 +148,35 @@ class _Driven(Learner):
         """A skip is no label, but the call was paid for."""
         return self._run.labels_left - self._unanswered
 
-    def meet(self, oracle: Oracle, restart: bool) -> None:
-        """Make sure that the journal's answers are this oracle's too."""
-        self._oracle = oracle_text(oracle)
-        if not self._journal or self._is_reading:
+    @contextlib.contextmanager
+    def meeting(self, oracle: Oracle, restart: bool) -> Iterator[None]:
+        self._oracle, archive = oracle_text(oracle), self._archive
+        if not (archive.journal and archive.is_writable):
+            yield
             return
-        ledger, data = self._ledger, {"fingerprint": oracle.fingerprint()}
+        with archive.meeting(oracle) as fingerprint:
+            self._compare(oracle, fingerprint, restart)
+            yield
+
+    def _compare(self, oracle: Oracle, fingerprint: str, restart: bool) -> None:
+        """Make sure that the journal's answers are this oracle's too."""
+        ledger, data = self._ledger, {"fingerprint": fingerprint}
         if ledger.oracle == data["fingerprint"] and not ledger.dispute:
             return
         is_known = ledger.oracle in (None, data["fingerprint"])
         if not (is_known or self._run.lacks_numbers):
-            dispute = oracle_change.disagreement(
-                self._run, oracle, data["fingerprint"], self._record
-            )
+            dispute = oracle_change.disagreement(self._run, oracle, fingerprint, self._archive.add)
             data |= {"dispute": dispute} if dispute else {}
         if restart and "dispute" in data:
-            self._record(Event("restart", data={"fingerprint": data["fingerprint"]}))
-            self._record(*news(self._setup, read_examples(self._setup, self._reader), ledger))
+            self._archive.add(Event("restart", data={"fingerprint": data["fingerprint"]}))
+            self._archive.add(
+                *updates(self._setup, read_examples(self._setup, self._reader), ledger)
+            )
         elif ledger.oracle is None:
-            self._record(Event("oracle", data=data), durable=False)
+            self._archive.add(Event("oracle", data=data), durable=False)
             return
         else:
-            self._record(Event("oracle", data=data))
+            self._archive.add(Event("oracle", data=data))
         self._replay()
         if ledger.dispute:
             raise OracleError(ledger.dispute)
@@ -194,13 +193,15 @@ class _Driven(Learner):
             # Of several tries at one point, the first stands for all.
             firsts = {entry.question.key: entry for entry in reversed(failed)}.values()
             self._retried = {entry.id for entry in firsts if entry.id is not None}
-            self._record(*(Event("retract", e.position) for e in failed if e not in firsts))
-            self._record(*(Event("retry", id) for id in sorted(self._retried)))
+            self._archive.add(*(Event("retract", e.position) for e in failed if e not in firsts))
+            self._archive.add(*(Event("retry", id) for id in sorted(self._retried)))
             self._replay()
 
-    def require_numbers(self) -> None:
+    def finish(self) -> None:
         if ending := stops.no_numbers(self._run):
             raise OracleError(ending.reason)
+        if self.calls_left <= 0 and not self.done:
+            self._archive.add(Event("spent", data=int(self._setup.settings.max_labels or 0)))
 
     def take(self, query: Query, answer: Callable[[], Any]) -> None:
         try:
@@ -240,7 +241,7 @@ class _Driven(Learner):
             waiting[query.id] = functools.partial(self.take, query, answer)
             if not has_its_turn(query.id):
                 with contextlib.suppress(Exception):  # it is raised again in its turn
-                    self._record(self._told(query, answer())._replace(kind="hold"))
+                    self._archive.add(self._told(query, answer())._replace(kind="hold"))
             with contextlib.ExitStack() as steps:  # each runs even if one before it raises
                 for id in sorted(filter(has_its_turn, waiting), reverse=True):
                     steps.callback(waiting.pop(id))

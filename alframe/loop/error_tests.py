@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from alframe import registry
+from alframe.bounds.claims import SmallError
 from alframe.errors import ArgumentError
 from alframe.interfaces import Rule
 from alframe.interfaces.rule import UNDECIDED
-from alframe.loop.claims import SmallError
 from alframe.loop.evidence import Evidence
 from alframe.loop.schedule import (
     FEWEST_ANSWERS,
@@ -114,7 +114,7 @@ class ErrorTests(Schedule):
         assert before.outcome
         n, mistakes = (
             test.n + before.outcome["n"],
-            test.mistakes.total() + before.outcome["mistakes"],
+            len(test.mistaken) + before.outcome["mistakes"],
         )
         least = binomial.lower_limit(max(mistakes, 1), n, 0.95)
         moved = np.mean(np.not_equal(test.record.data["landmarks"], before.data["landmarks"]))

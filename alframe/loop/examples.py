@@ -92,7 +92,7 @@ def _by_position(series: Any, labels: Any) -> Any:
     return series.set_axis(labels.get_indexer(series.index))
 
 
-def news(setup: Setup, examples: list[Event], ledger: Ledger) -> list[Event]:
+def updates(setup: Setup, examples: list[Event], ledger: Ledger) -> list[Event]:
     """The events that bring a ledger up to date: stored examples that are corrected, new ones."""
 
     def content(item: Event | Entry) -> tuple[Any, ...]:

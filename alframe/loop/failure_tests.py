@@ -10,13 +10,15 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
+from alframe.analysis.sampler import Sampler, WeightedPoints
+from alframe.bounds.failure_claims import BATCH, TEST_RISK, FailsOften, FailsSeldom
+from alframe.bounds.sample import SampleRecord
 from alframe.errors import ArgumentError
+from alframe.files.events import Event
 from alframe.geometry import Array, by_blocks
 from alframe.interfaces import NormalScores, Rule, random_columns
 from alframe.interfaces.context import TEST
 from alframe.interfaces.rule import UNDECIDED
-from alframe.loop.failure_claims import BATCH, TEST_RISK, FailsOften, FailsSeldom
-from alframe.loop.ledger import SampleRecord
 from alframe.loop.schedule import (
     FEWEST_ANSWERS,
     FIRST_SHARE,
@@ -26,10 +28,9 @@ from alframe.loop.schedule import (
     Plan,
     Schedule,
 )
-from alframe.results.failure import Sampler, WeightedPoints
-from alframe.results.wording import probability
 from alframe.statistics import betting, binomial
 from alframe.statistics.rare_events import clusters
+from alframe.wording import probability
 
 SPREADS = (1.5, 2.0, 2.5, 3.0, 3.5, 4.0, 4.5, 5.0)
 PILOT = 20_000  # points that choose among the claims. No bound rests on them
@@ -37,7 +38,6 @@ MEASURED, MOST_MEASURED = 400_000, 2_000_000  # points that measure a rule
 MOST_DRAWN = 5e7
 DRAWS_PER_LABEL = 1e5  # the time that drawing takes counts too
 GROWTH = 1.25  # of the answers, from one review to the next
-MOST_REVIEWS = 50  # between two tests; each may spend some risk on measuring the rule
 PATIENCE = 100  # answers, before a goal may be called too costly
 # Labels that a test may cost where no max_labels allows more.
 MOST_LABELS, MOST_LABELS_WITH_PROOF = 400_000, 10_000
@@ -52,14 +52,18 @@ class Option(NamedTuple):
 
 
 class FailureTests(Schedule):
-    _review: tuple[int, Option | None] = -1, None
-
     @property
     def _goal(self) -> float:
         return float(self._context.failure_below or 0)
 
-    def record_of(self, plan: Plan) -> dict[str, Any]:
-        return super().record_of(plan) | {"risk": self._evidence.risk}
+    @property
+    def _aim(self) -> str:
+        """All that a review's outcome depends on, besides the answers."""
+        limit, risk = self._setup.settings.max_labels, self._evidence.risk
+        return f"{self._setup.terms[:16]} {self._goal} {limit} {risk} "
+
+    def _record_of(self, plan: Plan) -> dict[str, Any]:
+        return super()._record_of(plan) | {"risk": self._evidence.risk}
 
     def _is_own(self, record: SampleRecord) -> bool:
         """The rule's mass was measured at the confidence of its day, and serves no higher one."""
@@ -86,11 +90,14 @@ class FailureTests(Schedule):
         is_early = count < FEWEST_ANSWERS or (
             latest and learned < 10 + latest.data["taught"] * 4 / 3
         )
-        is_new = _step(learned) != _step(learned - 1) or self._review[0] < 0
-        if not is_stuck and (is_early or not is_new):
+        # The ledger keeps each review, so that reopening a journal brings no further one.
+        occasion = f"{self._aim}{_step(learned)}" + f" {evidence.counts.entries}" * is_stuck
+        if (is_early and not is_stuck) or occasion in self._ledger.reviews:
             return None
-        option = self._option(afresh=is_stuck)
-        if not (option and self._can_pay(option)):
+        option = self._review()
+        data = {"occasion": occasion, "cost": option and float(option.cost)}
+        self._archive.add(Event("review", data=data), durable=False)
+        if not (option and self._can_pay(option.cost)):
             return None
         # The longer the learning has taken, the less each further answer gains.
         is_ready = option.doubt <= (1 + (learned / max(option.cost, 1) * 2) ** 2) / 10
@@ -99,27 +106,23 @@ class FailureTests(Schedule):
         share = (
             SMALL_SHARE if len(evidence.labels_seen) < 2 else LATER_SHARE if latest else FIRST_SHARE
         )
-        claim = self._measured(option.claim, self._share_of_all(share) * evidence.risk)
-        return Plan(claim, share) if claim.target > 0 else None
+        return Plan(self._measured(option.claim, self._share_of_all(share) * evidence.risk), share)
 
-    def _can_pay(self, option: Option) -> bool:
+    def _can_pay(self, cost: float) -> bool:
         """With a proof, a test that is cut short still gives a useful bound."""
         has_proof = bool(self._evidence.prover)
         if self._setup.settings.max_labels is None:
-            return option.cost <= (MOST_LABELS_WITH_PROOF if has_proof else MOST_LABELS)
-        return option.cost <= self._labels_left * (10 if has_proof else 1)
+            return cost <= (MOST_LABELS_WITH_PROOF if has_proof else MOST_LABELS)
+        return cost <= self._labels_left * (10 if has_proof else 1)
 
-    def _option(self, afresh: bool = False) -> Option | None:
-        """The cheapest claim that the model believes, as of the latest review."""
-        step = _step(self._evidence.counts.learned)
-        if afresh or self._review[0] != step:
-            rule, setup = self._evidence.hypotheses.rule, self._setup
-            sampler = Sampler(setup.manifold, setup.density)
-            event = sampler.event(functools.partial(rule.scores, setup.manifold), roughly=True)
-            is_above = event.probability > self._goal
-            options = [self._above(rule, event)] if is_above else self._below(rule, event)
-            self._review = step, min(filter(None, options), key=lambda o: o.cost, default=None)
-        return self._review[1]
+    def _review(self) -> Option | None:
+        """The cheapest claim that the model believes."""
+        rule, setup = self._evidence.hypotheses.rule, self._setup
+        sampler = Sampler(setup.manifold, setup.density)
+        event = sampler.event(functools.partial(rule.scores, setup.manifold), roughly=True)
+        is_above = event.probability > self._goal
+        options = [self._above(rule, event)] if is_above else self._below(rule, event)
+        return min(filter(None, options), key=lambda option: option.cost, default=None)
 
     def _above(self, rule: Rule, event: WeightedPoints) -> Option | None:
         claim = FailsOften(rule, self._setup.manifold, self._setup.density, 0.0)
@@ -173,7 +176,7 @@ class FailureTests(Schedule):
         """With the mass that its rule predicts to fail, as a fresh sample bounds that."""
         if claim.mass is None:
             return claim
-        n, confidence = self._n_measured(claim), 1 - risk * (1 - TEST_RISK) / MOST_REVIEWS
+        n, confidence = self._n_measured(claim), 1 - risk * (1 - TEST_RISK)
         rng = self._context.stream(TEST, len(self._ledger.tests), self._evidence.counts.entries)
         if isinstance(claim, FailsSeldom):
             mass = binomial.upper_limit(claim.count_failures(n, rng), n, confidence)
@@ -225,9 +228,11 @@ class FailureTests(Schedule):
         is_open = (
             self._setup.settings.max_labels is None and self._evidence.counts.learned >= PATIENCE
         )
-        if not is_open or ((option := self._option()) and self._can_pay(option)):
+        reviews = self._ledger.reviews.items() if is_open else ()
+        costs = [cost for occasion, cost in reviews if occasion.startswith(self._aim)]
+        if not costs or (costs[-1] is not None and self._can_pay(costs[-1])):
             return None
-        cost = f"about {option.cost:,.0f} runs" if option else "more runs than can be had"
+        cost = f"about {costs[-1]:,.0f} runs" if costs[-1] else "more runs than can be had"
         return (
             f"showing on which side of {probability(self._goal)} the probability of failure lies "
             f"would take {cost}. {self._cheaper_ways}"
@@ -265,4 +270,5 @@ class FailureTests(Schedule):
 
 
 def _step(count: int) -> int:
+    """It rises by one whenever the answers have grown by `GROWTH`."""
     return int(math.log(max(count, FEWEST_ANSWERS - 1) / FEWEST_ANSWERS, GROWTH) + 1)

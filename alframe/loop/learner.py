@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import secrets
 import warnings
@@ -27,20 +28,20 @@ from alframe.interfaces import (
 )
 from alframe.loop import stops
 from alframe.loop.answers import AnswerReader
+from alframe.loop.archive import Archive
 from alframe.loop.conclusion import conclude
-from alframe.loop.counts import LEARNING
-from alframe.loop.examples import news, read_examples
+from alframe.loop.counts import FOR_LEARNING
+from alframe.loop.examples import read_examples, updates
 from alframe.loop.ledger import Ledger
 from alframe.loop.oracle_change import NOT_COMPARED
-from alframe.loop.resuming import resume
+from alframe.loop.result import Result
 from alframe.loop.run import Run
 from alframe.loop.settings import settings_among, suggesting_keywords
 from alframe.loop.setup import Setup
 from alframe.loop.stages import next_questions
-from alframe.loop.verification import Withdrawal, stored_withdrawals
 from alframe.options import require_whole
-from alframe.results.provenance import oracle_text
-from alframe.results.result import Result, Status
+from alframe.report.outcome import Status
+from alframe.report.provenance import oracle_text
 
 
 class Learner:
@@ -150,37 +151,31 @@ class Learner:
     ) -> None:
         self._setup = setup = Setup.build(space, settings_among(locals()))
         self._reader = AnswerReader(setup.classes, setup.spec)
-        self._ledger, self._notes = Ledger(), list[str]()
         self._queries: dict[int, Query] = {}
         self._next: list[Question] | None = None
-        self._journal = None
         self._oracle: str | None = None  # as a report names it
         self._period: tuple[datetime, datetime] | None = None
-        self._withdrawals: list[Withdrawal] = []
         given = read_examples(setup, self._reader)
-        self._context = setup.context(secrets.randbits(63) if seed is None else int(seed))
+        self._archive = archive = Archive(
+            setup, secrets.randbits(63) if seed is None else int(seed)
+        )
         try:
             if journal is not None:
-                Run(setup, self._context, self._ledger)  # what it refuses must leave no file
-                self._journal = Journal.own(journal)
-                self._context, self._notes = resume(
-                    self._journal, setup, self._context, self._ledger
-                )
-                self._period = self._journal.period
-                self._withdrawals = stored_withdrawals(self._journal, setup)
+                Run(archive)  # what it refuses must leave no file
+                archive.open(own := Journal.own(journal))
+                self._period = own.period
             # These waited for slower ones when the last run was killed.
             held = sorted(self._ledger.held.items())
-            self._record(*(event._replace(kind="tell") for _, event in held), durable=False)
-            self._record(*news(setup, given, self._ledger))
-            self._take_withdrawals()
-            self._run = Run(setup, self._context, self._ledger)
-            if self._run.schedule and not self._is_reading:
+            archive.add(*(event._replace(kind="tell") for _, event in held), durable=False)
+            archive.add(*updates(setup, given, self._ledger))
+            self._latest_run = Run(archive)
+            if self._run.schedule and archive.is_writable:
                 self._run.schedule.warn_of_cost()
             self._begin_test_if_due()
         except BaseException:
             self.close()
             raise
-        for note in self._notes:
+        for note in archive.notes:
             warnings.warn(note, stacklevel=3)
 
     @property
@@ -239,7 +234,7 @@ class Learner:
         >>> learner.ask().id, learner.ask().id
         (0, 0)
         """
-        if not self._next and self.done:
+        if self.done:
             raise AlframeError("the run is done, so there is nothing to ask; see result()")
         if not self._ledger.open:
             self._open(self._upcoming())
@@ -404,7 +399,7 @@ class Learner:
         if id is not None and self.query(id).id not in told:
             raise ArgumentError(f"query {id} has no answer to undo")
         latest = max(told, key=told.__getitem__)
-        self._record(Event("undo", latest) if id is None else Event("reopen", int(id)))
+        self._archive.add(Event("undo", latest) if id is None else Event("reopen", int(id)))
         self._replay()
         return self.query(latest if id is None else id)
 
@@ -429,19 +424,16 @@ class Learner:
         >>> print(learner.result().status)
         running
         """
-        if self._take_withdrawals():
-            self._replay()
-        writable = None if self._is_reading else self._journal
-        origin = oracle_text(oracle) if oracle else self._oracle, self._period
-        result = conclude(self._run, self.done, self._notes, writable, self._withdrawals, *origin)
-        if oracle and self._ledger.oracle not in (None, oracle.fingerprint()):
+        caption = oracle_text(oracle) if oracle else self._oracle
+        result = conclude(self._run, self._archive, self.done, caption, self._period)
+        ledger = self._ledger
+        if oracle and ledger.oracle not in (None, ledger.oracle_of(oracle.fingerprint())):
             result.withdraw(*stops.withdrawn(self._run) or (Status.RUNNING, NOT_COMPARED))
         return result
 
     def close(self) -> None:
         """Release the journal for another learner to write to, as leaving a `with` block does."""
-        if self._journal:
-            self._journal.close()
+        self._archive.close()
 
     def __enter__(self) -> Self:
         return self
@@ -453,9 +445,19 @@ class Learner:
             if failure is None:  # else keep the first failure, which carries the labels
                 raise
 
+    def __del__(self) -> None:
+        with contextlib.suppress(JournalError, AttributeError):
+            self.close()
+
     @property
-    def _is_reading(self) -> bool:
-        return bool(self._journal and self._journal.read_only)
+    def _ledger(self) -> Ledger:
+        return self._archive.ledger
+
+    @property
+    def _run(self) -> Run:
+        if self._latest_run.revision != self._archive.revision:
+            self._replay()
+        return self._latest_run
 
     def _told(self, query: Query, answer: Any, point: Any = None) -> Event:
         id, (label, measurements) = self._open_id(query), self._reader.read(answer)
@@ -473,69 +475,41 @@ class Learner:
             )
         return point
 
-    def _record(self, *events: Event, durable: bool = True) -> None:
-        if self._journal and events:
-            self._journal.append(events, durable)
-        for event in events:
-            self._ledger.apply(event)
-
     def _answer(self, event: Event) -> None:
         """The way of every answer: into the journal and the ledger, and from there into the run."""
-        entries = self._ledger.entries
+        run, entries = self._run, self._ledger.entries
         count, now = len(entries), datetime.now(UTC)
         self._period = self._period[0] if self._period else now, now
-        self._record(event, durable=event.id not in self._ledger.held)
+        self._archive.add(event, durable=event.id not in self._ledger.held)
         if len(entries) == count or entries[-1].id != event.id:  # set aside, or a correction
             self._replay()
             return
         self._next = None
         try:
-            bound, estimate = self._run.add(entries[-1])
+            bound, estimate = run.add(entries[-1])
             if bound is not None or estimate is not None:
-                self._record(Event("bound", bound=bound, estimate=estimate), durable=False)
-            if self._run.schedule:
-                self._begin_test_if_due()
+                self._archive.add(Event("bound", bound=bound, estimate=estimate), durable=False)
+            self._begin_test_if_due()
         except KeyboardInterrupt:  # the hypotheses may be half updated
             self._replay()
             raise
 
     def _replay(self) -> None:
-        self._run, self._next = Run(self._setup, self._context, self._ledger), None
+        self._latest_run, self._next = Run(self._archive), None
         self._begin_test_if_due()
 
-    def _take_withdrawals(self) -> bool:
-        """Enter the checks that have contradicted a bound. Says whether there was a new one."""
-        new = [w for w in self._withdrawals if w.data["key"] not in self._ledger.withdrawn_by]
-        for withdrawal in new:
-            self._record(
-                *withdrawal.examples, Event("withdraw", data=withdrawal.data), durable=False
-            )
-        return bool(new)
-
     def _begin_test_if_due(self) -> None:
-        """A sample test is recorded before it draws a point, since it may pass at no cost."""
         run, schedule = self._run, self._run.schedule
-        if not schedule or self._is_reading or run.evidence.is_searching or run.lacks_numbers:
+        if not (schedule and self._archive.is_writable) or run.evidence.is_searching:
             return
-        if (stops.stop_asking | stops.stop_learning)(run):
+        if run.lacks_numbers or (stops.stop_asking | stops.stop_learning)(run):
             return
-        plan = schedule.plan(is_stuck=False)
-        is_idle = not (plan or self._ledger.open or (run.test and run.test.is_running))
+        has_begun = schedule.begin_if_due(is_stuck=False)
+        is_idle = not (has_begun or self._ledger.open or (run.test and run.test.is_running))
         if is_idle and all(question.role is Role.AUDIT for question in self._upcoming()):
-            plan = schedule.plan(is_stuck=True)
-        if plan:
-            data = schedule.record_of(plan)
-            self._end_test()
-            self._record(Event("check", data=data))
-            schedule.begin(plan)
+            has_begun = schedule.begin_if_due(is_stuck=True)
+        if has_begun:
             self._next = None
-
-    def _end_test(self) -> None:
-        if self._ledger.test:
-            outcome = self._run.test.outcome if self._run.test else {}
-            self._record(Event("checked", data=outcome), durable=False)
-        if self._run.schedule:
-            self._run.schedule.current = None
 
     def _upcoming(self) -> list[Question]:
         if self._next is None:
@@ -543,12 +517,11 @@ class Learner:
         return self._next
 
     def _open(self, questions: list[Question]) -> None:
-        if self._ledger.tests and questions[0].role in LEARNING:
-            test = self._run.test
-            if not test or test.failed:  # the run is back to learning
-                self._end_test()
+        schedule, test = self._run.schedule, self._run.test
+        if schedule and questions[0].role in FOR_LEARNING and (not test or test.failed):
+            schedule.end()  # the run is back to learning
         for question in questions:
-            self._record(Event("ask", len(self._ledger.questions), question), durable=False)
+            self._archive.add(Event("ask", len(self._ledger.questions), question), durable=False)
         self._next = None
 
     def _open_id(self, query: Query) -> int:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import collections
 from typing import Any
 
 import attrs
 
+from alframe.bounds.sample import NO_ANSWER, SampleRecord
 from alframe.files.events import Event
 from alframe.geometry import Array
 from alframe.interfaces import Answer, Question, Role
@@ -26,23 +26,6 @@ class Entry(Answer):
     estimate: float | None = None
 
 
-@attrs.define(eq=False)
-class SampleRecord:
-    """A sample test that was begun. Its share of the risk is spent, whatever comes of it."""
-
-    position: int
-    data: dict[str, Any]
-    points: dict[int, Array] = attrs.field(factory=dict)
-    """By their number in the order drawn, those that were asked."""
-    given: dict[int, set[int | None]] = attrs.field(factory=lambda: collections.defaultdict(set))
-    """Every label that each was ever given, withdrawn or not. None is no usable answer."""
-    crashed: set[int] = attrs.field(factory=set)
-    """Those at which the oracle ever failed."""
-    standing: dict[int, Entry] = attrs.field(factory=dict)
-    outcome: dict[str, int] | None = None
-    """Set once it is over."""
-
-
 class Ledger:
     def __init__(self) -> None:
         self.questions: list[Question] = []
@@ -52,14 +35,17 @@ class Ledger:
         self.withdrawn: set[int] = set()  # no longer asked, but an answer is still welcome
         self.held: dict[int, Event] = {}  # answers that wait for earlier ones
         self.retried: set[int] = set()  # crashed in an earlier run, and have no answer yet
-        self.tests: list[SampleRecord] = []
+        self.tests: list[SampleRecord] = []  # each has spent its share of the risk
+        self.checks: dict[str, SampleRecord] = {}  # those of `Result.check`, by their subject
+        self.reviews: dict[str, float | None] = {}  # what a test would have cost, by occasion
+        self.spent: int | None = None  # the max_labels that the latest run used up on no answers
         self.changed_at = -1  # the position of the latest change of the study
         self.oracle: str | None = None  # the fingerprint of the one whose answers these are
+        self.states: dict[str, str] = {}  # an oracle's fingerprints after use, and that before
         self.oracle_changed_at = -1
         self.rechecks: list[Event] = []  # old questions, as changed oracles answered them
         self.dispute: str | None = None  # how a changed oracle disagrees, until that is resolved
         self.withdrawal: dict[str, Any] | None = None  # the latest check that contradicted a bound
-        self.withdrawn_by: set[str] = set()  # the keys of all such checks
         self.n_superseded = 0  # answers from before a restart
         self._length = 0
         self._stale: set[int] = set()  # questions that cannot be asked in today's study
@@ -68,45 +54,66 @@ class Ledger:
         self._places: dict[int | None, Entry] = {}  # before which a corrected answer goes
         self._latest: Entry | None = None
 
-    def apply(self, event: Event) -> Entry | None:
-        """Gives the entry that the event adds, if any."""
-        kind = event.kind
+    def apply(self, event: Event) -> None:
         self._length += 1
-        if kind in ("ask", "asked") and event.question and event.id == len(self.questions):
-            self._ask(event, event.question)
-        elif kind in ("tell", "skip", "fail"):
-            return self._tell(event)
-        elif kind == "bound" and self._latest:
-            self._latest.bound, self._latest.estimate = event.bound, event.estimate
-        elif kind == "example" and event.question and event.label is not None:
-            entry = Entry(event.question, event.label, True, event.measurements)
-            entry.source, entry.row = event.data, event.id
-            return self._keep(entry, event.aside)
-        elif kind == "hold":
-            self.held[event.id] = event
-        elif kind in ("undo", "reopen", "retry"):
-            self._withdraw(event)
-        elif kind == "retract":
-            self._remove(next(e for e in self.all_entries() if e.position == event.id))
-        elif kind == "check":
-            self.tests.append(SampleRecord(self._length - 1, event.data))
-        elif kind == "checked":
-            self.tests[-1].outcome = event.data
-        elif kind == "study":
-            self.changed_at = self._length - 1
-        elif kind == "recheck":
-            self.rechecks.append(event)
-        elif kind == "oracle":
-            self._meet_oracle(event.data)
-        elif kind == "restart":
-            self._restart(event.data)
-        elif kind == "withdraw":
-            self.withdrawal = event.data
-            self.withdrawn_by.add(event.data["key"])
-            self._void_test()
-        else:
-            raise ValueError(f"an event of kind {kind!r} is malformed")
-        return None
+        position, data = self._length - 1, event.data
+        match event.kind:
+            case "ask" | "asked" if event.question and event.id == len(self.questions):
+                self._ask(event, event.question)
+            case "tell" | "skip" | "fail":
+                self._tell(event)
+            case "bound" if self._latest:
+                self._latest.bound, self._latest.estimate = event.bound, event.estimate
+            case "example" if event.question and event.label is not None:
+                entry = Entry(event.question, event.label, True, event.measurements)
+                entry.source, entry.row = data, event.id
+                self._keep(entry, event.aside)
+            case "hold":
+                self.held[event.id] = event
+            case "undo" | "reopen" | "retry":
+                self._withdraw(event)
+            case "retract":
+                self._remove(next(e for e in self.all_entries() if e.position == event.id))
+            case "spent":
+                self.spent = data
+            case "review":
+                self.reviews[data["occasion"]] = data["cost"]
+            case "check":
+                self.tests.append(SampleRecord(position, data))
+            case "checked":
+                self.tests[-1].outcome = data
+            case "look":
+                if not data["start"]:
+                    self.checks[data["subject"]] = SampleRecord(position, {"seed": data["points"]})
+                self.checks[data["subject"]].looks.append(data)
+            case "draw" if event.point is not None:
+                self._draw(event, event.point)
+            case "looked":
+                self.checks[data["subject"]].outcome = data
+                self.checks[data["subject"]].position = position
+            case "withdraw":
+                self.withdrawal = data
+                if not self.test or self.test.data["terms"] == data["terms"]:
+                    self._void_test()
+            case "study":
+                self.changed_at = position
+            case "state":
+                self.states[data["after"]] = data["before"]
+            case "recheck":
+                self.rechecks.append(event)
+            case "oracle":
+                self._meet_oracle(data)
+            case "restart":
+                self._restart(data)
+            case kind:
+                raise ValueError(f"an event of kind {kind!r} is malformed")
+
+    def _draw(self, event: Event, point: Array) -> None:
+        record, label = self.checks[event.data["subject"]], event.label
+        label = NO_ANSWER if label is None else label
+        record.points[event.id] = point
+        answer = Answer(Question(point), label, True, event.measurements)
+        record.tell(event.id, answer, event.data["crashed"])
 
     def _meet_oracle(self, data: dict[str, Any]) -> None:
         self.dispute = data.get("dispute")
@@ -118,13 +125,14 @@ class Ledger:
 
     def _restart(self, data: dict[str, Any]) -> None:
         """Only the questions' numbers go on. Nothing that was asked before can be told."""
-        questions, length = self.questions, self._length
+        questions, length, states = self.questions, self._length, self.states
         superseded = self.n_superseded + sum(not entry.skipped for entry in self.told())
-        vars(self).update(vars(Ledger()), questions=questions, _length=length)
+        vars(self).update(vars(Ledger()), questions=questions, _length=length, states=states)
         self.oracle, self.n_superseded = data["fingerprint"], superseded
 
     def _ask(self, event: Event, question: Question) -> None:
         self.questions.append(question)
+        self.spent = None
         if event.kind == "ask":
             self.open[event.id] = question
         else:
@@ -135,7 +143,7 @@ class Ledger:
             self.tests[-1].points[question.tag] = question.point
             self._draws[event.id] = self.tests[-1], question.tag
 
-    def _tell(self, event: Event) -> Entry:
+    def _tell(self, event: Event) -> None:
         id, asked = event.id, self.questions[event.id]
         entry = Entry(asked, event.label or False, True, event.measurements, id)
         if event.label is None:
@@ -149,14 +157,12 @@ class Ledger:
         self.withdrawn.discard(id)
         if id in self._draws:
             test, draw = self._draws[id]
-            test.standing[draw] = entry
-            if entry.failed:
-                test.crashed.add(draw)
-            else:
-                test.given[draw].add(None if entry.asked else entry.label)
-        return self._keep(entry, event.aside or (event.point is None and id in self._outside))
+            answer = Answer(asked, NO_ANSWER if entry.asked else entry.label)
+            test.tell(draw, answer, entry.failed)
+        self.spent = None
+        self._keep(entry, event.aside or (event.point is None and id in self._outside))
 
-    def _keep(self, entry: Entry, aside: bool) -> Entry:
+    def _keep(self, entry: Entry, aside: bool) -> None:
         entry.position, self._latest = self._length - 1, entry
         later = self._places.pop(entry.id, None)
         if aside:
@@ -165,7 +171,6 @@ class Ledger:
             self.entries.insert(self.entries.index(later), entry)
         else:
             self.entries.append(entry)
-        return entry
 
     def _withdraw(self, event: Event) -> None:
         id = event.id
@@ -177,7 +182,7 @@ class Ledger:
             self._remove(entry)
         if id in self._draws:
             test, draw = self._draws[id]
-            test.standing.pop(draw, None)
+            test.answers.pop(draw, None)
         if event.kind == "undo":
             self.withdrawn.update(self.open)
             self.open = {}
@@ -192,6 +197,7 @@ class Ledger:
             self._void_test()  # its rule was trained on this answer
 
     def _void_test(self) -> None:
+        self.reviews.clear()
         if self.test:
             self.test.outcome = {}
 
@@ -199,6 +205,10 @@ class Ledger:
     def test(self) -> SampleRecord | None:
         """The sample test that is not over."""
         return self.tests[-1] if self.tests and self.tests[-1].outcome is None else None
+
+    def oracle_of(self, fingerprint: str) -> str:
+        """The fingerprint that an oracle had before it changed its own data by answering."""
+        return self.states.get(fingerprint, fingerprint)
 
     def all_entries(self) -> list[Entry]:
         return [*self.entries, *self.aside]

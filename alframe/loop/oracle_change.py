@@ -15,8 +15,8 @@ from alframe.loop.answers import AnswerReader
 from alframe.loop.asking import ask_oracle
 from alframe.loop.ledger import Entry
 from alframe.loop.run import Run
-from alframe.results.wording import answer_text
 from alframe.statistics import binomial
+from alframe.wording import answer_text
 
 ASKED, ASKED_IF_RANDOM = 8, 16  # old points
 SAME_NUMBER = 1e-3  # of a measurement's spread, within which it has not changed

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from alframe.errors import ArgumentError
-from alframe.loop.counts import LEARNING
+from alframe.loop.counts import FOR_LEARNING
 from alframe.loop.evidence import Evidence
 from alframe.loop.ledger import Entry
 
@@ -42,7 +42,7 @@ class Readings:
         """Each with the number of labels that had gone into learning."""
         told, learned = [entry for entry in entries if entry.id is not None], 0
         for entry in told:
-            learned += not entry.skipped and entry.question.role in LEARNING
+            learned += not entry.skipped and entry.question.role in FOR_LEARNING
             if entry.estimate is not None:
                 self.estimates.append((learned, entry.estimate))
         if evidence.prover:
@@ -77,7 +77,7 @@ class Readings:
     def _is_estimate_due(self, entry: Entry) -> bool:
         learned = self._evidence.counts.learned
         stride = (5 if self._error else 10) * 2 ** (learned // 200).bit_length()
-        is_for_learning = not entry.skipped and entry.question.role in LEARNING
+        is_for_learning = not entry.skipped and entry.question.role in FOR_LEARNING
         return is_for_learning and (learned == 1 or learned % stride == 0)
 
     def _read_estimate(self) -> float | None:

@@ -4,29 +4,30 @@ from __future__ import annotations
 
 import math
 
-from alframe.interfaces import Context, Question, Role
+from alframe.interfaces import Question, Role
+from alframe.loop.archive import Archive
 from alframe.loop.error_tests import ErrorTests
 from alframe.loop.evidence import Evidence
 from alframe.loop.failure_tests import FailureTests
-from alframe.loop.ledger import Entry, Ledger
+from alframe.loop.ledger import Entry
 from alframe.loop.readings import Readings
 from alframe.loop.sample_test import SampleTest
 from alframe.loop.schedule import Schedule
-from alframe.loop.setup import Setup
 
 AUDIT_SHARE = 5  # with max_labels as the only stop, the audit may take one label in this many
 
 
 class Run:
-    def __init__(self, setup: Setup, context: Context, ledger: Ledger) -> None:
-        self.setup, self.ledger = setup, ledger
+    def __init__(self, archive: Archive) -> None:
+        setup, context, ledger = archive.setup, archive.context, archive.ledger
+        self.setup, self.ledger, self.revision = setup, ledger, archive.revision
         self.evidence = Evidence(setup, context, ledger, ledger.entries)
         self.readings = Readings(self.evidence, ledger.entries)
         self.schedule: Schedule | None = None
         if ErrorTests.are_needed(self.evidence):
-            self.schedule = ErrorTests(self.evidence, ledger, self.readings)
+            self.schedule = ErrorTests(self.evidence, archive, self.readings)
         elif context.failure_below is not None:
-            self.schedule = FailureTests(self.evidence, ledger, self.readings)
+            self.schedule = FailureTests(self.evidence, archive, self.readings)
         limit = setup.settings.max_labels
         self._limit = math.inf if limit is None else limit
         self.reserve = (

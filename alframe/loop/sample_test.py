@@ -1,161 +1,121 @@
-"""One sequential test of a claim: fresh random points, counted in the order drawn."""
+"""A sample within a run. It goes on until it shows its claim, or gives up."""
 
 from __future__ import annotations
 
 import collections
 import itertools
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
+from alframe.bounds.claims import Claim
+from alframe.bounds.sample import NO_ANSWER, Draw, Sample, SampleRecord
+from alframe.geometry import Array
 from alframe.interfaces import Question, Role
 from alframe.interfaces.rule import UNDECIDED
-from alframe.loop.claims import ANY_LABEL, Claim
 from alframe.loop.evidence import Evidence
-from alframe.loop.ledger import SampleRecord
 from alframe.statistics import betting
 
 PROVEN_AT_ONCE = 64
 MOST_WEIGHED = 2048  # undecided points, for which a version space may suggest shortcuts
 LONGEST = 200  # a test ends after this many points, times 1/target
 
-NO_ANSWER = -2  # in place of the label of a point that was skipped or cannot be asked
 
+class SampleTest(Sample):
+    """Its limit holds for the whole sequence of points, so no reading of it is a second look.
 
-class Draw(NamedTuple):
-    question: Question  # its tag is its number in the order drawn
-    expected: int
-
-
-class SampleTest:
-    """The bound holds for the whole sequence of points, so no reading of it is a second look."""
+    A point whose label is proven, or was answered before, costs no question.
+    """
 
     def __init__(
         self, record: SampleRecord, claim: Claim, evidence: Evidence, failures: int
     ) -> None:
-        self.record, self.claim, self._evidence = record, claim, evidence
         self.risk = record.data["share"] * claim.risk_share * evidence.risk
-        self.n = 0
-        """The points before the first whose label is still open."""
-        self.mistakes: collections.Counter[str] = collections.Counter()
         self.reused = False
         """Whether an earlier answer stood for a drawn point."""
-        self.failed = False
+        self.is_patient = False
+        """Whether it goes on however many mistakes it meets."""
+        self._evidence = evidence
         self._failed_tests = failures  # of the tests before it
-        self._needed = betting.points_needed(claim.target, 0, self.risk)
         self._best = 1.0
-        self._n_drawn = 0
-        self._open: dict[int, Draw] = {}  # from n on, but for those known to be no mistake
         self._askable: dict[int, bool] = {}
         self._proven: dict[int, int] = {}
         self._unproven: set[int] = set()  # at the latest reading
-        self.is_as_recorded = True
-        """Another density, or another release of a library, may draw other points."""
-        while self._n_drawn <= max(record.points, default=-1):
-            self._draw()
+        size = betting.points_needed(claim.target, 0, self.risk)
+        super().__init__(record, claim, size, evidence.answers_are_final)
 
     @property
     def passed(self) -> bool:
-        return self.n >= self._needed
+        return self.n >= self.size
+
+    @property
+    def failed(self) -> bool:
+        return not self.passed and self._gives_up()
 
     @property
     def is_running(self) -> bool:
         return not (self.passed or self.failed)
 
     @property
-    def bound(self) -> float:
+    def limit(self) -> float:
         """On the share of mistakes."""
-        bound = min(self._best, betting.limit(self.n, self.mistakes.total(), self.risk))
-        return min(bound, self.claim.target) if self.passed else bound
+        limit = min(self._best, betting.limit(self.n, len(self.mistaken), self.risk))
+        return min(limit, self.claim.target) if self.passed else limit
 
     @property
     def error_bound(self) -> float:
-        return self.claim.error_bound(self.bound)
+        return self.claim.error_bound(self.limit)
 
     @property
     def failure_bounds(self) -> tuple[float, float]:
-        low, high = self.claim.failure_bounds(self.bound) if self.bound < 1 else (0.0, 1.0)
-        goal = self._evidence.context.failure_below
-        if not (self.passed and goal):
-            return low, high
-        return (
-            (max(low, goal), high) if self.claim.is_failure else (low, min(high, goal))
-        )  # rounding
+        low, high = self.claim.failure_bounds(self.limit) if self.limit < 1 else (0.0, 1.0)
+        if self.passed and (goal := self._evidence.context.failure_below):  # despite rounding
+            return (max(low, goal), high) if self.claim.is_failure else (low, min(high, goal))
+        return low, high
+
+    @property
+    def mistakes(self) -> collections.Counter[str]:
+        """By kind."""
+        kinds = {0: "wrong yes", 1: "wrong no"} if self._evidence.context.n_classes == 2 else {}
+        kinds[NO_ANSWER] = "unanswered"
+        return collections.Counter(kinds.get(k, "wrong class") for k in self.mistaken.values())
 
     @property
     def outcome(self) -> dict[str, int]:
         """What a journal keeps of it once it is over."""
-        mistakes = self.mistakes
-        return {"n": self.n, "mistakes": mistakes.total(), "unanswered": mistakes["unanswered"]}
+        counts = {"n": self.n, "mistakes": len(self.mistaken)}
+        return counts | {"unanswered": self.mistakes["unanswered"]}
 
-    def advance(self, patient: bool) -> None:
-        """Count the points whose labels are in. Unless `patient`, give up if it goes badly."""
+    def advance(self) -> None:
+        self.repeatable = self._evidence.answers_are_final
         self._unproven.clear()
-        self.failed = False
-        while not self.passed:
-            self.failed = self._goes_badly(patient)
-            if self.failed:
-                return
-            if self.n not in self._open:
-                self._pass_over_free_points()
-            elif (label := self._label(self.n)) is None:
-                return
-            else:
-                self._count(label)
+        super().advance()
 
-    def _goes_badly(self, patient: bool) -> bool:
+    def _gives_up(self) -> bool:
         expected = self.n * self.claim.target
         # Each failure makes it likelier that the rule is as good as it gets, and near the goal.
         allowed = 2.5 + self._failed_tests + min(0.5 + 0.1 * self._failed_tests, 0.7) * expected
-        return expected > LONGEST or (self.mistakes.total() >= allowed and not patient)
+        return expected > LONGEST or (len(self.mistaken) >= allowed and not self.is_patient)
 
-    def _pass_over_free_points(self) -> None:
-        if self.n == self._n_drawn:
-            self._draw()
-        self.n = min(next(iter(self._open), self._n_drawn), self._needed)
+    def _count_mistake(self, label: int) -> None:
+        self._best = self.limit
+        super()._count_mistake(label)
+        self.size = betting.points_needed(self.claim.target, len(self.mistaken), self.risk)
 
-    def _count(self, label: int) -> None:
-        if label != self._open.pop(self.n).expected:
-            self._best = self.bound
-            self.mistakes[mistake_kind(label, self._evidence.context.n_classes)] += 1
-            self._needed = betting.points_needed(
-                self.claim.target, self.mistakes.total(), self.risk
-            )
-        self.n += 1
-
-    def _draw(self) -> None:
-        first, asked = self._n_drawn, self.record.points
-        points, expected = self.claim.drawn(self.record.data["seed"], first)
-        self._n_drawn += len(points)
-        is_open = expected != ANY_LABEL
+    def _may_be_mistaken(self, points: Array, expected: Array) -> Array:
+        is_open = super()._may_be_mistaken(points, expected)
         if prover := self._evidence.prover:
             is_open[is_open] = prover.proof.verdicts(points[is_open]) != expected[is_open]
-        for number in (n for n in asked if first <= n < self._n_drawn):
-            is_open[number - first] = expected[number - first] != ANY_LABEL
-            self.is_as_recorded &= np.allclose(points[number - first], asked[number], 1e-9, 0)
-        for row in np.flatnonzero(is_open).tolist():
-            question = Question(points[row].copy(), Role.CHECK, first + row)
-            self._open[first + row] = Draw(question, int(expected[row]))
+        return is_open
 
     def _label(self, number: int) -> int | None:
-        """The least favourable label that a point was given; None while it must be asked."""
-        evidence, (question, expected) = self._evidence, self._open[number]
-        standing, given = self.record.standing.get(number), self.record.given.get(number, ())
-        if None in given or (standing and standing.skipped):
-            return NO_ANSWER
-        if number in self.record.crashed and not evidence.answers_are_final:
-            return NO_ANSWER  # runs that vary may crash when they go badly, so a retry selects
-        if not evidence.votes:
-            # A withdrawn answer still counts against the claim, so that undo buys nothing.
-            if wrong := [label for label in given if label != expected]:
-                return wrong[0]
-            if standing or given:
-                return expected if standing else None
+        evidence, question = self._evidence, self._open[number].question
+        if self._is_unanswered(number) or (number in self.record.given and not evidence.votes):
+            return super()._label(number)
         # Where answers vary, an estimate's points are asked afresh.
-        is_final = question.key not in evidence.outdated and evidence.answers_are_final
+        is_final = self.repeatable and question.key not in evidence.outdated
         if is_final and (known := evidence.known.get(question.key)):
-            self.reused |= not standing
+            self.reused |= number not in self.record.answers
             return known.label
         if (proven := self._proof(number)) is not None:
             return proven
@@ -175,25 +135,15 @@ class SampleTest:
             self._unproven.update(numbers)
         return self._proven.get(number)
 
-    def _upcoming(self) -> Iterator[int]:
-        """The numbers of the open points that a sample without further mistakes would need."""
-        first = self.n
-        while first < self._needed:
-            if first == self._n_drawn:
-                self._draw()
-            yield from [number for number in self._open if first <= number < self._needed]
-            first = self._n_drawn
-
     def questions(self, count: int, pending: Sequence[Question]) -> list[Question]:
         """The next points to ask, or others whose answers would prove several of them."""
         evidence, wanted = self._evidence, dict[bytes, Draw]()
         busy, most = {question.key for question in pending}, MOST_WEIGHED * bool(evidence.prover)
-        for number in self._upcoming():
-            draw = self._open[number]
-            if draw.question.key not in busy and self._label(number) is None:
+        for draw in self.next():
+            if draw.question.key not in busy:
                 wanted.setdefault(draw.question.key, draw)
-                if len(wanted) >= max(count, most):
-                    break
+            if len(wanted) >= max(count, most):
+                break
         questions = [draw.question for draw in wanted.values()]
         # A shortcut without an answer counts for nothing, so the point itself comes next.
         if questions and evidence.prover and not evidence.counts.skips_in_a_row:
@@ -202,11 +152,3 @@ class SampleTest:
             shortcuts = filter(turn.is_new, evidence.prover.shortcuts(turn, points, expected))
             questions = [Question(point, Role.CHECK) for point in shortcuts] or questions
         return list({question.key: question for question in questions}.values())[:count]
-
-
-def mistake_kind(label: int, n_classes: int) -> str:
-    if label == NO_ANSWER:
-        return "unanswered"
-    if n_classes > 2:
-        return "wrong class"
-    return "wrong no" if label else "wrong yes"

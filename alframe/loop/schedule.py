@@ -10,14 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from alframe import registry
+from alframe.bounds.claims import Claim, predictions, sample_seed
+from alframe.bounds.sample import SampleRecord
 from alframe.errors import ArgumentError
 from alframe.files.classifiers import rule_data, rule_from
+from alframe.files.events import Event
 from alframe.geometry import Array
 from alframe.interfaces import Rule
 from alframe.interfaces.context import TEST
-from alframe.loop.claims import Claim, predictions, sample_seed
+from alframe.loop.archive import Archive
 from alframe.loop.evidence import Evidence
-from alframe.loop.ledger import Ledger, SampleRecord
 from alframe.loop.readings import Readings
 from alframe.loop.sample_test import SampleTest
 
@@ -36,11 +38,12 @@ class Plan(NamedTuple):
 class Schedule(ABC):
     """Keeps the current test. A subclass says when the next begins; no bound rests on that."""
 
-    def __init__(self, evidence: Evidence, ledger: Ledger, readings: Readings) -> None:
-        self._evidence, self._ledger, self._readings = evidence, ledger, readings
+    def __init__(self, evidence: Evidence, archive: Archive, readings: Readings) -> None:
+        self._evidence, self._archive, self._readings = evidence, archive, readings
+        self._ledger = archive.ledger
         self._setup, self._context = evidence.setup, evidence.context
         self.current: SampleTest | None = None
-        record = ledger.test
+        record = self._ledger.test
         if record and self._is_own(record) and (rule := self._frozen_rule(record)):
             claim = self._claim(rule, record.data)
             test = claim and SampleTest(record, claim, evidence, len(self._failed_tests))
@@ -113,23 +116,43 @@ class Schedule(ABC):
 
     def advance(self) -> None:
         if self.current:
-            self.current.advance(self._is_patient)
+            self.current.is_patient = self._is_patient
+            self.current.advance()
 
-    def plan(self, is_stuck: bool) -> Plan | None:
-        """The test to begin now, if any. `is_stuck` says that learning has no question left."""
+    def begin_if_due(self, is_stuck: bool) -> bool:
+        """`is_stuck` says that learning has no question left.
+
+        A test is recorded before it draws a point, since it may pass at no cost. It spends its
+        share even if measuring its rule has already put the goal out of its reach.
+        """
         current = self.current
         if (current and not current.failed) or self._labels_left <= 0 or self.why_out_of_reach:
-            return None
+            return False
         if current and self._evidence.counts.entries == current.record.data["entries"]:
-            return None  # nothing has changed, so neither would the outcome
-        return self._plan(is_stuck)
+            return False  # nothing has changed, so neither would the outcome
+        if not (plan := self._plan(is_stuck)):
+            return False
+        data = self._record_of(plan)
+        self.end()
+        self._archive.add(Event("check", data=data))
+        if plan.claim.target > 0:
+            record, failures = self._ledger.tests[-1], len(self._failed_tests)
+            self.current = SampleTest(record, plan.claim, self._evidence, failures)
+            self.advance()
+        return True
+
+    def end(self) -> None:
+        if self._ledger.test:
+            outcome = self.current.outcome if self.current else {}
+            self._archive.add(Event("checked", data=outcome), durable=False)
+        self.current = None
 
     def _share_of_all(self, share: float) -> float:
         """Later tests take less of what is left, or a study that often changes would run out."""
         earlier = [record.data["share"] for record in self._ledger.tests]
         return share * 3 / (len(earlier) + 3) * (1 - math.fsum(earlier))
 
-    def record_of(self, plan: Plan) -> dict[str, Any]:
+    def _record_of(self, plan: Plan) -> dict[str, Any]:
         """The data of the event that begins a test."""
         evidence, tests, rule = self._evidence, self._ledger.tests, plan.claim.rule
         keys = (answer.question.key for answer in evidence.observed)
@@ -143,12 +166,6 @@ class Schedule(ABC):
             "rule": self._saved(rule),
         }
 
-    def begin(self, plan: Plan) -> None:
-        """Call it once the test is in the ledger."""
-        record, failures = self._ledger.tests[-1], len(self._failed_tests)
-        self.current = SampleTest(record, plan.claim, self._evidence, failures)
-        self.advance()
-
     @property
     def _why_skips_prevent_it(self) -> str | None:
         """After two failed tests, if most of their mistakes were points without an answer."""
@@ -156,10 +173,7 @@ class Schedule(ABC):
         if not (test and test.failed and failures and (before := failures[-1].outcome)):
             return None
         n, skips = test.n + before["n"], test.mistakes["unanswered"] + before.get("unanswered", 0)
-        if (
-            2 * skips <= test.mistakes.total() + before["mistakes"]
-            or skips <= n * test.claim.target
-        ):
+        if 2 * skips <= len(test.mistaken) + before["mistakes"] or skips <= n * test.claim.target:
             return None
         return (
             f"the oracle skipped {skips} of {n:,} random points ({skips / n:.1%}), and a bound "

@@ -21,7 +21,7 @@ from alframe.interfaces.directions import factors_of
 from alframe.interfaces.spec import read_spec
 from alframe.loop.answers import read_classes
 from alframe.loop.settings import Settings
-from alframe.options import numeric
+from alframe.options import numeric, require_two_classes
 
 ASSUMES_NOTHING = "smooth"
 DEFAULTS = {
@@ -50,12 +50,8 @@ class Setup:
         settings = Settings(**options)
         manifold = registry.resolve("manifold", space)
         classes, spec = read_classes(settings.classes), read_spec(settings.spec)
-        if spec and len(classes) > 2:
-            raise ArgumentError("a spec passes or fails, so it cannot have more than two classes")
-        if settings.failure_below and len(classes) > 2:
-            raise ArgumentError("with more than two classes, none is the one that fails")
-        if settings.chance and len(classes) > 2:
-            raise ArgumentError("with more than two classes, none is the one that passes")
+        if spec or settings.failure_below or settings.chance:
+            require_two_classes(classes)
         density = _density(manifold, settings.density)
         version_space = _version_space(manifold, settings, len(classes) > 2)
         setup = cls(manifold, density, version_space, settings, classes, spec)

@@ -10,8 +10,8 @@ import numpy as np
 from alframe.loop import advice
 from alframe.loop.counts import RECENT
 from alframe.loop.run import Run
-from alframe.results.result import Status
-from alframe.results.wording import scope
+from alframe.report.outcome import Status
+from alframe.wording import scope
 
 SCATTER_KNOWN = 100  # answers, from which the size of the scatter is known well enough
 MAX_SKIPS_IN_A_ROW = 200
@@ -102,6 +102,15 @@ def budget_spent(run: Run) -> Ending | None:
 
 
 @Stop
+def calls_spent(run: Run) -> Ending | None:
+    """`learn` counts skips and failures against `max_labels`. The next call asks them again."""
+    spent, limit = run.ledger.spent, run.setup.settings.max_labels
+    if spent is None or limit is None or limit > spent:
+        return None
+    return Ending(Status.BUDGET, "max_labels is spent, some of it on questions that got no answer.")
+
+
+@Stop
 def search_failed(run: Run) -> Ending | None:
     evidence = run.evidence
     if not evidence.is_searching:
@@ -118,7 +127,7 @@ def too_many_skips(run: Run) -> Ending | None:
 
 
 @Stop
-def bench_rounds(run: Run) -> Ending | None:
+def tested_elsewhere(run: Run) -> Ending | None:
     redundant = run.evidence.counts.redundant
     if sum(redundant) <= RECENT // 2 or run.evidence.hypotheses.scatters:
         return None
@@ -164,7 +173,7 @@ refuted = withdrawn | contradicted
 broken = tried_enough & no_numbers
 stop_at_once = withdrawn | in_conflict | budget_spent
 stop_asking = withdrawn | in_conflict | too_many_skips | broken
-hopeless = bench_rounds | too_much_scatter | goal_out_of_reach
+hopeless = tested_elsewhere | too_much_scatter | goal_out_of_reach
 stop_learning = goal_reached | goal_exceeded | hopeless  # the audit follows
 why_ended = (
     no_numbers

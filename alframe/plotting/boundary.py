@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from alframe.errors import ArgumentError
 from alframe.interfaces import Reach, with_planes
+from alframe.loop.result import Result
 from alframe.options import printable
 from alframe.plotting.panel import Panel
 from alframe.plotting.style import keep_as_text
-from alframe.results.extents import extents
-from alframe.results.result import Result
-from alframe.results.slices import MOST_SLICES, Slice, choose_slices, conflict_points
+from alframe.report.extents import extents
+from alframe.report.slices import MOST_SLICES, Slice, choose_slices, conflict_points
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

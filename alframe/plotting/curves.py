@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from alframe.loop.result import Result
 from alframe.options import printable
 from alframe.plotting.style import NO, YES, given_or_new, keep_as_text
-from alframe.results.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,7 +8,7 @@ import numpy as np
 
 from alframe.geometry import Array
 from alframe.options import printable
-from alframe.results.extents import MARGIN, MOST_TICKS, Extent
+from alframe.report.extents import MARGIN, MOST_TICKS, Extent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -12,11 +12,11 @@ import numpy as np
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, by_blocks
 from alframe.interfaces import random_columns
+from alframe.loop.result import Result
 from alframe.options import printable
 from alframe.plotting.frames import frame
 from alframe.plotting.style import EXCLUDED, LIMITS, NO, UNDECIDED, YES
-from alframe.results.result import Result
-from alframe.results.slices import Slice
+from alframe.report.slices import Slice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

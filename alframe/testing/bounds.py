@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from alframe.geometry import Array, angle, length, unit
 from alframe.interfaces import Ball, Certificate, Density, Directions, Manifold, require_directions
-from alframe.results.result import Status
+from alframe.report.outcome import Status
 from alframe.simulation.trials import plane_prover
 from alframe.testing import strategies
 from alframe.testing.law import Example, require

@@ -12,7 +12,7 @@ from alframe import registry
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.interfaces import Answer, Proving, Question, Role
-from alframe.results.result import Status
+from alframe.report.outcome import Status
 from alframe.testing.law import Example, Laws, Region, Subject, require
 from alframe.testing.regions import (
     SAMPLE,

@@ -12,8 +12,8 @@ from alframe.geometry import Array
 from alframe.interfaces import Answer, Hypotheses, Proving, Question, Role
 from alframe.loop.driver import learn
 from alframe.loop.learner import Learner
+from alframe.loop.result import Result
 from alframe.loop.setup import Setup
-from alframe.results.result import Result
 from alframe.testing.law import Example, Region, Subject
 
 SAMPLE = 3000

@@ -12,8 +12,8 @@ from alframe.classifier import Classifier
 from alframe.geometry import Array, length, random_directions, unit
 from alframe.interfaces import Manifold, Reach, require_directions
 from alframe.loop.driver import learn
+from alframe.loop.result import Result
 from alframe.planes.normals import Normals
-from alframe.results.result import Result
 from alframe.testing.truth import Truth
 
 __all__ = ["Run", "classifiers", "points", "runs", "seeds", "unit_vectors"]

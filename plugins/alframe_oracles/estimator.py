@@ -1,8 +1,5 @@
 """A fitted model as the oracle."""
 
-import contextlib
-import re
-import types
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,15 +7,10 @@ import attrs
 import numpy as np
 
 import alframe
-from alframe.fingerprint import digest
 from alframe.geometry import Array
 from alframe.options import as_label
 
 ALFRAME_API = 1
-
-# The `_tree` of nearest neighbours repeats their rows, and counts its searches.
-NO_EFFECT = re.compile(r"^(?:_tree|n_jobs|verbose|memory|_sklearn_version)$|_time_?$")
-PLAIN = (type(None), str, bytes, int, float, set, np.ndarray, np.generic, type, types.FunctionType)
 
 
 @attrs.frozen(eq=False)
@@ -78,15 +70,6 @@ class Estimator(alframe.Oracle):
             raise alframe.OracleError("an estimator gives a class, and a spec needs numbers")
         predicted = self._predict(self._row(query))
         return predicted if query.classes else self._label(predicted)
-
-    def fingerprint(self) -> str:
-        """A hash of the model as it is fitted."""
-        model = self.estimator
-        if hasattr(model, "get_params"):
-            return digest(_pickled_state(model, {}), self.positive)
-        held = vars(model).values() if hasattr(model, "__dict__") else ()
-        inner = [_pickled_state(each, {}) for each in held if hasattr(each, "get_params")]
-        return digest(model, inner, self.positive)
 
     def _row(self, query: alframe.Query) -> Any:
         """The question as the model was fitted: by name where both sides have names."""
@@ -149,26 +132,6 @@ class Estimator(alframe.Oracle):
         if predicted is None or predicted != predicted or (classes and predicted not in classes):
             raise alframe.OracleError(f"the estimator predicted {predicted!r}, which is no class")
         return bool(predicted == self.positive)
-
-
-def _pickled_state(value: Any, seen: dict[int, Any]) -> Any:
-    """What a pickle would hold, without its timings and padding, which differ from fit to fit."""
-    if isinstance(value, np.ndarray) and value.dtype.names:
-        return [value[name] for name in value.dtype.names]
-    if isinstance(value, np.ndarray) and value.dtype == object:
-        value = value.tolist()
-    if isinstance(value, PLAIN):
-        return value
-    if isinstance(value, dict):
-        value = [item for item in value.items() if not NO_EFFECT.search(str(item[0]))]
-    if isinstance(value, list | tuple):
-        return digest(*(_pickled_state(each, seen) for each in value))
-    if id(value) not in seen:
-        seen[id(value)] = value, None  # kept alive, so that its id is not given to another
-        with contextlib.suppress(TypeError):  # it cannot be pickled, as a lock
-            parts = value.__reduce_ex__(4)[1:3]
-            seen[id(value)] = value, digest(type(value), _pickled_state(parts, seen))
-    return seen[id(value)][1]
 
 
 def _require_same(columns: list[str], names: list[str], fixed: Mapping[str, Any]) -> None:

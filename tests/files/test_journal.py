@@ -162,7 +162,7 @@ def sql(path, statement):
         (lambda path: path.write_text("volts,ok\n1,yes\n" * 50), "not an alframe journal"),
         (lambda path: path.write_text("x"), "not an alframe journal"),
         (lambda path: (path.unlink(), sql(path, "CREATE TABLE run (a)")), "not an alframe journal"),
-        (lambda path: sql(path, "PRAGMA user_version = 4"), "format 4, newer"),
+        (lambda path: sql(path, "PRAGMA user_version = 5"), "format 5, newer"),
         (lambda path: sql(path, "UPDATE events SET point = x'00'"), "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "malformed"),
     ],

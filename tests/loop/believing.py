@@ -33,7 +33,7 @@ class Belief(alframe.Hypotheses):
         return list(self.context.manifold.sample(turn.count, turn.rng))
 
 
-class ConvexBelief(Belief):
+class ConvexBelief(Belief, alframe.Proving):
     proof = property(lambda self: self._edge)
 
 

@@ -1,13 +1,14 @@
 """`failure_below`, against closed forms."""
 
 import math
+import sqlite3
 
 import numpy as np
 import pytest
 from scipy.stats import norm
 
 import alframe
-from alframe.loop.failure_claims import widened
+from alframe.bounds.failure_claims import widened
 from tests.loop.believing import Believing
 
 SPEC = {"g": {"min": 0}}
@@ -163,3 +164,24 @@ def test_a_higher_confidence_takes_a_new_test(tmp_path):
     first = alframe.learn(space, lambda x: x[0] < 2, **settings)
     with alframe.Learner(space, confidence=0.96, **settings) as learner:
         assert first.status == "certified" and learner.result().failure_bounds == (0, 1)
+
+
+@pytest.mark.slow
+def test_reopening_the_journal_for_each_answer_brings_no_further_review(tmp_path):
+    settings = {"failure_below": 0.05, "seed": 0, "max_labels": 150}
+
+    def passes(x):
+        return x.sum() < 3
+
+    unbroken = alframe.learn(normals(2), passes, journal=tmp_path / "one", **settings)
+    for _ in range(unbroken.n_labels):
+        with alframe.Learner(normals(2), journal=tmp_path / "many", **settings) as learner:
+            learner.tell(query := learner.ask(), passes(query.point))
+    reopened = learner.result()
+    assert np.array_equal(reopened.history.points, unbroken.history.points)
+    assert reopened.failure_bounds == unbroken.failure_bounds != (0, 1)
+    query = "SELECT count(*) FROM events WHERE kind = 'review'"
+    counts = {
+        sqlite3.connect(tmp_path / name).execute(query).fetchone() for name in ("one", "many")
+    }
+    assert len(counts) == 1

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import norm
 
 import alframe
-from alframe.loop.failure_claims import FailsSeldom
+from alframe.bounds.failure_claims import FailsSeldom
 from tests.results.given import Formula
 
 LINE = alframe.manifold("ranges", parameters={"x": (0, 1)})

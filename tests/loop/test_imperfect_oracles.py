@@ -104,9 +104,9 @@ def test_sample_check_is_the_exact_binomial_limit():
     assert check.mistakes == (result.classifier.predict(points) != labels).sum() > 0
     assert binom.cdf(check.mistakes, 400, check.limit) == pytest.approx(0.01)
     assert true_error(result, normal) <= check.limit
-    assert result.check(result.classifier.predict, n=300).limit == pytest.approx(
-        1 - 0.05 ** (1 / 300)
-    )
+    result = alframe.learn(SPACE, plane(normal), max_labels=14, seed=0)
+    limit = result.check(result.classifier.predict, n=300).limit
+    assert limit == pytest.approx(1 - 0.05 ** (1 / 300))
 
 
 def test_sample_check_counts_silence_as_a_mistake_and_keeps_labels():
@@ -114,8 +114,8 @@ def test_sample_check_counts_silence_as_a_mistake_and_keeps_labels():
     result = alframe.learn(SPACE, plane(normal), error=1e-9, seed=0)
     assert result.check(Counted(plane(normal), fail=30, error=alframe.Quit), n=50).mistakes == 20
     with pytest.raises(alframe.OracleError) as caught:
-        result.check(Counted(plane(normal), fail=30), n=50)
-    assert len(caught.value.pairs) == 30
+        result.check(Counted(plane(normal), fail=10), n=50)
+    assert len(caught.value.pairs) == 40
 
 
 @pytest.mark.parametrize("noise", [0, 0.05])

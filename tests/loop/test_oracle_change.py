@@ -1,6 +1,7 @@
 """A journal never lends its certificate to another oracle."""
 
 import functools
+import itertools
 import os
 import sqlite3
 import subprocess
@@ -153,8 +154,58 @@ def test_a_fingerprint_follows_code_and_constants(old):
     assert SCRIPT.count(old) == 1 and fingerprint(SCRIPT.replace(old, new)) != fingerprint(SCRIPT)
 
 
-def test_a_fingerprint_ignores_comments_lines_and_what_a_call_changes():
-    assert fingerprint(f"# a comment\n\n{SCRIPT}\noracle(1), oracle(2)") == fingerprint(SCRIPT)
+def test_a_fingerprint_ignores_comments_and_lines():
+    assert fingerprint(f"# a comment\n\n{SCRIPT}") == fingerprint(SCRIPT)
+
+
+def test_a_fingerprint_tells_which_of_two_known_objects_is_used():
+    first, second = [0.3], [0.8]
+    assert digest(first, second, first) != digest(first, second, second)
+
+
+def in_a_frame(edge):
+    import pandas as pd
+
+    frame = pd.DataFrame({"name": ["edge"], "value": [edge]})
+    return lambda x: x[0] > frame["value"][0]
+
+
+def in_a_dict_that_it_writes(edge):
+    state = {"edge": edge, "calls": 0}
+
+    def oracle(x):
+        state["calls"] += 1
+        return x[0] > state["edge"]
+
+    return oracle
+
+
+def behind_a_generator(edge):
+    edges = (edge for _ in itertools.count())
+    return lambda x: x[0] > next(edges)
+
+
+def behind_a_method(edge):
+    get = {"edge": edge}.get
+    return lambda x: x[0] > get("edge")
+
+
+@pytest.mark.parametrize(
+    "oracle", [in_a_frame, in_a_dict_that_it_writes, behind_a_generator, behind_a_method]
+)
+def test_all_that_an_oracle_reads_counts(learn, oracle):
+    assert learn(oracle(0.3), version_space="polytope").status == "certified"
+    with pytest.raises(alframe.OracleError, match="has changed"):
+        learn(oracle(0.8), version_space="polytope")
+
+
+def test_what_an_oracle_writes_itself_costs_no_question(learn):
+    oracle = above(0.3, calls := [])
+    first = learn(oracle, version_space="polytope")
+    first.check(oracle, 10)
+    for same in (oracle, above(0.3, calls := [])):
+        assert learn(same, version_space="polytope").n_labels == first.n_labels
+    assert not calls
 
 
 def test_a_fingerprint_is_the_same_in_every_process():

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import alframe
+from alframe.statistics import looks
 
 SQUARE = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
 POINTS = np.random.default_rng(5).random((4000, 2))
@@ -97,7 +98,7 @@ def test_a_pickled_result_can_be_checked(tmp_path):
 def test_repeats_at_one_setting_limit_its_failure_rate():
     result, rng = alframe.learn(SQUARE, right, max_labels=8, seed=0), np.random.default_rng(0)
     clean = result.check(right, 29, within={"a": 0.5, "b": 0.25})
-    assert clean.limit < 0.1 < result.check(right, 28, within={"a": 0.5, "b": 0.25}).limit
+    assert clean.limit < 0.1 < result.check(right, 28, within={"a": 0.5, "b": 0.5}).limit
     assert [x.tolist() for x, _ in clean.pairs] == [[0.5, 0.25]] * 29
     flaky = result.check(lambda x: rng.random() > 0.2, 200, within={"a": 0.1, "b": 0})
     assert 0.2 <= flaky.limit < 0.3 and not flaky.contradiction
@@ -110,3 +111,79 @@ def test_parameters_with_a_distribution_stay_random_within_a_setting():
     result = alframe.learn(space, lambda x: x[1] < x[0], max_labels=8, seed=0)
     check = result.check(lambda x: x[1] < x[0], 500, within={"limit": 1}, seed=0)
     assert stats.norm.sf(1) <= check.limit < 0.22
+
+
+SETTING = {"a": 0.5, "b": 0.5}
+
+
+@pytest.mark.parametrize("journal", [False, True])
+def test_repeated_checks_count_all_their_points_and_show_in_the_report(tmp_path, journal):
+    settings = {"max_labels": 8, "seed": 0, "journal": tmp_path / "j" if journal else None}
+    result, rng, runs = alframe.learn(SQUARE, right, **settings), np.random.default_rng(0), []
+
+    def flaky(x):
+        runs.append(rng.random() > 0.136)
+        return runs[-1]
+
+    for _ in range(40):
+        result = alframe.learn(SQUARE, right, **settings) if journal else result
+        check = result.check(flaky, 29, within=SETTING)
+        assert (check.n, check.mistakes) == (len(runs), runs.count(False))
+    assert 0.136 < check.limit < 0.22 and result.n_labels == 8
+    result = alframe.learn(SQUARE, right, **settings) if journal else result
+    result.save_report(tmp_path / "page.html")
+    for view in (" ".join(result.report().split()), (tmp_path / "page.html").read_text()):
+        assert f"{check.mistakes} of 1,160" in view and "a=0.5, b=0.5" in view
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("n", "p"), [(29, 0.136), (29, 0.0982), (10, 0.3), (60, 0.03)])
+def test_no_number_of_looks_rules_out_the_truth_more_often_than_allowed(n, p):
+    """Exactly: the probability of every count of mistakes that has not yet ruled it out."""
+    each, ruled_out = stats.binom.pmf(range(n + 1), n, p), 0.0
+    for first in np.flatnonzero(each > 1e-4):
+        alive = np.eye(n + 1)[first] * each[first]
+        for size in range(n, 12 * n, n):
+            for count in np.flatnonzero(alive > 1e-12):
+                if looks.limit((first, n), (count, size), 0.95) >= p:
+                    break
+                ruled_out, alive[count] = ruled_out + alive[count], 0
+            alive = np.convolve(alive, each)
+    assert 0.01 < ruled_out <= 0.05
+
+
+def test_an_oracle_that_has_become_worse_does_not_hide_behind_earlier_checks():
+    result, rng = alframe.learn(SQUARE, right, max_labels=8, seed=0), np.random.default_rng(0)
+    assert result.check(right, 1000, within=SETTING).limit < 0.003
+    assert result.check(lambda x: rng.random() > 0.5, 20, within=SETTING).limit > 0.5
+
+
+def test_an_oracle_that_seems_new_each_time_gets_no_second_look():
+    result = alframe.learn(SQUARE, right, max_labels=8, seed=0)
+    result.check(lambda x: False, 29, within=SETTING)
+    assert result.check(lambda x: True, 29, within=SETTING).limit > 0.5
+
+
+def test_a_result_does_not_hold_its_learners_journal(tmp_path):
+    result = alframe.Learner(SQUARE, max_labels=3, journal=tmp_path / "j").result()
+    assert alframe.learn(SQUARE, right, max_labels=3, journal=tmp_path / "j").n_labels == 3
+    assert result.n_labels == 0
+
+
+def test_a_refuted_run_recommends_no_point():
+    settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+    result = alframe.learn(SQUARE, lambda x: np.hypot(*(x - 0.5)) < 0.3, **settings)
+    assert (result.status, result.safest, result.window()) == ("refuted", None, None)
+
+
+def test_a_reader_sees_that_crashes_have_spent_the_budget(tmp_path):
+    def crashing(x):
+        if x[1] < 0.4:
+            raise alframe.Failure
+        return right(x)
+
+    ran = alframe.learn(SQUARE, crashing, max_labels=20, seed=0, journal=tmp_path / "j")
+    journal = alframe.Journal(tmp_path / "j", read_only=True)
+    same, more = (alframe.Learner(SQUARE, max_labels=n, journal=journal).result() for n in (20, 30))
+    assert ran.n_labels < 20 and ran.status == "budget" and more.status == "running"
+    assert (same.status, same.reason) == (ran.status, ran.reason)

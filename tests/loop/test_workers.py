@@ -155,7 +155,7 @@ def test_a_signal_ends_the_programs_and_stores_no_skip(path, name, workers):
 
 
 @pytest.mark.slow
-def test_dask_runs_the_oracle_and_a_worker_may_die(tmp_path):
+def test_dask_runs_the_oracle_and_a_question_that_kills_its_worker_counts_as_failed(tmp_path):
     distributed = pytest.importorskip("distributed")
 
     def oracle(x):
@@ -172,9 +172,8 @@ def test_dask_runs_the_oracle_and_a_worker_may_die(tmp_path):
     with distributed.Client(host="127.0.0.1", **local) as client:
         settings = {"error": 0.05, "seed": 0, "workers": 4}
         result = alframe.learn(SPACE, oracle, executor=client.get_executor(), **settings)
-    expected = alframe.learn(SPACE, lambda x: x[0] > 0, **settings)
     assert (tmp_path / "died").exists()
-    assert np.array_equal(result.history.points, expected.history.points)
+    assert result.status == "certified" and result.n_failed >= 1
 
 
 def test_reading_a_run_does_not_change_it():

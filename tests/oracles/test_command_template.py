@@ -136,15 +136,25 @@ def test_the_fingerprint_follows_what_can_change_an_answer(tmp_path):
         "models/deeper": "",
         "all.lib": "",
         "table.dat": "",
-        "mesh": "",
+        "mesh.raw": "",
+        "gates.v": "",
+        "old.out": "",
     }
-    others = ["calls.txt", "old.out", "run.txt", "r.json", "notes.md"]
+    others = ["r.json", "notes.md"]
     for name in [*files, *others]:
         write(name, files.get(name, ""))
 
     def fingerprint(*more, **options):
-        arguments = ["python3", "sim.py", "--table=table.dat", "-o", "run.txt", "r.json", *more]
-        options = {"template": "in.cir", "inputs": ["mesh"], "result_file": "r.json"} | options
+        arguments = [
+            "python3",
+            "sim.py",
+            "--table=table.dat",
+            "--logic",
+            "gates.v",
+            "r.json",
+            *more,
+        ]
+        options = {"template": "in.cir", "inputs": ["mesh.raw"], "result_file": "r.json"} | options
         return Command(arguments, **options).fingerprint()
 
     seen = [fingerprint()]
@@ -158,3 +168,34 @@ def test_the_fingerprint_follows_what_can_change_an_answer(tmp_path):
         seen.append(fingerprint())
     seen += [fingerprint("--fast"), fingerprint(patterns={"a": "(.)"})]
     assert len(set(seen)) == len(seen)
+
+
+def test_a_file_that_every_run_writes_is_no_change_but_an_edit_during_a_run_is():
+    write("sim.sh", 'echo "$1" >> "$2"; [ "$1" -gt "$(cat edge.txt)" ] && echo yes || echo no')
+    write("edge.txt", "30"), write("run.log", "")
+    space = alframe.manifold("ranges", parameters={"n": {"low": 0, "high": 99, "step": 1}})
+
+    def learn(runs, **more):
+        oracle = Command(["sh", "sim.sh", "{n}", "run.log"])
+        return alframe.learn(space, oracle, max_labels=runs, seed=0, journal="j.db", **more)
+
+    learn(4), learn(8)
+    assert len(Path("run.log").read_text().split()) == 8
+    learn(11, callback=lambda learner: learner.n_labels == 11 and write("edge.txt", "80"))
+    with pytest.raises(alframe.OracleError, match="has changed"):
+        learn(12)
+
+
+def test_links_lead_in_the_copy_where_they_lead_by_hand():
+    write("pdk/models/top.inc", ".include ../common/p.inc")
+    write("pdk/common/p.inc", "2000"), write("study/common/p.inc", "2")
+    write("study/cases_v2/a.txt", ""), write("study/cases_v2/b.txt", "")
+    Path("study/models").symlink_to("../pdk/models")
+    Path("study/current").symlink_to("cases_v2")
+    script = "cd -P models; echo ohms=$(cat ../common/p.inc); cd - >/dev/null; touch current/new"
+    write("study/in.cir", "${x0}\n.include models/top.inc")
+    arguments = ["sh", "-c", script + "; echo files=$(ls current/ cases_v2/ | grep -c txt)"]
+    spec = tuple(alframe.Limit(name, "min", 0) for name in ("ohms", "files"))
+    query = alframe.Query(0, POINT, alframe.manifold("euclidean", dim=1), spec=spec)
+    answer = Command(arguments, template="in.cir", folder="study").answer(query)
+    assert answer == {"ohms": 2000, "files": 4} and not Path("study/cases_v2/new").exists()

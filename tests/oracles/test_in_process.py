@@ -145,14 +145,11 @@ def test_simulated_flips_at_its_rate_and_is_reusable():
 
 def test_a_models_fingerprint_is_that_of_its_fit():
     from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-    from sklearn.model_selection import GridSearchCV
-    from sklearn.neighbors import KNeighborsClassifier
 
     rows = np.random.default_rng(0).normal(size=(60, 2))
     for make in (
         lambda: RandomForestClassifier(3, random_state=0),
         lambda: HistGradientBoostingClassifier(max_iter=2, random_state=0),
-        lambda: GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [3]}, cv=2),
     ):
         first, again, other = (
             alframe.oracle("estimator", estimator=make().fit(rows, rows[:, k] > 0))

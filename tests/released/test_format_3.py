@@ -2,8 +2,10 @@
 
 import json
 import shutil
+import sqlite3
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import alframe
@@ -28,3 +30,18 @@ def test_a_journal_stands_where_it_stood(name, tmp_path):
 def test_a_classifier_predicts_as_it_did(name):
     loaded, stood = alframe.Classifier.load(FILES / f"classifier-3-{name}.json"), RECORDED[name]
     assert loaded.pass_rate(stood["rows"]) == pytest.approx(stood["pass_rates"], abs=1e-6)
+
+
+def test_an_old_check_of_a_setting_counts_toward_the_next(tmp_path):
+    path = Path(shutil.copy(FILES / "journal-3-scatter.db", tmp_path))
+    with sqlite3.connect(path) as file:
+        rows = file.execute("SELECT point FROM sample_answers").fetchall()
+    space, _, settings = STUDIES["scatter"]
+    setting = space.values(np.frombuffer(rows[0][0]))
+    for added in (5, 10):  # the first upgrades the file
+        with alframe.Learner(space, journal=path, **settings) as run:
+            check = run.result().check(lambda x: False, 5, within=setting)
+        assert check.n in (added, len(rows) + added)
+    with sqlite3.connect(path) as file:
+        (draws,) = file.execute("SELECT count(*) FROM events WHERE kind = 'draw'").fetchone()
+    assert draws == len(rows) + 10

@@ -69,7 +69,7 @@ def test_a_slice_shows_the_predicted_labels(tmp_path):
 def test_proof_confidence_and_estimate_are_apart(tmp_path):
     plane = learn(oracle=lambda x: x[0] + x[1] < 0.8, version_space="polytope", max_labels=25)
     soup = page(plane, tmp_path)
-    assert kinds(soup) == {"proof", "estimate"} and "proven to pass" in soup.text
+    assert kinds(soup) == {"proof"} and "proven to pass" in soup.text
     assert all("if the boundary is a plane" in claim.text for claim in soup.select(".claim.proof"))
     sampled = learn(spec=SPEC, error=0.2, max_labels=None)
     assert kinds(page(sampled, tmp_path)) == {"confidence", "estimate"}
@@ -101,12 +101,12 @@ OTHERS = {
 @pytest.mark.parametrize(
     ("name", "headline", "shown"),
     [
-        ("pool", "predicted labels", "answer claims history record runs"),
-        ("plane", "predicted labels", "answer claims slices history record runs"),
-        ("sphere", "predicted labels", "answer claims"),
+        ("pool", "Predicted", "answer claims history record runs"),
+        ("plane", "Bound", "answer claims slices history record runs"),
+        ("sphere", "Bound", "answer claims"),
         ("classes", "p: ", "answer claims slices"),
-        ("random", "probability of failure is estimated", "answer claims failure importance modes"),
-        ("exceeded", "above the goal of 0.05", "answer claims failure"),
+        ("random", "Failure", "answer claims failure importance modes"),
+        ("exceeded", "at least 0.0", "answer claims failure"),
         ("all yes", "", "answer claims"),
         ("all no", "100% no", "answer claims modes"),
         ("unstarted", "no answers yet", "answer record"),

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from scipy.special import ndtr
 
 import alframe
-from alframe.results.html import page
-from alframe.results.wording import probability
+from alframe.report.html import page
+from alframe.wording import probability
 
 # Each kind of parameter, and how its value becomes a share from 0 to 1.
 KINDS = {
@@ -148,7 +148,7 @@ def the_classifier_agrees_with_itself(study, result):
 
 def views_agree(study, result):
     data = json.loads(json.dumps(result.as_dict(), allow_nan=False))
-    text, markup = " ".join(result.report().split()), html.unescape(page(result).decode())
+    text, markup = " ".join(result.report().split()), html.unescape(page(result, []).decode())
     assert text.startswith(f"status {data['status']}") and data["reason"] in markup
     assert f"labels {data['n_labels']}" in text and f"after {data['n_labels']} run" in markup
     if failure := data["failure_probability"]:

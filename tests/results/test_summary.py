@@ -5,7 +5,7 @@ import pytest
 
 import alframe
 from alframe.cli.study import Study
-from alframe.results.wording import percent, rounded_up
+from alframe.wording import percent, rounded_up
 from tests.cli.commands import cli, write
 from tests.planar import plane_unless_measured
 

@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from alframe_oracles.command import ngspice
 
@@ -20,21 +19,21 @@ MAX_SEARCHED = 2**20  # characters of a text in which every word is tried as a f
 MAX_NETLIST = 2**28  # bytes
 
 
-class Named(NamedTuple):
-    name: str
-    """The way to it from the folder in which the program runs."""
-    path: Path
-    is_read: bool
-    """False for a file that a script only mentions, which may as well be one that it writes."""
+def named_in(text: str, folders: Sequence[Path], wildcards: bool = False) -> Iterator[Path]:
+    """The ways to the files that a text names, from the first of the `folders`.
 
-
-def named_in(text: str, folders: Sequence[Path], wildcards: bool = False) -> Iterator[Named]:
-    """The files that a text names. Each is sought in `folders`, in turn."""
+    A way keeps its links and its `..` as written, since only the file system knows where they lead.
+    """
     for name in dict.fromkeys([*ngspice.included(text), *_words(text)]):
         for folder in folders:
             if found := list(existing(name, folder, wildcards)):
-                yield from (Named(each, folder / each, True) for each in found)
+                yield from (way(folders[0], folder) / each for each in found)
                 break
+
+
+def way(start: Path, end: Path) -> Path:
+    """From one folder to another."""
+    return Path(os.path.relpath(end.resolve(), start.resolve()))
 
 
 def existing(name: str, folder: Path, wildcards: bool = False) -> Iterator[str]:
@@ -45,32 +44,33 @@ def existing(name: str, folder: Path, wildcards: bool = False) -> Iterator[str]:
     return (each for each in names if is_file(folder / each))
 
 
-def with_their_own(files: Iterable[Named], folder: Path) -> list[Named]:
-    """The files, with the modules, scripts and netlists that they name, and so on."""
-    found = {(file.name, file.is_read): file for file in files}
-    waiting = list(found.values())
+def with_their_own(ways: Iterable[Path], folder: Path) -> list[Path]:
+    """The files, with the modules, scripts, netlists and data that they name, and so on."""
+    found, searched, waiting = list[Path](), set[tuple[Path, str, bool]](), list(ways)
     while waiting:
-        file = waiting.pop()
-        stat = file.path.stat()
-        for name, is_read in _names_within(file.path, stat.st_mtime_ns, stat.st_size):
-            beside = os.path.normpath(Path(file.name).parent / name)
-            for way, path in ((beside, file.path.parent / name), (name, folder / name)):
-                if (way, is_read) not in found and is_file(path):
-                    found[way, is_read] = Named(way, path, is_read)
-                    waiting.append(found[way, is_read])
-    return list(found.values())
+        path = folder / (each := waiting.pop())
+        if not is_file(path) or is_journal(str(path)):
+            continue
+        found.append(each)
+        if (key := (path.parent.resolve(), path.name, each.is_absolute())) not in searched:
+            searched.add(key)
+            real, stat = path.resolve().parent, path.stat()
+            places = {each.parent, Path(), real if each.is_absolute() else way(folder, real)}
+            names = _names_within(path, stat.st_mtime_ns, stat.st_size)
+            waiting += {place / name for name in names for place in places}
+    return list(dict.fromkeys(found))
 
 
 @functools.lru_cache(maxsize=4096)
-def _names_within(path: Path, modified: int, size: int) -> list[tuple[str, bool]]:
+def _names_within(path: Path, modified: int, size: int) -> list[str]:
     if size > MAX_NETLIST or not (text := text_of(path)):
         return []
-    names = [(name, True) for name in ngspice.included(text)]
+    names = ngspice.included(text)
     if path.suffix.lower() in CODE or text.startswith("#!"):
         modules = (module.strip(".").replace(".", "/") for module in IMPORT.findall(text))
-        names += [(f"{m}{end}", True) for m in modules if m for end in (".py", "/__init__.py")]
-        names += [(word, Path(word).suffix.lower() in CODE) for word in _words(text)]
-    return [(name, is_read) for name, is_read in names if is_read or not Path(name).is_absolute()]
+        names += [f"{m}{end}" for m in modules if m for end in (".py", "/__init__.py")]
+        names += [w for w in _words(text) if Path(w).suffix in CODE or not Path(w).is_absolute()]
+    return names
 
 
 def text_of(path: Path) -> str:
@@ -95,3 +95,8 @@ def is_file(path: str | Path) -> bool:
 
 def is_folder(path: str | Path) -> bool:
     return os.path.isdir(path)  # noqa: PTH112
+
+
+def is_journal(path: str) -> bool:
+    """Merely closing a database's file would release the locks that this process holds on it."""
+    return path.endswith((".journal", "-journal")) or is_file(f"{path}.lock")

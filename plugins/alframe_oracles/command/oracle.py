@@ -5,12 +5,11 @@ import functools
 import hashlib
 import logging
 import os
-import re
 import shlex
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -23,18 +22,35 @@ from alframe.fingerprint import digest
 from alframe.geometry import Array
 from alframe.options import number, printable
 from alframe_oracles.command import named_files, ngspice, options, placeholders
-from alframe_oracles.command.named_files import Named, is_file, is_folder
+from alframe_oracles.command.named_files import is_file, way
 from alframe_oracles.command.placeholders import Template, filled_arguments
 from alframe_oracles.command.process import NoAnswer, Process
 from alframe_oracles.command.reading import Reading
 from alframe_oracles.command.workspace import Workspace, files_within
 
-OUTPUT = re.compile(
-    r"(?:^|\s)(?:-o|--?(?:out|log)[\w-]*|>>?)[ =]?([^\s=]+)|(\S+\.(?:log|out|raw))\b"
-)
-
 _running: dict[Process, "Command"] = {}
 _shared_results: dict[str, threading.Lock] = {}
+
+
+@attrs.define
+class _Writes:
+    """What the runs so far have done to the files that the command names."""
+
+    runs: int = 0
+    versions: dict[Path, Any] = attrs.field(factory=dict)
+    """From before the first run."""
+    rewritten: set[Path] = attrs.field(factory=set)
+    """By every run."""
+
+    @contextlib.contextmanager
+    def watching(self, named: Callable[[], set[Path]]) -> Iterator[None]:
+        if not (self.runs or self.versions):
+            self.versions = {path: _version(path) for path in named()}
+            self.rewritten = set(self.versions)
+        before = {path: _version(path) for path in self.rewritten}
+        yield
+        self.rewritten = {path for path in self.rewritten if _version(path) != before.get(path)}
+        self.runs += 1
 
 
 @attrs.frozen
@@ -91,8 +107,10 @@ class Command(alframe.Oracle):
 
     Notes
     -----
-    A private copy holds the files that the command names, and up to 1,000 others with 32 MiB in
-    all, the nearest and smallest first. A line of output may have 4,096 characters and a line of
+    A private copy mirrors the folder, with its links. It holds the files that the command names,
+    and up to 1,000 others with 32 MiB in all, the nearest and smallest first.
+
+    A line of output may have 4,096 characters and a line of
     JSON 4 MiB. Beyond 10,000 names, only the limited ones are kept.
 
     When the program ends, times out or is interrupted, its whole process group is killed. A child
@@ -126,6 +144,7 @@ class Command(alframe.Oracle):
     inputs: tuple[str, ...] = attrs.field(default=(), converter=options.as_inputs)
     folder: str | os.PathLike[str] | None = attrs.field(default=None, validator=options.is_path)
     _template: Template | None = attrs.field(default=None, init=False, repr=False, eq=False)
+    _writes: _Writes = attrs.field(factory=_Writes, init=False, repr=False, eq=False)
 
     file_options: ClassVar[dict[str, str]] = {
         "template": "path",
@@ -169,25 +188,29 @@ class Command(alframe.Oracle):
                 process.cancel()
 
     def fingerprint(self) -> str:
-        """A hash of the command, and of the program and the files that it reads."""
-        here = {"here": os.path.relpath(self._home, self._beside)}
-        arguments = placeholders.starred(self.arguments, {"here": os.curdir})
-        text = self._template.starred(here) if self._template else ""
-        outputs = {Path("".join(m)).name for m in OUTPUT.findall(" ".join(arguments))}
-        outputs.add(Path(self.result_file or "").name)
-        paths = {
-            file.path.resolve()
-            for file in self._named(arguments, text, wildcards=True)
-            if file.is_read and not (file.path.name in outputs or OUTPUT.fullmatch(file.path.name))
-        }
-        if Path(arguments[0]).name == arguments[0] and (program := shutil.which(arguments[0])):
-            paths.add(Path(program).resolve())
-        paths -= {self._template.path.resolve()} if self._template else set()
+        """A hash of the command, and of the program and the files that it names."""
+        paths = self._named_files()
         # A study that is moved with its files stays the same study.
         spelt = [argument.replace(f"{self._home}{os.sep}", "") for argument in self.arguments]
         reading = self.exit_codes, str(self.result_file), sorted(self.patterns)
         contents = sorted((path.name, _hash_of(path)) for path in paths)
         return digest(spelt, self._template and _as_bytes(self._template.text), reading, contents)
+
+    def has_only_changed_itself(self) -> bool:
+        """A file that every run rewrites is an output, and no edit of the user's."""
+        outputs = self._writes.rewritten if self._writes.runs > 1 else set()
+        known = self._writes.versions.items()
+        return bool(self._writes.runs) and all(p in outputs or _version(p) == v for p, v in known)
+
+    def _named_files(self) -> set[Path]:
+        here = {"here": os.path.relpath(self._home, self._beside)}
+        arguments = placeholders.starred(self.arguments, {"here": os.curdir})
+        text = self._template.starred(here) if self._template else ""
+        paths = {(self._beside / each).resolve() for each in self._named(arguments, text, True)}
+        if Path(arguments[0]).name == arguments[0] and (program := shutil.which(arguments[0])):
+            paths.add(Path(program).resolve())
+        own = self.result_file, self._template and self._template.path
+        return paths - {(self._beside / each).resolve() for each in own if each}
 
     def caption(self) -> str:
         """The program's name. Its arguments may hold a password."""
@@ -208,22 +231,27 @@ class Command(alframe.Oracle):
         small = (s for s in scripts if is_file(s) and s.stat().st_size < named_files.MAX_SEARCHED)
         return ngspice.is_named([*self.arguments, *map(named_files.text_of, small)])
 
-    def _named(self, arguments: Sequence[str], text: str, wildcards: bool = False) -> list[Named]:
-        """The files that the arguments, the template's `text` and `inputs` name."""
-        home, beside, paths = self._home, self._beside, []
+    def _declared(self) -> list[Path]:
+        """The ways to `inputs`, and to all within them."""
+        ways, start = [], way(self._beside, self._home)
+        for name in self.inputs:
+            inner = files_within(path := self._home / name)
+            ways += [start / name, *(start / name / file.relative_to(path) for file in inner)]
+        return ways
+
+    def _named(self, arguments: Sequence[str], text: str, wildcards: bool = False) -> list[Path]:
+        """The ways from the program's folder to the files that are declared, or named anywhere."""
+        home, beside, ways = self._home, self._beside, self._declared()
         for argument in arguments:
-            name = named_files.OPTION.findall(argument)[0][1]
-            paths += [home / each for each in named_files.existing(name, home, wildcards)]
-        for path in (home / name for name in self.inputs):
-            paths += files_within(path) if is_folder(path) else [path]
+            found = named_files.existing(
+                named_files.OPTION.findall(argument)[0][1], home, wildcards
+            )
+            ways += [way(beside, home) / name for name in found]
         scripts = [argument for argument in arguments if " " in argument]  # as for `sh -c`
         start_files = ngspice.START_FILES if self._is_ngspice else ()
-        files = [
-            *(Named(_way(path, home, beside), path, True) for path in paths),
-            *named_files.named_in("\n".join([*scripts, *start_files]), [beside, home], wildcards),
-            *named_files.named_in(text, [beside, home], wildcards),
-        ]
-        return named_files.with_their_own(files, beside)
+        for each in ("\n".join([*scripts, *start_files]), text):
+            ways += named_files.named_in(each, [beside, home], wildcards)
+        return named_files.with_their_own(ways, beside)
 
     @contextlib.contextmanager
     def _process(self) -> Iterator[Process]:
@@ -279,7 +307,8 @@ class Command(alframe.Oracle):
         log = ngspice.log_of(arguments)
         with turn or contextlib.nullcontext():
             before = {name: _version(folder / name) for name in (result, log) if name}
-            code = process.run(arguments, folder, self.timeout, reading.sinks)
+            with self._writes.watching(self._named_files):
+                code = process.run(arguments, folder, self.timeout, reading.sinks)
             fresh = [name for name in before if _version(folder / name) not in (None, before[name])]
             if log and log in fresh:
                 reading.take_log((folder / log).open("rb"))
@@ -309,9 +338,12 @@ class Command(alframe.Oracle):
                 values = {**values, "here": space.link_to(self._home)}
             text = template.filled(values) if template else ""
             arguments = space.translated(self.arguments, arguments, self._home, path)
-            for file in self._named(filled_arguments(self.arguments, values), text):
-                space.copy(file)
-            space.copy_neighbours()
+            for each in (
+                *self._declared(),
+                *self._named(filled_arguments(self.arguments, values), text),
+            ):
+                space.bring(each)
+            space.bring_neighbours()
             if path:
                 space.write(path, _as_bytes(text))
             yield arguments, space
@@ -354,11 +386,6 @@ class Command(alframe.Oracle):
             _warn_once(f"a failed run could not be kept: {error}")
             return ""
         return f"\nThe run is kept in {kept}"
-
-
-def _way(path: Path, home: Path, beside: Path) -> str:
-    """From the program's folder to a file. One that lies elsewhere keeps its absolute path."""
-    return os.path.relpath(path, beside) if path.is_relative_to(home) else str(path)
 
 
 def _version(path: Path) -> tuple[int, ...] | None:

@@ -1,6 +1,8 @@
 """A private copy of the user's folder, for one run of the program.
 
-Files are copied and never linked, since a program would write through a link into the original.
+It mirrors the file system: each file lies at its real path below a temporary root, and each link
+leads to the copy of its target. So every relative way leads where it would by hand, and no write
+reaches an original.
 """
 
 import collections
@@ -10,7 +12,7 @@ import shutil
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from alframe_oracles.command.named_files import OPTION, Named, is_file, is_folder, text_of
+from alframe_oracles.command.named_files import OPTION, is_file, is_folder, is_journal, text_of, way
 from alframe_oracles.command.process import STARTING
 
 # Of the files that the command does not name.
@@ -19,19 +21,43 @@ NO_INPUTS = (".git", ".hg", ".svn", "__pycache__")
 
 
 class Workspace:
-    """`folder` stands for `original`, and lies as deep in `root`, so that `..` stays inside."""
+    """`folder` stands for `original`. The `excluded` files are not copied."""
 
     def __init__(self, original: Path, root: Path, excluded: Collection[Path]) -> None:
-        self._original, self._root = original, root
+        self._original, self._root = original.resolve(), root.resolve()
         self._excluded = {path.resolve() for path in excluded}
-        self.folder = root.joinpath(*"_" * len(original.parts))
+        self.folder = self._mirrored(self._original)
         self.folder.mkdir(parents=True)
         self.left_out: list[str] = []
         self._copied: dict[Path, int] = {}
 
-    def copy_neighbours(self) -> None:
+    def _mirrored(self, real: Path) -> Path:
+        return self._root.joinpath("files", *real.parts[1:])
+
+    def bring(self, way: Path) -> None:
+        """Copy what a way from the folder leads to, with each folder and link along it."""
+        if way.is_absolute():
+            return  # it leads to the original, as the user asked
+        real = self._original
+        for part in way.parts:
+            step, real = real / part, (real / part).resolve()
+            if real in self._excluded or not real.exists():
+                return
+            target = self._mirrored(real)
+            (target if real.is_dir() else target.parent).mkdir(parents=True, exist_ok=True)
+            if step.is_symlink() and not (link := self._mirrored(step)).is_symlink():
+                link.symlink_to(target)
+        if real.is_file() and (target := self._mirrored(real)) not in self._copied:
+            with (
+                STARTING if os.access(real, os.X_OK) else contextlib.nullcontext(),
+                contextlib.suppress(FileNotFoundError, PermissionError),
+            ):
+                shutil.copy2(real, target)
+                self._copied[target] = target.stat().st_mtime_ns
+
+    def bring_neighbours(self) -> None:
         """The nearest and smallest files first, as far as the limits allow."""
-        waiting, seen = collections.deque([Path()]), {self._root.resolve()}
+        waiting, seen = collections.deque([Path()]), {self._root, self._original}
         count = size = 0
         while waiting:
             inner = waiting.popleft()
@@ -41,47 +67,32 @@ class Workspace:
             files, folders = self._listing(inner)
             for length, name in sorted(files):
                 if (count := count + 1) > MAX_FILES or size + length > MAX_BYTES:
-                    self.left_out.append(name)
+                    self.left_out.append(str(name))
                 else:
                     size += length
-                    self.copy(Named(name, self._original / name, False))
+                    self.bring(name)
             for name in sorted(folders)[:MAX_FILES]:
+                self.bring(name)
                 if (real := (self._original / name).resolve()) not in seen:
                     seen.add(real)
                     count += 1
-                    (self.folder / name).mkdir(parents=True, exist_ok=True)
-                    waiting.append(Path(name))
+                    waiting.append(name)
         self.left_out = [name for name in self.left_out if not is_file(self.folder / name)]
 
-    def _listing(self, inner: Path) -> tuple[list[tuple[int, str]], list[str]]:
+    def _listing(self, inner: Path) -> tuple[list[tuple[int, Path]], list[Path]]:
         files, folders = [], []
         with contextlib.suppress(OSError), os.scandir(self._original / inner) as entries:
             for entry in entries:
                 with contextlib.suppress(OSError):  # it has gone, or is not ours to read
-                    if entry.is_file() and not _is_journal(entry.path):
-                        files.append((entry.stat().st_size, str(inner / entry.name)))
+                    if entry.is_file() and not is_journal(entry.path):
+                        files.append((entry.stat().st_size, inner / entry.name))
                     elif entry.is_dir() and self._may_hold_inputs(Path(entry.path)):
-                        folders.append(str(inner / entry.name))
+                        folders.append(inner / entry.name)
         return files, folders
 
     def _may_hold_inputs(self, folder: Path) -> bool:
         is_ours = folder.name.startswith("alframe-run-") or folder.resolve() in self._excluded
         return not (is_ours or folder.name in NO_INPUTS or is_file(folder / "pyvenv.cfg"))
-
-    def copy(self, file: Named) -> None:
-        target = Path(os.path.normpath(self.folder / file.name))
-        if not target.is_relative_to(self._root) or target in self._copied:
-            return  # an absolute name leads to the original, as the user asked
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if file.path.resolve() in self._excluded:
-            return
-        is_program = os.access(file.path, os.X_OK)
-        with (
-            STARTING if is_program else contextlib.nullcontext(),
-            contextlib.suppress(FileNotFoundError, PermissionError),
-        ):
-            shutil.copy2(file.path, target)
-            self._copied[target] = target.stat().st_mtime_ns
 
     def write(self, template: Path, content: bytes) -> None:
         with STARTING:
@@ -116,39 +127,38 @@ class Workspace:
             elif not Path(name).is_absolute() and (
                 is_file(path) or (has_slash and is_folder(path.parent))
             ):
-                name = self._brought(path, name)
+                name = self._brought(home, name)
             arguments.append(option + name)
         return arguments
 
-    def _brought(self, path: Path, name: str) -> str:
-        way = os.path.relpath(path, self._original)
-        (self.folder / way).parent.mkdir(parents=True, exist_ok=True)
-        if is_folder(path) and not self._original.is_relative_to(path.resolve()):
-            (self.folder / way).mkdir(exist_ok=True)
+    def _brought(self, home: Path, name: str) -> str:
+        found = way(self._original, home) / name
+        self.bring(found)
+        if is_folder(path := home / name) and not self._original.is_relative_to(path.resolve()):
             for file in files_within(path):
-                self.copy(Named(os.path.relpath(file, self._original), file, True))
-        elif is_file(path):
-            self.copy(Named(way, path, True))
-        return name if way == os.path.normpath(name) else os.path.join(os.curdir, way)  # noqa: PTH118
+                self.bring(found / file.relative_to(path))
+        return name if found == Path(name) else os.path.join(os.curdir, found)  # noqa: PTH118
 
     def keep(self, target: Path) -> None:
         """Save the files that are not as the user has them."""
-        for file in files_within(self.folder):
-            if self._copied.get(file) != file.lstat().st_mtime_ns:
+        for file in filter(is_file, self.folder.rglob("*")):
+            if not file.is_symlink() and self._copied.get(file) != file.stat().st_mtime_ns:
                 kept = target / file.relative_to(self.folder)
                 kept.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(file, kept)
 
 
 def files_within(folder: Path) -> list[Path]:
-    found = (path for path in folder.rglob("*") if is_file(path))
-    return sorted(p for p in found if not set(p.relative_to(folder).parts) & set(NO_INPUTS))
+    """Also behind links. A second way to one folder is listed in place of its files."""
+    found, seen = [], set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        is_new = os.path.realpath(parent) not in seen
+        seen.add(os.path.realpath(parent))
+        found += [Path(parent, name) for name in files if is_new and is_file(Path(parent, name))]
+        found += [] if is_new else [Path(parent)]
+        folders[:] = sorted(set(folders) - set(NO_INPUTS)) if is_new else []
+    return found
 
 
 def _is_own_script(path: Path, home: Path) -> bool:
     return path.resolve().parent == home.resolve() and text_of(path).startswith("#!")
-
-
-def _is_journal(path: str) -> bool:
-    """Merely closing a database's file would release the locks that this process holds on it."""
-    return path.endswith((".journal", "-journal")) or is_file(f"{path}.lock")

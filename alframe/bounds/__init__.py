@@ -1,0 +1,1 @@
+"""A `Claim` says what random points should show, a `Sample` counts them, and a `Bound` results."""

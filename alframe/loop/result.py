@@ -1,0 +1,435 @@
+"""What a run returns."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from alframe.analysis.edges import Edges, find_edges
+from alframe.analysis.failure import FailureProbability, find_failure
+from alframe.analysis.findings import Prediction
+from alframe.analysis.window import Window, find_window
+from alframe.analysis.within import Within
+from alframe.bounds.bound import Verification
+from alframe.errors import ArgumentError
+from alframe.files.atomic import write_atomically
+from alframe.geometry import Array, by_blocks
+from alframe.interfaces import Oracle
+from alframe.interfaces.rule import UNDECIDED
+from alframe.loop.archive import Archive
+from alframe.loop.asking import as_oracle
+from alframe.loop.checking import Check, checks_of
+from alframe.options import require_number, require_whole
+from alframe.report import html, statements
+from alframe.report.outcome import Outcome
+from alframe.report.plain_data import as_dict
+from alframe.wording import layout
+
+
+@attrs.frozen(eq=False, repr=False, kw_only=True, slots=False)
+class Result(Outcome):
+    """What a run has learned. Print it for a summary.
+
+    It is data, which only `withdraw` changes. `report`, `as_dict` and `save_report` are views of
+    it, and the other methods work out what follows from its rule. Rows `X` may be a list, an array
+    or a table.
+    """
+
+    _archive: Archive
+
+    @property
+    def checks(self) -> list[Verification]:
+        """The latest limit from `check` on this classifier, and on each setting or window."""
+        return checks_of(self, self._archive)
+
+    def predict(self, X: Any) -> Prediction:
+        """Each row's own answer where it has one, and else the classifier's label.
+
+        Parameters
+        ----------
+        X : list, array or table
+            The rows. Where the space has names, columns are matched by name.
+
+        Returns
+        -------
+        Prediction
+            The `labels`, and as `sources` how each is known.
+
+        Raises
+        ------
+        ArgumentError
+            If the rows do not fit the space.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: x[0] > 0.3, **settings)
+        >>> labels, sources = result.predict([[0.123], [0.876]])
+        >>> labels.tolist(), sources.tolist()
+        ([False, True], ['proven', 'proven'])
+        """
+        findings, points = self.findings.read(X)
+        return findings.prediction(points)
+
+    def certain(self, X: Any) -> Array:
+        """Which rows have a proven label. That rests on `assumptions`, but on no density.
+
+        Parameters
+        ----------
+        X : list, array or table
+            The rows. Where the space has names, columns are matched by name.
+
+        Returns
+        -------
+        array of bool
+            It is False outside the space, and everywhere if the run has no proof.
+
+        Raises
+        ------
+        ArgumentError
+            If the rows do not fit the space.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: x[0] > 0.3, **settings)
+        >>> result.certain([[0.8], [1.5]]).tolist()
+        [True, False]
+        """
+        findings, points = self.findings.read(X)
+        return np.asarray(findings.proven(points) != UNDECIDED)
+
+    def verdicts(self, X: Any) -> Array:
+        """Each row's proven label, as text.
+
+        Parameters
+        ----------
+        X : list, array or table
+            The rows. Where the space has names, columns are matched by name.
+
+        Returns
+        -------
+        array of str
+            It has "yes", "no" or a class where that is proven, and else "undecided".
+
+        Raises
+        ------
+        ArgumentError
+            If the rows do not fit the space.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: x[0] > 0.3, **settings)
+        >>> result.verdicts([[0.1], [0.3], [0.8]]).tolist()
+        ['no', 'undecided', 'yes']
+        """
+        findings, points = self.findings.read(X)
+        return np.asarray(np.array([*findings.words, "undecided"])[findings.proven(points)])
+
+    def edges(self, name: str, at: Mapping[str, Any] | None = None) -> Edges:
+        """Where the label changes along one parameter. It costs no run.
+
+        Parameters
+        ----------
+        name : str
+            The parameter to vary.
+        at : dict, optional
+            The values of the other parameters, by name.
+
+        Returns
+        -------
+        Edges
+            A list with an `Edge` for each crossing, from low to high. It is empty where one label
+            is predicted all along, and its `doubted` and `unexplored` say how far to trust that.
+
+        Raises
+        ------
+        ArgumentError
+            For an unknown name, or a value that is missing or outside the space.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: x[0] > 0.3, **settings)
+        >>> (edge,) = result.edges("a")
+        >>> edge.no <= 0.3 < edge.yes, round(edge.estimate, 1)
+        (True, 0.3)
+        """
+        return find_edges(self.findings, name, at)
+
+    def failure_probability(
+        self, at: Mapping[str, Any] | None = None, limit: str | None = None
+    ) -> FailureProbability:
+        """The probability that a point from the density fails. It costs no run.
+
+        Parameters
+        ----------
+        at : dict, optional
+            Values at which to hold some parameters. Correlated ones follow their distribution
+            given these. Under a density other than the manifold's own, the rest stay as drawn.
+        limit : str, optional
+            Count only the failures on a measurement's limits, by its name, or on one limit, as
+            `limits` writes it.
+
+        Returns
+        -------
+        FailureProbability
+            The model's `estimate` and `likely` range, the `reliability_index`, the estimate for
+            each of the `limits`, and any bound as `low`, `high` and `confidence`.
+
+        Raises
+        ------
+        ArgumentError
+            Before the first answer, with more than two classes, or for an unknown name.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> load = {"distribution": "normal", "mean": 10, "sd": 1}
+        >>> space = alframe.manifold("ranges", parameters={"load": load})
+        >>> settings = {"spec": {"stress": {"max": 28}}, "max_labels": 12, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: {"stress": 2 * x[0]}, **settings)
+        >>> round(result.failure_probability().reliability_index, 1)
+        4.0
+        """
+        return (
+            self._failure
+            if at is None and limit is None
+            else find_failure(self.findings, self._error, at, limit)
+        )
+
+    def window(
+        self,
+        including: Mapping[str, Any] | None = None,
+        *,
+        proven: bool | None = None,
+        failure_below: float | None = None,
+    ) -> Window | None:
+        """The largest box of settings in which everything passes. It costs no run.
+
+        It keeps to steps, choices and constraints, and its limits are rounded inward. Unless it is
+        proven, it keeps back from the boundary by two of the model's standard deviations. It also
+        keeps out of where the oracle is predicted to give no answer.
+
+        Parameters
+        ----------
+        including : dict, optional
+            For some parameters, by name, a value or a list of values that the window must hold.
+        proven : bool, optional
+            True gives only a proven window, and False the predicted one. By default a proven one
+            is given unless its widths are under half of the predicted one's.
+        failure_below : float, optional
+            Parameters with distributions stay random, and each setting in the window may fail
+            under them with this probability. By default it is the run's `failure_below`, or
+            ``1 - chance``, or else 0.001.
+
+        Returns
+        -------
+        Window or None
+            None if no box is found, or if the run is refuted. `report` then says why.
+
+        Raises
+        ------
+        ArgumentError
+            Before the first answer, with more than two classes or 100 parameters, or if the space
+            has no parameter with a range.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
+        >>> settings = {"spec": {"total": {"max": 1}}, "max_labels": 20, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: {"total": sum(x)}, **settings)
+        >>> low, high = result.window(including={"a": 0.8}).limits["b"]
+        >>> low, round(high, 1)
+        (0.0, 0.2)
+        """
+        if including is None and proven is None and failure_below is None:
+            return self.findings.once(find_window)
+        return find_window(self.findings, including, proven, failure_below)
+
+    def nearest_limit(self, X: Any) -> Array:
+        """With a spec, the limit that each row is predicted to keep least well.
+
+        Parameters
+        ----------
+        X : list, array or table
+            The rows. Where the space has names, columns are matched by name.
+
+        Returns
+        -------
+        array of str
+            The limits, as `limits` writes them.
+
+        Raises
+        ------
+        ArgumentError
+            If the rows do not fit the space, or the run has learned no measurements.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> spec = {"y": {"min": 0.2, "max": 0.8}}
+        >>> result = alframe.learn(space, lambda x: {"y": x[0]}, spec=spec, max_labels=10, seed=0)
+        >>> result.nearest_limit([[0.1], [0.9]]).tolist()
+        ['y >= 0.2', 'y <= 0.8']
+        """
+        findings, points = self.findings.read(X)
+        nearest = by_blocks(lambda block: findings.margins(block).argmin(axis=1), points)
+        return np.asarray(np.array([str(limit) for limit in self.findings.spec])[nearest])
+
+    def check(
+        self,
+        oracle: Oracle | Callable[[Array], Any] | str,
+        n: int = 300,
+        *,
+        within: Mapping[str, Any] | Within | None = None,
+        confidence: float = 0.95,
+        seed: int | None = None,
+        workers: int = 1,
+        callback: Callable[[Array, Any], object] | None = None,
+    ) -> Verification:
+        """Ask at `n` random points, for a limit on the error that assumes nothing.
+
+        The first check has the exact binomial limit. A further one of the same classifier, setting
+        or window adds its points to the earlier ones, and its limit holds however often you check.
+        If the run has a journal, the answers are kept there, and a check that was cut short
+        resumes. A check that contradicts this result's bound or proof withdraws it, here and in
+        the journal.
+
+        Parameters
+        ----------
+        oracle : callable, Oracle or str
+            As for `learn`.
+        n : int
+            How many points to draw. One that is left unanswered counts as a mistake.
+        within : mapping or Window, optional
+            Limit how often runs fail there, in place of the error. A mapping gives a value to each
+            parameter, and that setting is repeated; parameters with a distribution may be left
+            out, and stay random. A window is sampled, and asked at its worst corners too.
+        confidence : float
+            The probability with which the limit holds.
+        seed : int, optional
+            Repeats a check, at no cost. The points also depend on all that the classifier has seen,
+            so it is never checked on its own examples.
+        workers : int
+            How many points are asked at once.
+        callback : callable, optional
+            Called with each point and its answer.
+
+        Returns
+        -------
+        Verification
+
+        Raises
+        ------
+        OracleError
+            If the oracle raises, or fails eight times in a row. The answers so far are in the
+            error's ``pairs``.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> result = alframe.learn(space, lambda x: x[0] > 0.3, max_labels=20, seed=0)
+        >>> result.check(lambda x: x[0] > 0.3, n=100, seed=0).limit < 0.05
+        True
+        """
+        require_whole("n", n, 1, 10**7)
+        require_number("confidence", confidence, 1e-6, 1)
+        if seed is not None:
+            require_whole("seed", seed, 0)
+            seed = int(seed)
+        check = Check(self, self._archive, within)
+        return check.run(as_oracle(oracle, workers), int(n), confidence, seed, workers, callback)
+
+    def report(self) -> str:
+        """The summary, with the limits that bind, the window, the safest point and more.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: x[0] > 0.3, **settings)
+        >>> "certified" in result.report()
+        True
+        """
+        return layout(statements.report(self, self.checks))
+
+    def as_dict(self) -> dict[str, Any]:
+        """The summary as plain data, which the commands print with ``--json``.
+
+        Returns
+        -------
+        dict
+            It holds only what JSON can.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: x[0] > 0.3, **settings)
+        >>> result.as_dict()["status"]
+        'certified'
+        """
+        return as_dict(self)
+
+    def save_report(self, path: str | os.PathLike[str], *, title: str | None = None) -> None:
+        """Write the study as one HTML file, which needs no network. A notebook shows the same.
+
+        It gives the answer and what that rests on, the window, importance, failure modes, slices
+        through the region, every run, and what is needed to repeat the study. What does not apply
+        is left out, and so are the oracle's arguments.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. One that exists is replaced.
+        title : str, optional
+            The page's heading.
+
+        Raises
+        ------
+        OSError
+            If the file cannot be written.
+
+        Examples
+        --------
+        >>> import alframe, pathlib, tempfile
+        >>> space = alframe.manifold("ranges", parameters={"a": (0, 1)})
+        >>> result = alframe.learn(space, lambda x: x[0] > 0.3, max_labels=20, seed=0)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     result.save_report(path := pathlib.Path(folder, "report.html"), title="Bench 3")
+        ...     "<h1>Bench 3</h1>" in path.read_text("utf-8")
+        True
+        """
+        if not isinstance(path, str | os.PathLike):
+            raise ArgumentError(f"path must be the name of a file, not {path!r:.80}")
+        write_atomically({Path(path): html.page(self, self.checks, title)})
+
+    def _repr_html_(self) -> str:
+        return html.framed(self, self.checks)
+
+    def __repr__(self) -> str:
+        return layout(statements.summary(self))

@@ -1,0 +1,1 @@
+"""A run's `Outcome`, the `statements` that word it, and their layout as text, JSON and HTML."""

@@ -1,0 +1,34 @@
+"""A result as plain data, for JSON."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from alframe.report import statements
+from alframe.report.outcome import Outcome
+
+
+def as_dict(result: Outcome) -> dict[str, Any]:
+    values = result.findings.manifold.values
+    return {
+        "status": str(result.status),
+        "reason": result.reason,
+        "n_labels": result.n_labels,
+        "n_audited": result.n_audited,
+        "n_failed": result.n_failed,
+        "n_unanswered": len(result.findings.missed),
+        "error_bound": result.error_bound,
+        "confidence": result.confidence,
+        "estimated_error": result.estimated_error,
+        "chance": result.findings.rule.chance,
+        "unseen": result.unseen,
+        "failure_probability": failure.data() if (failure := result.stated_failure) else None,
+        "assumptions": list(result.assumptions),
+        "rule": result.classifier.rule,
+        "conflict": [
+            {"point": point.tolist(), "values": values(point), "label": label}
+            for point, label in result.conflict
+        ],
+        "notes": list(result.notes),
+        "statements": [each._asdict() for each in statements.summary(result) if each.kind],
+    }
