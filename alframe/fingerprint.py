@@ -31,6 +31,7 @@ WITHOUT_DATA = (
     type(threading.Lock()),
     type(threading.RLock()),
 )
+WRITTEN_OUT = (str, numbers.Number, np.generic, PurePath, range, types.UnionType)
 CACHED = type(functools.cache(len))
 
 
@@ -69,7 +70,7 @@ def _parts(value: Any, seen: dict[int, tuple[int, Any]]) -> Iterator[str | bytes
         yield value
     elif type(value) is np.ndarray and not (value.dtype.hasobject or value.dtype.names):
         yield from (f"{value.dtype}{value.shape}", value.tobytes())
-    elif value is None or isinstance(value, str | numbers.Number | PurePath | range | np.generic):
+    elif value is None or isinstance(value, WRITTEN_OUT):
         yield repr(value)
     elif isinstance(value, set | frozenset):  # whose order differs between processes
         yield from sorted(map(digest, value))

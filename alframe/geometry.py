@@ -15,9 +15,12 @@ EPS = math.ulp(1.0)
 BLOCK = 1 << 19  # numbers handled at once, so that memory does not grow with the rows
 
 
-def by_blocks(function: Callable[[Array], Array], points: Array) -> Array:
-    """Apply a `function` of rows to a few of the `points` at a time, which keeps memory small."""
-    step = max(1, BLOCK // points.shape[1])
+def by_blocks(function: Callable[[Array], Array], points: Array, width: int = 0) -> Array:
+    """Apply a `function` of rows to a few of the `points` at a time, which keeps memory small.
+
+    `width` is how many numbers it makes of a row, if that is more than a point has.
+    """
+    step = max(1, BLOCK // max(points.shape[1], width))
     blocks = (points[start : start + step] for start in range(0, max(len(points), 1), step))
     return np.concatenate([function(np.asarray(block, dtype=float)) for block in blocks])
 

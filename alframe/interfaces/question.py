@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import attrs
+import numpy as np
 
 from alframe.geometry import Array
+from alframe.interfaces.spec import Limit
 
 
 def point_key(point: Array) -> bytes:
@@ -75,6 +77,18 @@ class Answer:
     def point(self) -> Array:
         """Where the answer was really given."""
         return self.question.point
+
+    def margins(self, spec: Sequence[Limit]) -> Array:
+        """By how much the worst element keeps each limit. NaN without numbers."""
+        if not (numbers := self.measurements):
+            return np.full(len(spec), np.nan)
+        with np.errstate(over="ignore"):
+            return np.array([limit.margins(numbers).min() for limit in spec])
+
+    def differs(self, other: Answer, spec: Sequence[Limit], allowed: Array) -> bool:
+        """Whether the margin of some limit is off the other's by more than is `allowed` for it."""
+        with np.errstate(invalid="ignore"):
+            return bool(np.any(np.abs(self.margins(spec) - other.margins(spec)) > allowed))
 
 
 class Vote(NamedTuple):

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from alframe.interfaces import Answer, Context, Proving, Question, Role, Turn
 from alframe.interfaces.rule import UNDECIDED
 from alframe.interfaces.spec import is_missing
@@ -125,15 +127,9 @@ class Evidence:
 
     def _differ(self, first: Answer, second: Answer) -> bool:
         """In their labels, or in numbers that scatter by enough to have changed the label."""
-        if first.label != second.label or not (first.measurements and second.measurements):
-            return first.label != second.label
-        for limit in self.context.spec:
-            old, new = (
-                limit.margins(each).min() for each in (first.measurements, second.measurements)
-            )
-            if old != new and abs(old - new) > max(abs(old) / 5, 1e-9 * abs(limit.value)):
-                return True
-        return False
+        spec = self.context.spec
+        allowed = np.fmax(np.abs(first.margins(spec)) / 5, [1e-9 * abs(x.value) for x in spec])
+        return first.label != second.label or first.differs(second, spec, allowed)
 
     @property
     def answers_are_final(self) -> bool:

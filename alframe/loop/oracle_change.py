@@ -9,7 +9,7 @@ import numpy as np
 from alframe.errors import OracleError, Skip
 from alframe.files.events import Event
 from alframe.geometry import Array
-from alframe.interfaces import Oracle, Query
+from alframe.interfaces import Answer, Oracle, Query
 from alframe.interfaces.rule import UNDECIDED
 from alframe.loop.answers import AnswerReader
 from alframe.loop.asking import ask_oracle
@@ -114,12 +114,11 @@ def _difference(run: Run, entry: Entry, again: Event, compare_numbers: bool) -> 
     was = answer_text(setup.manifold, entry.point, shown(entry.label))
     if again.label != entry.label:
         return f"it gave {was}, and no longer does"
-    if not (compare_numbers and entry.measurements and again.measurements):
-        return None
-    for limit in setup.spec:
-        old, new = (limit.margins(each).min() for each in (entry.measurements, again.measurements))
-        told = [limit.margins(e.measurements).min() for e in run.ledger.entries if e.measurements]
-        spread = np.median([abs(margin) for margin in told if np.isfinite(margin)][:12] or [0.0])
-        if old != new and abs(old - new) > SAME_NUMBER * spread:
-            return f"where it gave {was}, the margin of {limit} was {old:.6g} and is now {new:.6g}"
+    new, spec = Answer(entry.question, entry.label, True, again.measurements), setup.spec
+    told = np.abs([each.margins(spec) for each in run.ledger.entries])
+    for limit, sizes in zip(spec, told.T, strict=True) if compare_numbers else ():
+        spread = np.median(sizes[np.isfinite(sizes)][:12].tolist() or [0.0])
+        if entry.differs(new, [limit], np.array(SAME_NUMBER * spread)):
+            (old,), (now,) = entry.margins([limit]), new.margins([limit])
+            return f"where it gave {was}, the margin of {limit} was {old:.6g} and is now {now:.6g}"
     return None

@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import alframe
 from alframe_version_spaces.expectation import sites
-from alframe_version_spaces.smooth import warp
+from alframe_version_spaces.smooth import numbers
 from alframe_version_spaces.smooth.face import Face
 from tests.simulators import TASKS
 
@@ -36,7 +36,7 @@ def test_a_site_gives_the_moments_that_its_label_does(mean, floor):
 
 
 def fitted(tuning, rows=ROWS, values=VALUES):
-    face = Face(rows, warp.PRIOR, values)
+    face = Face(rows, numbers.PRIOR, values)
     face.tuning = tuning
     face.condition()
     return face

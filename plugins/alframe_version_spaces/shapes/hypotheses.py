@@ -16,7 +16,7 @@ from alframe_version_spaces.shapes.mass import Rows, measure
 from alframe_version_spaces.shapes.rule import ShapedRule
 from alframe_version_spaces.shapes.shape import UNDECIDED, Shape
 from alframe_version_spaces.smooth import Smooth
-from alframe_version_spaces.smooth.scatter.model import worst_margins
+from alframe_version_spaces.smooth.readings import worst_margins
 
 TARGETS = 512  # undecided points that one question is weighed against
 SPOTS = 384  # candidates for a challenge

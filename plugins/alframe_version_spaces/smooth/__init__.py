@@ -6,9 +6,8 @@ import attrs
 import numpy as np
 
 import alframe
+from alframe_version_spaces.smooth import saved
 from alframe_version_spaces.smooth.hypotheses import Regions
-from alframe_version_spaces.smooth.rule import SmoothRule
-from alframe_version_spaces.smooth.scatter import saved
 
 ALFRAME_API = 1
 
@@ -67,9 +66,7 @@ class Smooth(alframe.VersionSpace):
 
     @classmethod
     def load_rule(cls, manifold: alframe.Manifold, data: Any) -> alframe.Rule:
-        if isinstance(data, dict) and "causes" in data:
-            return saved.load(data, _coordinates(manifold).shape[1])
-        return SmoothRule.load(data, _coordinates(manifold).shape[1], manifold.point_size)
+        return saved.load(data, _coordinates(manifold).shape[1], manifold.point_size)
 
 
 @alframe.hookimpl

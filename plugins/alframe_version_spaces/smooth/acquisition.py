@@ -7,27 +7,27 @@ import numpy as np
 from alframe.geometry import Array
 from alframe_version_spaces.smooth.region import Region, all_but_each
 
-PENDING_NOISE = 0.3  # the noise of a pending answer, as a share of the variance at its point
 WIDEST = 0.5
 NEGLIGIBLE = 0.02  # a face with this share of the uncertainty of another is left out
 
 
 class Uncertainty:
-    """What an answer at each of some points would tell about one face at the others."""
+    """What an answer at each of some rows, with its `noise`, would tell about one process.
 
-    def __init__(self, covariance: Array, nuggets: Array, weights: Array, gains: Array) -> None:
-        self._covariance = covariance
-        self._variances = np.abs(covariance.diagonal()) + nuggets
-        self._weights, self._gains = weights / self._variances, gains
+    The `weights` say how much its variance matters at the first of those rows.
+    """
+
+    def __init__(self, covariance: Array, noise: Array, weights: Array) -> None:
+        self._covariance, self._noise, self._weights = covariance, noise, weights
 
     def utilities(self) -> Array:
-        return np.asarray(self._gains * (self._covariance**2 @ self._weights) / self._variances)
+        gains = self._covariance[:, : len(self._weights)] ** 2 @ self._weights
+        return np.asarray(gains / (np.abs(self._covariance.diagonal()) + self._noise))
 
     def condition_on(self, row: int) -> None:
         """Leave the uncertainty that remains whatever the answer there."""
         along = self._covariance[row].copy()
-        noise = PENDING_NOISE * self._variances[row] / max(self._gains[row], 1e-9)
-        self._covariance -= np.outer(along, along / (abs(along[row]) + noise))
+        self._covariance -= np.outer(along, along / (abs(along[row]) + self._noise[row]))
 
 
 def uncertainties_at(regions: Sequence[Region], rows: Array, masses: Array) -> list[Uncertainty]:
@@ -58,15 +58,13 @@ def uncertainties_at(regions: Sequence[Region], rows: Array, masses: Array) -> l
             widths[near] = np.minimum(np.sqrt(variances[near]) / steepness, WIDEST)
             gains = slope**2 / (2 * np.pi * (inside * (1 - inside) + 1e-3))
             gains = np.ones(len(rows)) if region.measured else gains
-            parts.append((weights * widths, gains, face.kernel, variances, explained))
+            totals = 1.001 * variances + face.kernel.nugget**2 + 1e-10
+            # A label tells as much as a measurement with this noise.
+            noise = totals / np.maximum(gains, 1e-100) - variances
+            parts.append((weights * widths, totals, noise, face, explained))
     least = NEGLIGIBLE * max(part[0].sum() for part in parts)
     return [
-        Uncertainty(
-            kernel(rows, rows) - explained @ explained.T,
-            kernel.nugget**2 + 1e-3 * variances + 1e-10,
-            weights,
-            gains,
-        )
-        for weights, gains, kernel, variances, explained in parts
+        Uncertainty(face.covariance(rows, explained), noise, weights / totals)
+        for weights, totals, noise, face, explained in parts
         if weights.sum() >= least
     ]

@@ -45,6 +45,8 @@ class Source:
     listed: Array | None
     """The points to choose among, where that is the way."""
     wanted: Wanted | None
+    may_repeat: bool
+    """Whether a point that has an answer is worth another, as where answers scatter."""
 
     def located(self, points: Array) -> Points:
         points = np.asarray(points, dtype=float).reshape(-1, self.manifold.point_size)
@@ -56,8 +58,14 @@ class Source:
             return np.ones(len(points), dtype=bool)
         return np.asarray(self.wanted(points), dtype=bool)
 
+    def question(self, point: Array) -> alframe.Question:
+        is_repeat = self.may_repeat and not self.turn.is_new(point)
+        return alframe.Question(
+            point.copy(), alframe.Role.REPEAT if is_repeat else alframe.Role.CUT
+        )
+
     def is_open(self, point: Array) -> bool:
-        inside = self.turn.is_new(point) and self.manifold.contains(point[None])[0]
+        inside = self.turn.is_new(self.question(point)) and self.manifold.contains(point[None])[0]
         return bool(inside and self.manifold.can_ask(point))
 
     def scattered(self, count: int) -> Points:

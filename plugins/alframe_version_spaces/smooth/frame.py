@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 import alframe
-from alframe.geometry import Array
+from alframe.geometry import BLOCK, Array, by_blocks
+from alframe_version_spaces.smooth.process import Process
 
 SWITCH = 0.3  # shrinks a coordinate with two values, so that choices are taken to be alike
 SAMPLE = 512
@@ -35,6 +37,21 @@ class Frame(NamedTuple):
         for coordinate, column in self.values:
             coordinates[:, coordinate] = points[:, column]
         return np.asarray(np.clip((coordinates - self.center) / self.scale, -1e3, 1e3))
+
+    def rows_of(self, manifold: alframe.Manifold, answers: Sequence[alframe.Answer]) -> Array:
+        points = np.array([answer.point for answer in answers])
+        return self.rows(manifold, points) if answers else np.zeros((0, len(self.center)))
+
+    def apply(
+        self,
+        function: Callable[[Array], Array],
+        manifold: alframe.Manifold,
+        points: Array,
+        faces: Iterable[Process],
+    ) -> Array:
+        """A function of rows. Few are taken at once, since each meets every center of a face."""
+        width = min(16 * max(max(face.centers.shape) for face in faces), BLOCK // 64)
+        return by_blocks(lambda block: function(self.rows(manifold, block)), points, width)
 
 
 def frames(manifold: alframe.Manifold, rng: np.random.Generator) -> list[Frame]:

@@ -13,9 +13,8 @@ from alframe_version_spaces.smooth import coverage, policy, questions, tails
 from alframe_version_spaces.smooth.candidates import LISTED, Source, Wanted
 from alframe_version_spaces.smooth.model import Model
 from alframe_version_spaces.smooth.questions import Chooser
+from alframe_version_spaces.smooth.repeats import Repeats
 from alframe_version_spaces.smooth.rule import SmoothRule
-from alframe_version_spaces.smooth.scatter.model import ScatterModel
-from alframe_version_spaces.smooth.scatter.noticing import Repeats
 from alframe_version_spaces.smooth.scatter.questions import next_questions
 
 MOST_PROPOSED = 32
@@ -40,10 +39,6 @@ class Regions(alframe.Hypotheses):
         return super().scatters or self._repeats.show_scatter
 
     @functools.cached_property
-    def _scatter(self) -> ScatterModel:
-        return ScatterModel(self.context, self._model.frame)
-
-    @functools.cached_property
     def _tails(self) -> tails.Tails | None:
         return tails.Tails(self.context, self._model.fit) if tails.serves(self.context) else None
 
@@ -57,7 +52,7 @@ class Regions(alframe.Hypotheses):
 
     @property
     def rule(self) -> alframe.Rule:
-        return self._scatter.fit(self._answers) if self.scatters else self._exact_rule()
+        return self._model.fit_scatter(self._answers) if self.scatters else self._exact_rule()
 
     def _exact_rule(self) -> SmoothRule:
         return self._model.fit(self._answers)
@@ -85,7 +80,7 @@ class Regions(alframe.Hypotheses):
             return self._tails.unseen(self._answers)
         context, rule = self.context, self._exact_rule()
         probes = rule.frame.rows(context.manifold, context.probes[:2000])
-        rows = rule.frame.rows(context.manifold, np.array([a.point for a in self._answers]))
+        rows = rule.frame.rows_of(context.manifold, self._answers)
         return coverage.unseen(rule.regions, rows, probes, context.stream(1))
 
     def propose(
@@ -103,7 +98,9 @@ class Regions(alframe.Hypotheses):
                 f"smooth asks at most {MOST_ASKED:,} questions to learn. Lower max_labels, or "
                 "give an error to stop on"
             )
-        source = Source(context.manifold, self._model.frame, turn, self._listed, wanted)
+        source = Source(
+            context.manifold, self._model.frame, turn, self._listed, wanted, self.scatters
+        )
         chooser = Chooser(
             source,
             source.located(context.density.sample(context.manifold, questions.PROBES, turn.rng)),
@@ -114,7 +111,7 @@ class Regions(alframe.Hypotheses):
         )
         count = min(turn.count, MOST_PROPOSED)
         if self.scatters:
-            return next_questions(chooser, context, self._scatter, answers, count)
+            return next_questions(chooser, context, self._model.fit_scatter, answers, count)
         repeat = functools.partial(self._repeats.question, self._exact_rule, answers, turn)
         if wanted:  # a proof's audit has its own repeats
             return self._points(chooser, count)

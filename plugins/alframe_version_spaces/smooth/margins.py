@@ -6,11 +6,11 @@ import numpy as np
 
 from alframe import Limit
 from alframe.geometry import Array
+from alframe_version_spaces.smooth.numbers import Regression
 from alframe_version_spaces.smooth.readings import PENALTY, Readings
 from alframe_version_spaces.smooth.region import Region, everywhere
 from alframe_version_spaces.smooth.schedule import least_certain, searched
 from alframe_version_spaces.smooth.signs import Signs
-from alframe_version_spaces.smooth.warp import Regression
 
 NEAR = 1.5  # how many of its standard deviations an element must come to its limit to be modelled
 FEW_ELEMENTS, NEAR_IF_FEW = 6, 3.0  # the same, where there are so few that all can be afforded

@@ -1,4 +1,4 @@
-"""The choice of a model: which regions follow from a run's answers."""
+"""The model of a run: Gaussian processes, seen through exact answers or through scattered ones."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from alframe_version_spaces.smooth.frame import Frame, frames
 from alframe_version_spaces.smooth.margins import Margins
 from alframe_version_spaces.smooth.region import Region, least_deviates
 from alframe_version_spaces.smooth.rule import SmoothRule
+from alframe_version_spaces.smooth.scatter.causes import Causes
+from alframe_version_spaces.smooth.scatter.rule import ScatterRule
 from alframe_version_spaces.smooth.signs import Signs
 
 EXPLAINED = -1.5  # deviations, by which the limits must fail to account for a run with no number
@@ -24,6 +26,7 @@ class Model:
     def __init__(self, context: alframe.Context) -> None:
         self._context = context
         self._latest: tuple[int, SmoothRule] | None = None
+        self._under_scatter: dict[int, ScatterRule] = {}
 
     @functools.cached_property
     def _framed(self) -> list[_Framed]:
@@ -35,6 +38,17 @@ class Model:
     def frame(self) -> Frame:
         """The manifold's own. A rule may have another."""
         return self._framed[0].frame
+
+    @functools.cached_property
+    def _causes(self) -> Causes:
+        return Causes(self._context, self.frame)
+
+    def fit_scatter(self, answers: Sequence[alframe.Answer]) -> ScatterRule:
+        """Two are kept, since the questions follow a fit that lags behind the answers."""
+        if len(answers) not in self._under_scatter:
+            latest = dict(list(self._under_scatter.items())[-1:])
+            self._under_scatter = latest | {len(answers): self._causes.fit(answers)}
+        return self._under_scatter[len(answers)]
 
     def fit(self, answers: Sequence[alframe.Answer]) -> SmoothRule:
         """For a run's first answers, in the frame that best predicts their numbers."""
@@ -66,9 +80,7 @@ class _Framed:
         return SmoothRule(self.frame, self._regions(answers), context.n_classes, len(context.spec))
 
     def _regions(self, answers: Sequence[alframe.Answer]) -> tuple[Region, ...]:
-        rows = np.zeros((0, len(self.frame.center)))
-        if answers:
-            rows = self.frame.rows(self._context.manifold, np.array([a.point for a in answers]))
+        rows = self.frame.rows_of(self._context.manifold, answers)
         labels = np.array([answer.label for answer in answers], dtype=int)
         own = np.array([a.question.role is alframe.Role.CUT for a in answers], dtype=bool)
         if self._context.n_classes > 2:

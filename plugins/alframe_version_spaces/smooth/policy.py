@@ -35,7 +35,7 @@ def next_points(
         if len(seen) < context.n_classes and rng.random() < 0.25:
             return chooser.explore(count)
         present = [regions[label] for label in sorted(seen)]
-        errors = np.array([_error(region, chooser.probes.rows) + 1e-4 for region in present])
+        errors = np.array([expected_error(r.deviates(chooser.probes.rows)) for r in present]) + 1e-4
         regions = (present[rng.choice(len(present), p=errors / errors.sum())],)
     if not context.noise and (beside := chooser.confirm(regions, count)):
         return beside
@@ -50,9 +50,3 @@ def _far_point(chooser: Chooser, regions: Sequence[Region]) -> list[Array]:
         return far
     is_settled = expected_error(least_deviates(regions, chooser.probes.rows)) < SETTLED
     return chooser.explore(1) if is_settled else []
-
-
-def _error(region: Region, rows: Array) -> float:
-    from scipy.special import ndtr
-
-    return float(np.mean(ndtr(-np.abs(least_deviates([region], rows)))))

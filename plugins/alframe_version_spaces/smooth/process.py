@@ -98,6 +98,21 @@ class Process:
         linear = self.kernel.slopes**2 * (self.weights @ self.centers)
         return np.asarray(2 * curved / self.kernel.lengths**2 + linear)
 
+    def covariance(self, rows: Array, explained: Array | None = None) -> Array:
+        """What doubt is left. `explained` saves working out their `moments` again."""
+        explained = self.moments(rows)[2] if explained is None else explained
+        return np.asarray(self.kernel(rows, rows) - explained @ explained.T)
+
+    def data(self) -> dict[str, Any]:
+        kernel = dict(zip(("lengths", "slopes", "height", "blur"), self.kernel, strict=True))
+        return kernel | {"centers": self.centers, "weights": self.weights, "noise": self.noise}
+
+    @classmethod
+    def constant(cls, size: int, mean: float, variance: float) -> Process:
+        """The same at every row of this size."""
+        kernel = Kernel(np.ones(size), np.zeros(size), 1e-9, variance**0.5)
+        return cls(kernel, np.zeros((1, size)), np.array([mean]), np.array([1e-9]))
+
     @functools.cached_property
     def _root(self) -> Array:
         return inverse_root(self.kernel(self.centers, self.centers), self.noise)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import attrs
@@ -9,7 +10,7 @@ import numpy as np
 
 from alframe.geometry import Array
 from alframe_version_spaces.smooth import coverage
-from alframe_version_spaces.smooth.acquisition import uncertainties_at
+from alframe_version_spaces.smooth.acquisition import Uncertainty, uncertainties_at
 from alframe_version_spaces.smooth.candidates import Points, Source
 from alframe_version_spaces.smooth.frame import Frame
 from alframe_version_spaces.smooth.process import squared_distances
@@ -125,17 +126,26 @@ class Chooser:
         rows = np.vstack([candidates.rows, self.pending.rows[-MOST_RECENT:]])
         padding = (0, len(rows) - len(masses))
         uncertainties = uncertainties_at(regions, rows, np.pad(masses * allowed, padding))
-        for row in range(len(masses), len(rows)):
-            for uncertainty in uncertainties:
-                uncertainty.condition_on(row)
-        chosen: list[Array] = []
+        return self.most_telling(candidates, allowed, uncertainties, len(rows), [], count)
+
+    def most_telling(
+        self,
+        candidates: Points,
+        allowed: Array,
+        uncertainties: Sequence[Uncertainty],
+        n_rows: int,
+        chosen: list[Array],
+        count: int,
+    ) -> list[Array]:
+        """Fill `chosen` up to `count`. The rows after the candidates are asked already."""
+        asked = list(range(len(allowed), n_rows))
         while len(chosen) < count:
-            utilities = sum((u.utilities() for u in uncertainties), np.full(len(rows), 1e-200))
-            if (best := self.best(candidates, utilities[: len(masses)] * allowed, chosen)) is None:
+            for row, uncertainty in itertools.product(asked, uncertainties):
+                uncertainty.condition_on(row)
+            utilities = sum((u.utilities() for u in uncertainties), np.full(n_rows, 1e-200))
+            if (best := self.best(candidates, utilities[: len(allowed)] * allowed, chosen)) is None:
                 break
-            if len(chosen) < count:
-                for uncertainty in uncertainties:
-                    uncertainty.condition_on(best)
+            asked = [best]
         return chosen
 
     def _candidates(self, regions: Sequence[Region]) -> tuple[Points, Array]:

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+import alframe
 from alframe.geometry import Array
 
 FIRST = 12  # runs, which lie far apart and so show how much a margin varies
 PENALTY = 1e4  # the factor between a number and the next smaller, from which on it is a penalty
+
+
+def worst_margins(spec: Sequence[alframe.Limit], answers: Sequence[alframe.Answer]) -> Array:
+    """A row an answer and a column a limit. NaN where the run gave no numbers."""
+    return np.reshape([answer.margins(spec) for answer in answers], (len(answers), len(spec)))
 
 
 class Readings(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alframe.geometry import Array
-from alframe_version_spaces.smooth.process import Kernel, Process
+from alframe_version_spaces.smooth.process import Process
 
 NEAREST = 24  # probes, which show how much mass lies near the boundary
 
@@ -64,5 +64,4 @@ def all_but_each(chances: Array) -> Array:
 
 def everywhere(size: int, mean: float, variance: float) -> Region:
     """A region that is as likely to hold one row of this size as any other."""
-    kernel = Kernel(np.ones(size), np.zeros(size), 1e-9, variance**0.5)
-    return Region((Process(kernel, np.zeros((1, size)), np.array([mean]), np.array([1e-9])),))
+    return Region((Process.constant(size, mean, variance),))

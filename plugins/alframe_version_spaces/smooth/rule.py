@@ -8,8 +8,7 @@ import attrs
 import numpy as np
 
 import alframe
-from alframe.geometry import BLOCK, Array
-from alframe_version_spaces.smooth import saved
+from alframe.geometry import Array
 from alframe_version_spaces.smooth.frame import Frame
 from alframe_version_spaces.smooth.region import Region, expected_error
 
@@ -60,23 +59,22 @@ class SmoothRule(alframe.Rule):
         return means[:, : self.n_limits]
 
     def _each(self, function: Any, manifold: alframe.Manifold, points: Array) -> Array:
-        """A column a region. Few rows are taken at once, since each meets every center."""
-        widest = max(max(face.centers.shape) for region in self.regions for face in region.faces)
-        step, columns = max(BLOCK // 16 // widest, 64), np.empty((len(points), len(self.regions)))
-        for start in range(0, len(points), step):
-            rows = self.frame.rows(manifold, points[start : start + step])
-            for column, region in enumerate(self.regions):
-                columns[start : start + step, column] = function(region, rows)
-        return columns
+        """A column a region."""
+
+        def columns(rows: Array) -> Array:
+            return np.transpose([function(region, rows) for region in self.regions])
+
+        faces = (face for region in self.regions for face in region.faces)
+        return self.frame.apply(columns, manifold, points, faces)
 
     def text(self, manifold: alframe.Manifold) -> str:
         count = sum(len(face.centers) > 1 for region in self.regions for face in region.faces)
         return f"a smooth model with {count} face{'' if count == 1 else 's'} says so"
 
     def data(self) -> Any:
-        return saved.unstructure(self.frame, self.regions, self.n_classes, self.n_limits)
-
-    @classmethod
-    def load(cls, data: Any, size: int, width: int) -> SmoothRule:
-        """From `data`, for a manifold with `size` coordinates and points of `width` numbers."""
-        return cls(*saved.structure(data, size, width))
+        regions = [
+            {"side": r.side, "faces": [face.data() for face in r.faces], "breaks": r.limits}
+            for r in self.regions
+        ]
+        counts = {"classes": self.n_classes, "limits": self.n_limits}
+        return self.frame._asdict() | counts | {"regions": regions}

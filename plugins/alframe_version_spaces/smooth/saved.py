@@ -1,24 +1,28 @@
-"""A smooth rule as plain data, and back."""
+"""Reads a rule's `data` back from a file, which may hold anything."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any, Literal
 
 import attrs
 import numpy as np
-from attrs.validators import and_, deep_iterable, ge, gt, lt, max_len, min_len
+from attrs.validators import and_, deep_iterable, ge, gt, le, lt, max_len, min_len
 
 from alframe import options
 from alframe_version_spaces.smooth.frame import Frame
 from alframe_version_spaces.smooth.process import Kernel, Process
 from alframe_version_spaces.smooth.region import Region
+from alframe_version_spaces.smooth.rule import SmoothRule
+from alframe_version_spaces.smooth.scatter.rule import KNOTS, Cause, ScatterRule
 from alframe_version_spaces.smooth.schedule import MOST_FITTED
 
 LARGEST = 1e30  # of a number in a file, so that no product overflows
 FINITE: Any = and_(gt(-LARGEST), lt(LARGEST))
 POSITIVE: Any = and_(ge(1 / LARGEST), lt(LARGEST))
 ROW: Any = deep_iterable(FINITE)
+SHARE: Any = and_(ge(0), le(1))
+RANGES: Any = deep_iterable(deep_iterable(SHARE))
+CORRELATIONS: Any = deep_iterable(and_(gt(-1), lt(1)))
 
 
 @attrs.frozen
@@ -50,50 +54,80 @@ class SavedRegion:
 
 
 @attrs.frozen
-class SavedRule:
+class SavedCause:
+    mean: SavedFace
+    log_variance: SavedFace | None
+    offset: float = attrs.field(validator=[gt(-200), lt(200)])
+    scores: list[float] = attrs.field(validator=ROW)
+    doubt: float = attrs.field(validator=FINITE)
+    floor: float = attrs.field(validator=SHARE)
+    ceiling: float = attrs.field(validator=SHARE)
+    limit: int
+    ranges: tuple[tuple[float, float], ...] = attrs.field(default=(), validator=RANGES)
+
+    def cause(self, size: int) -> Cause:
+        if len(self.scores) != len(KNOTS) or self.floor >= self.ceiling:
+            raise ValueError(f"a cause has {len(KNOTS)} scores, and a floor below its ceiling")
+        if len(self.ranges) not in (0, 2):
+            raise ValueError("ranges holds those of the floor and of the ceiling")
+        varying = self.log_variance.process(size) if self.log_variance else None
+        rest = self.doubt, self.floor, self.ceiling, self.limit, self.ranges
+        return Cause(self.mean.process(size), varying, self.offset, np.array(self.scores), *rest)
+
+
+@attrs.frozen(kw_only=True)
+class SavedFrame:
     center: list[float] = attrs.field(validator=ROW)
     scale: list[float] = attrs.field(validator=deep_iterable(POSITIVE))
-    classes: int
-    limits: int
-    regions: list[SavedRegion] = attrs.field(validator=min_len(1))
     values: tuple[tuple[int, int], ...] = ()
+    limits: int = attrs.field(validator=[ge(0), le(10**6)])
 
-    def __attrs_post_init__(self) -> None:
+    def frame(self, size: int, width: int) -> Frame:
+        if not len(self.center) == len(self.scale) == size:
+            raise ValueError(f"center and scale must have {size} coordinates")
+        if not all(0 <= place < size and 0 <= column < width for place, column in self.values):
+            raise ValueError("values must pair coordinates with columns")
+        return Frame(np.array(self.center), np.array(self.scale), self.values)
+
+
+@attrs.frozen(kw_only=True)
+class SavedRegions(SavedFrame):
+    classes: int
+    regions: list[SavedRegion] = attrs.field(validator=min_len(1))
+
+    def rule(self, size: int, width: int) -> SmoothRule:
         if self.classes not in (2, max(len(self.regions), 2)):
             raise ValueError("classes must be 2, or the number of regions")
         named = {limit for region in self.regions for limit in region.breaks}
         most = len(self.regions) * (self.classes == 2)
-        if not (0 <= self.limits <= most and named <= set(range(self.limits))):
+        if not (self.limits <= most and named <= set(range(self.limits))):
             raise ValueError("limits must count some of the regions")
-
-
-def face_data(face: Process) -> dict[str, Any]:
-    values = *face.kernel, face.centers, face.weights, face.noise
-    return dict(zip(attrs.fields_dict(SavedFace), values, strict=True))
-
-
-def unstructure(frame: Frame, regions: Sequence[Region], classes: int, limits: int) -> Any:
-    saved = [
-        {"side": r.side, "faces": list(map(face_data, r.faces)), "breaks": r.limits}
-        for r in regions
-    ]
-    return frame._asdict() | {"classes": classes, "limits": limits, "regions": saved}
-
-
-def structure(data: Any, size: int, width: int) -> tuple[Frame, tuple[Region, ...], int, int]:
-    """What `unstructure` was given, for a manifold with `size` coordinates, and points of
-    `width` numbers."""
-
-    def parts(rule: SavedRule) -> tuple[Frame, tuple[Region, ...], int, int]:
-        if not len(rule.center) == len(rule.scale) == size:
-            raise ValueError(f"center and scale must have {size} coordinates")
-        if not all(0 <= place < size and 0 <= column < width for place, column in rule.values):
-            raise ValueError("values must pair coordinates with columns")
         regions = tuple(
             Region(tuple(face.process(size) for face in r.faces), r.side, limits=r.breaks)
-            for r in rule.regions
+            for r in self.regions
         )
-        frame = Frame(np.array(rule.center), np.array(rule.scale), rule.values)
-        return frame, regions, rule.classes, rule.limits
+        return SmoothRule(self.frame(size, width), regions, self.classes, self.limits)
 
-    return options.structure("the smooth rule", data, SavedRule, parts)
+
+@attrs.frozen(kw_only=True)
+class SavedCauses(SavedFrame):
+    causes: list[SavedCause] = attrs.field(validator=min_len(1))
+    correlations: list[list[float]] = attrs.field(validator=deep_iterable(CORRELATIONS))
+    chance: float = attrs.field(validator=SHARE)
+
+    def rule(self, size: int, width: int) -> ScatterRule:
+        correlations, count = np.array(self.correlations), len(self.causes)
+        if correlations.shape != (count, count):
+            raise ValueError("correlations has the wrong size")
+        if any(cause.limit >= self.limits for cause in self.causes):
+            raise ValueError("a cause names a limit that there is not")
+        causes = tuple(cause.cause(size) for cause in self.causes)
+        return ScatterRule(self.frame(size, width), causes, correlations, self.chance, self.limits)
+
+
+def load(data: Any, size: int, width: int) -> SmoothRule | ScatterRule:
+    """For a manifold with `size` coordinates, and points of `width` numbers."""
+    form: Any = SavedCauses if isinstance(data, dict) and "causes" in data else SavedRegions
+    rule: SmoothRule | ScatterRule
+    rule = options.structure("the smooth rule", data, form, lambda saved: saved.rule(size, width))
+    return rule

@@ -4,13 +4,39 @@ A search starts from nothing and depends on its answers alone. So a resumed run 
 last one, and comes to the same model however often the first was read.
 """
 
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar, cast
+
 import numpy as np
 
 from alframe.geometry import Array
 
+T = TypeVar("T")
+
 GROWTH = 5  # a search follows whenever the answers have grown by one part in this many
 MOST_SEARCHED = 300  # answers; the others are taken in under the kernels that these give
 MOST_FITTED = 2000
+
+
+def last_refit(count: int, growth: int) -> int:
+    """Of so many answers, how many the latest refit took. One follows each rise by 1 / `growth`."""
+    fitted = 0
+    while (later := fitted + 1 + fitted // growth) <= count:
+        fitted = later
+    return fitted
+
+
+class Searches:
+    """Keeps the latest search of each name, for as long as its arrays stay the same."""
+
+    def __init__(self) -> None:
+        self._latest: dict[Hashable, tuple[bytes, Any]] = {}
+
+    def __call__(self, name: Hashable, search: Callable[[], T], *arrays: Array) -> T:
+        key = b"".join(array.tobytes() for array in arrays)
+        if name not in self._latest or self._latest[name][0] != key:
+            self._latest[name] = key, search()
+        return cast(T, self._latest[name][1])
 
 
 def searched(own: Array, *kinds: Array) -> Array:
@@ -19,9 +45,7 @@ def searched(own: Array, *kinds: Array) -> Array:
     `own` marks those to questions chosen for learning, which tell the most. Each of `kinds` marks
     answers that may be rare, and brings a search of its own whenever their number doubles.
     """
-    count = 0
-    while (later := count + 1 + count // GROWTH) <= len(own):
-        count = later
+    count = last_refit(len(own), GROWTH)
     for kind in kinds:
         if len(places := np.flatnonzero(kind)):
             count = max(count, places[2 ** (len(places).bit_length() - 1) - 1] + 1)

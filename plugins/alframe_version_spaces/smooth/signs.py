@@ -12,10 +12,10 @@ import functools
 import attrs
 import numpy as np
 
-from alframe.geometry import Array, unit
+from alframe.geometry import Array, by_blocks, unit
 from alframe_version_spaces.smooth.face import Face, Prior
 from alframe_version_spaces.smooth.region import Region, all_but_each, everywhere
-from alframe_version_spaces.smooth.schedule import MOST_FITTED, least_certain, searched
+from alframe_version_spaces.smooth.schedule import MOST_FITTED, Searches, least_certain, searched
 
 PRIOR = Prior(
     length=(4.4, 0.7),
@@ -111,8 +111,7 @@ class Fit:
         """The same kernels on more answers, among which its own have the positions `known`."""
         if len(known) == len(rows):
             return self
-        blocks = np.array_split(rows, 1 + len(rows) // MOST_FITTED)
-        certainty = np.concatenate([self.region.deviates(block) for block in blocks])
+        certainty = by_blocks(self.region.deviates, rows, len(known))
         certainty[~labels] *= -1
         kept = least_certain(known, np.where(certainty < SURE, certainty, np.inf), MOST_FITTED)
         rows, labels, known = rows[kept], labels[kept], np.searchsorted(kept, known)
@@ -132,13 +131,11 @@ class Signs:
 
     def __init__(self, noise: float) -> None:
         self._noise = noise
-        self._latest: tuple[bytes, Fit] | None = None
+        self._searches = Searches()
 
     def search(self, rows: Array, labels: Array, known: Array) -> Fit:
-        key = rows[known].tobytes() + labels[known].tobytes()
-        if self._latest is None or self._latest[0] != key:
-            self._latest = key, _search(rows[known], labels[known], self._noise)
-        return self._latest[1]
+        rows, labels = rows[known], labels[known]
+        return self._searches(None, lambda: _search(rows, labels, self._noise), rows, labels)
 
     def learn(self, rows: Array, labels: Array, own: Array) -> Region:
         from scipy.special import ndtri

@@ -21,6 +21,7 @@ from alframe_version_spaces.smooth.process import squared_distances
 from alframe_version_spaces.smooth.questions import Chooser
 from alframe_version_spaces.smooth.region import Region, least_deviates
 from alframe_version_spaces.smooth.rule import SmoothRule
+from alframe_version_spaces.smooth.schedule import last_refit
 
 PESSIMISM = 2.0  # deviations
 PARTICLES = 600  # in each level
@@ -92,10 +93,7 @@ class Tails:
 
     def _particles(self, answers: Sequence[alframe.Answer]) -> list[tuple[Array, Array]]:
         """Points and their weights, by the mean and by the pessimistic mean."""
-        count = 0
-        while (later := count + 1 + count // GROWTH) <= len(answers):
-            count = later
-        if self._latest[0] != count:
+        if self._latest[0] != (count := last_refit(len(answers), GROWTH)):
             rule, rng = self._fit(answers[:count]), self._context.stream(4, count)
             self._latest = count, [self._drawn(rule, shift, rng) for shift in (0, PESSIMISM)]
         return self._latest[1]

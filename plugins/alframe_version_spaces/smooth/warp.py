@@ -1,180 +1,52 @@
-"""Learning one margin from its numbers, on the scale where they are smoothest."""
+"""The scales on which a margin may be smoother, or its scatter more even, than as measured."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-import attrs
 import numpy as np
 
 from alframe import Limit
 from alframe.geometry import Array
-from alframe_version_spaces.smooth.face import Face, Prior
-from alframe_version_spaces.smooth.process import Process
-from alframe_version_spaces.smooth.readings import FIRST, Readings
 
-PRIOR = Prior(
-    length=(2.7, 0.7),
-    slope=(1.0, 0.7),
-    height=(1.0, 1.5),
-    nugget=(1e-4, 3.0),
-    relative_noise=(1e-2, 2.0),
-    anisotropy=(0.7, 0.7),
-)
-# For numbers with cliffs or kinks: only those near the limit are taken at their word.
-LOOSE = PRIOR._replace(length=(4.4, 0.5), relative_noise=(0.35, 0.15))
-TRIAL_STEPS = 8
-TUNING_STEPS = 10
-SWEEPS, SIGN_SWEEPS = 4, 10
-FLIP = 1e-4
-SHARP = 0.03  # the share of the numbers' roughness that is still allowed in the signs
-ROUNDING = 12**-0.5  # the deviation of a reading from the smooth quantity, in steps
-CENSORED_BEYOND = 0.5  # of the most extreme number on their side, which censored ones exceed
-RESOLVED = 1e-3  # of how much the numbers vary
-SURENESS = np.geomspace(1, 1e-3, 31)  # factors on a fit's deviates
-HUMBLING = 4.0  # in log likelihood, what it costs to shrink them by a factor of e
-CONTRADICTED = 1.5  # deviations
+LEAST_RATIO = 1e-9  # of a measurement to its limit
 
 
 class Warp(NamedTuple):
     """An increasing function of a margin that keeps its sign."""
 
     pole: float = np.inf
-    """The margin at which the measurement is zero, for its logarithm."""
+    """The margin at which the measurement is zero, for a `power` of the measurement."""
+    power: float = 0.0
+    """0 is the logarithm."""
     knee: float = np.inf
     """The margin beyond which it grows as a logarithm, on both sides."""
     unit: float = 1.0
 
+    @classmethod
+    def of_powers(cls, powers: Iterable[float], limit: Limit, margins: Array) -> list[Warp]:
+        """There are none unless the measurement keeps the sign of its limit."""
+        pole = limit.value if limit.side == "max" else -limit.value
+        return [cls(pole, power) for power in powers if pole and np.all(margins / pole < 1)]
+
     def __call__(self, margins: Array) -> tuple[Array, Array]:
-        """Its values, NaN where it has none, and its slopes."""
+        """Its values and its slopes."""
+        from scipy.special import boxcox1p
+
+        values, slopes = margins, np.ones(len(margins))
         with np.errstate(all="ignore"):
             if np.isfinite(self.pole):
-                values = -self.pole * np.log1p(-margins / self.pole)
-                slopes = 1 / (1 - margins / self.pole)
+                excess = np.maximum(-margins / self.pole, LEAST_RATIO - 1)
+                values = -self.pole * boxcox1p(excess, self.power)
+                slopes = (1 + excess) ** (self.power - 1)
             elif np.isfinite(self.knee):
                 values = self.knee * np.arcsinh(margins / self.knee)
                 slopes = 1 / np.hypot(1, margins / self.knee)
-            else:
-                values, slopes = margins, np.ones(len(margins))
-            values = values / self.unit
-            slopes = slopes / self.unit
-        usable = np.abs(values) < 1e6
+            return values / self.unit, slopes / self.unit
+
+    def where_usable(self, margins: Array) -> tuple[Array, Array]:
+        """The same, with NaN beyond the pole and for values that would swamp the others."""
+        values, slopes = self(margins)
+        usable = (np.abs(values) < 1e6) & (margins / self.pole < 1)
         return np.where(usable, values, np.nan), np.where(usable, slopes, np.nan)
-
-
-def spread(numbers: Array) -> float:
-    """How much they vary over the space. Later ones crowd at the limit."""
-    size = np.abs(numbers).max()
-    return float(size * max(np.std(numbers[:FIRST] / size), np.std(numbers / size)))
-
-
-class Regression(NamedTuple):
-    warp: Warp
-    face: Face
-    has_cliff: bool = False
-    """Whether censored failures lie where the numbers do not lead to them. It leaves those out."""
-    score: float = 0.0
-    """How well it predicts each number from the others."""
-
-    @classmethod
-    def search(cls, rows: Array, readings: Readings, limit: Limit) -> Regression:
-        """With the warp that best predicts each number from the others, those near zero most."""
-        present = ~np.isnan(readings.numbers)
-        numbers = readings.numbers[present]
-        typical = float(np.median(np.abs(numbers[numbers != 0][:FIRST])))
-        warps = [Warp()]
-        pole = limit.value if limit.side == "max" else -limit.value
-        if pole and np.all(numbers / pole < 1):
-            warps.append(Warp(pole=pole))
-        nearness = 1 / np.hypot(1, numbers / typical) ** 2
-        trials = []
-        plain = [(warp, PRIOR) for warp in (*warps, Warp(knee=typical / 2))]
-        for raw, prior in (*plain, (warps[-1], LOOSE)):
-            unit = spread(raw._replace(unit=np.abs(numbers).max())(numbers)[0])
-            # Clipped numbers show only a part of their range.
-            warp = raw._replace(unit=unit * np.abs(numbers).max() / np.mean(~readings.censored))
-            values, slopes = warp(numbers)
-            face = Face(rows[present], prior, values, ROUNDING * readings.step * slopes)
-            for _ in range(TRIAL_STEPS):
-                face.condition(tune=True)
-            misses = (values - face.means) ** 2 / face.spreads
-            densities = np.log(slopes) - np.log(face.spreads) / 2 - 3 * np.log1p(misses / 5)
-            trials.append((float(nearness @ densities), cls(warp, face)))
-        score, best = max(trials, key=lambda trial: trial[0])
-        best = best._replace(has_cliff=best._is_contradicted(rows, readings), score=score)
-        kept = best.accounts_for(readings)
-        rows, readings = rows[kept], readings.at(kept)
-        face = best._fitted(rows, readings)
-        for _ in range(TUNING_STEPS):
-            _revise_signs(face, readings)
-            face.condition(tune=True)
-        return best._replace(face=face)
-
-    def _is_contradicted(self, rows: Array, readings: Readings) -> bool:
-        if not (failed := readings.censored & ~readings.passed).any():
-            return False
-        means, variances, _ = self.face.process().moments(rows[failed])
-        level = _levels(self.face.values)[0]
-        return bool(np.any((means > 0) | (means - level > CONTRADICTED * np.sqrt(variances))))
-
-    def accounts_for(self, readings: Readings) -> Array:
-        """A mask of all the readings but those beyond a cliff."""
-        return np.asarray(~(self.has_cliff & readings.censored & ~readings.passed))
-
-    def fit(self, rows: Array, readings: Readings) -> Face:
-        """To readings that it accounts for. Where rough numbers would overrule a sign, the
-        roughness is put down to the numbers, since the signs are right."""
-        face = self._fitted(rows, readings)
-        if np.array_equal(face.fitted >= 0, readings.passed):
-            return face
-        return self._fitted(rows, readings, SHARP)
-
-    def _fitted(self, rows: Array, readings: Readings, blur: float = 1.0) -> Face:
-        values, slopes = self.warp(readings.numbers)
-        face = Face(rows, self.face.prior, values, ROUNDING * readings.step * slopes, blur)
-        face.tuning = self.face.tuning
-        face.condition()
-        sweeps = SWEEPS * bool(np.isnan(values).any())
-        for _ in range(SIGN_SWEEPS if blur < 1 or readings.step else sweeps):
-            _revise_signs(face, readings)
-            face.condition()
-        return face
-
-    def deviates(self, rows: Array, readings: Readings) -> Array:
-        """Of each margin, given the others. Beyond a cliff it is taken to be known."""
-        deviates, kept = np.full(len(rows), -np.inf), self.accounts_for(readings)
-        face = self.fit(rows[kept], readings.at(kept))
-        # The sign of a number that is all but zero, and is predicted so, is not worth knowing.
-        is_resolved = np.abs(face.values) + np.abs(face.means) < RESOLVED
-        signs = np.where(readings.passed[kept], np.inf, -np.inf)
-        deviates[kept] = np.where(is_resolved, signs, face.deviates)
-        return deviates
-
-    def process(self, rows: Array, readings: Readings) -> Process | None:
-        """No surer than its held-out signs allow. None if it contradicts one of its answers."""
-        from scipy.special import log_ndtr
-
-        kept = self.accounts_for(readings)
-        face, passed = self.fit(rows[kept], readings.at(kept)), readings.passed[kept]
-        is_resolved = np.abs(face.values) + np.abs(face.fitted) < RESOLVED
-        if np.any(((face.fitted >= 0) != passed) & ~is_resolved):
-            return None
-        held_out = np.where(passed, face.deviates, -face.deviates)
-        fits = log_ndtr(np.outer(SURENESS, held_out)).sum(axis=1) + HUMBLING * np.log(SURENESS)
-        process = face.process()
-        # A smaller mean with the same variance is the same boundary, with more doubt.
-        return attrs.evolve(process, weights=process.weights * SURENESS[fits.argmax()])
-
-
-def _levels(values: Array) -> Array:
-    """What a censored failure is taken to be below, and a clipped pass above."""
-    extremes = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
-    return np.multiply(CENSORED_BEYOND, extremes)
-
-
-def _revise_signs(face: Face, readings: Readings) -> None:
-    below, above = _levels(face.values)
-    levels = np.select([~readings.passed, np.isfinite(readings.margins)], [below, above], 0.0)
-    face.revise(
-        np.where(readings.passed, 1.0, -1.0), FLIP, 1 - 2 * FLIP, levels * readings.censored
-    )

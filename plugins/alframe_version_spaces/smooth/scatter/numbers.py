@@ -11,6 +11,7 @@ from alframe.geometry import Array
 from alframe_version_spaces.smooth.face import Face, Prior
 from alframe_version_spaces.smooth.process import squared_distances
 from alframe_version_spaces.smooth.scatter.rule import KNOTS, LIKELY, WIDEST, Cause, along
+from alframe_version_spaces.smooth.warp import Warp
 
 MEAN = Prior((2.7, 0.7), (1.0, 0.7), (1.0, 1.2), (1e-4, 0.1), (1.0, 1.0), (0.6, 0.7))
 EVEN = MEAN._replace(nugget=(0.1, 1.5))  # for a first fit, whose scatter is the same everywhere
@@ -26,28 +27,6 @@ SMOOTHING = 0.35  # of the residuals, in deviations
 RARE = 0.005  # the share of outliers that is expected
 FREEDOM = 4  # degrees, of the usual scatter
 NEIGHBOURS, UNLIKE = 9, 8.0  # and the multiple of a typical offset from them that is suspect
-
-
-class Warp(NamedTuple):
-    """An increasing function of a margin that keeps its sign, and has a spread of about 1."""
-
-    pole: float = np.inf  # the margin at which the measurement is zero
-    power: float = 1.0
-    knee: float = np.inf
-    unit: float = 1.0
-
-    def __call__(self, margins: Array) -> tuple[Array, Array]:
-        """Its values and its slopes."""
-        from scipy.special import boxcox
-
-        values, slopes = margins, np.ones(len(margins))
-        if np.isfinite(self.pole):
-            ratios = np.maximum(1 - margins / self.pole, 1e-9)
-            values, slopes = -self.pole * boxcox(ratios, self.power), ratios ** (self.power - 1)
-        elif np.isfinite(self.knee):
-            values = self.knee * np.arcsinh(margins / self.knee)
-            slopes = 1 / np.hypot(1, margins / self.knee)
-        return values / self.unit, slopes / self.unit
 
 
 class Fit(NamedTuple):
@@ -68,9 +47,7 @@ class Fit(NamedTuple):
     def search(cls, rows: Array, margins: Array, limit: Limit) -> Fit:
         """On the scale where the scatter is nearest to normal, and the mean is smoothest."""
         warps = [Warp(), Warp(knee=float(np.median(np.abs(margins))) or 1.0)]
-        pole = limit.value if limit.side == "max" else -limit.value
-        if pole and np.all(margins / pole < 1):
-            warps += [Warp(pole, power) for power in POWERS]
+        warps += Warp.of_powers(POWERS, limit, margins)
         trials = [cls._trial(rows, margins, warp) for warp in warps]
         best = max(trials, key=lambda fit: fit.score + np.log(fit.warp(margins)[1]).sum())
         return best._settled(best.warp(margins)[0], best.variance.means, TUNING_STEPS, tune=True)

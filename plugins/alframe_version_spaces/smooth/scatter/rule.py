@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 import alframe
-from alframe.geometry import BLOCK, Array
+from alframe.geometry import Array
 from alframe_version_spaces.smooth.frame import Frame
 from alframe_version_spaces.smooth.process import Process
 
@@ -32,7 +32,7 @@ class Cause(NamedTuple):
     scores: Array
     """The normal score of the pass rate at each of the `KNOTS`, for scatter that is not normal."""
     doubt: float
-    """The deviation of an index that comes from not knowing those, or the kernel."""
+    """The deviation of an index that comes from not knowing those."""
     floor: float = 0.0
     ceiling: float = 1.0
     limit: int = -1
@@ -176,9 +176,7 @@ class ScatterRule(alframe.Rule):
     def _by_blocks(
         self, function: Callable[[Array], Array], manifold: alframe.Manifold, points: Array
     ) -> Array:
-        step = max(BLOCK // 16 // max(len(cause.mean.centers) for cause in self.causes), 64)
-        blocks = (points[start : start + step] for start in range(0, max(len(points), 1), step))
-        return np.concatenate([function(self.frame.rows(manifold, block)) for block in blocks])
+        return self.frame.apply(function, manifold, points, (each.mean for each in self.causes))
 
     def scores(self, manifold: alframe.Manifold, points: Array) -> Array:
         return self._by_blocks(lambda rows: self.read(rows).room.min(axis=0), manifold, points)
@@ -231,9 +229,15 @@ class ScatterRule(alframe.Rule):
         return {"chance": self.chance, "guess_rate": floor, "lapse_rate": 1 - ceiling}
 
     def data(self) -> Any:
-        from alframe_version_spaces.smooth.scatter.saved import unstructure
-
-        return unstructure(self)
+        causes = [
+            cause._asdict()
+            | {"mean": cause.mean.data()}
+            | {"log_variance": cause.log_variance and cause.log_variance.data()}
+            for cause in self.causes
+        ]
+        frame = {"center": self.frame.center, "scale": self.frame.scale, "causes": causes}
+        rest = {"correlations": self.correlations, "chance": self.chance, "limits": self.n_limits}
+        return frame | rest
 
 
 def _both(first: Array, second: Array, correlation: Array) -> Array:

@@ -13,11 +13,10 @@ import numpy as np
 import alframe
 from alframe.geometry import Array
 from alframe_version_spaces.smooth.process import squared_distances
+from alframe_version_spaces.smooth.readings import FIRST, worst_margins
 from alframe_version_spaces.smooth.rule import SmoothRule
-from alframe_version_spaces.smooth.scatter.model import worst_margins
 
 SLIGHT = 1e-3  # of the usual margin; less scatter than that, the exact model takes in its stride
-FIRST_FEW = 12  # answers, which lie far apart and so show the usual margin
 FIRST_FOR_NUMBERS = 8  # answers before the first repeat
 MOST_REPEATS, MOST_FOR_ODD_ANSWERS = 7, 3  # the latter for numbers too
 BETWEEN = 4  # answers from one repeat to the next
@@ -38,7 +37,7 @@ class Repeats:
 
     def observe(self, answer: alframe.Answer) -> None:
         self._count += 1
-        if answer.measurements and len(self._usual) < FIRST_FEW:
+        if answer.measurements and len(self._usual) < FIRST:
             self._usual.append(answer)
         if (first := self._first.setdefault(answer.question.key, answer)) is not answer:
             self._repeated[answer.question.key] = self._count
@@ -50,10 +49,11 @@ class Repeats:
         if not (first.measurements and second.measurements):
             # An example may have been corrected by a run, and a failed run may have had its day.
             return first.label != second.label and (first.id is None) == (second.id is None)
-        one, other, *usual = worst_margins(self._context.spec, [first, second, *self._usual])
+        usual = worst_margins(self._context.spec, self._usual)
         sizes = np.quantile(np.abs(usual), 0.5, axis=0, method="lower")
-        with np.errstate(invalid="ignore"):
-            return bool(np.any(np.abs(one - other) > by * np.where(np.isfinite(sizes), sizes, 0)))
+        return first.differs(
+            second, self._context.spec, by * np.where(np.isfinite(sizes), sizes, 0)
+        )
 
     def question(
         self,
@@ -64,7 +64,7 @@ class Repeats:
     ) -> list[alframe.Question]:
         """One to ask again, if that is due. `is_last` says that no new question is left."""
         context, done, has_numbers = self._context, len(self._repeated), self._has_numbers()
-        first = FIRST_FOR_NUMBERS if has_numbers else FIRST_FEW
+        first = FIRST_FOR_NUMBERS if has_numbers else FIRST
         due = max(self._repeated.values()) + BETWEEN if done else first * (not is_last)
         is_open = self._count >= due and done < (
             MOST_FOR_ODD_ANSWERS if has_numbers else MOST_REPEATS
