@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,14 +15,24 @@ EPS = math.ulp(1.0)
 BLOCK = 1 << 19  # numbers handled at once, so that memory does not grow with the rows
 
 
+def blocks(count: int, width: int) -> Iterator[slice]:
+    """Slices of `count` rows, each of which takes a few megabytes with `width` numbers a row."""
+    step = max(1, BLOCK // max(width, 1))
+    return (slice(start, start + step) for start in range(0, count, step))
+
+
 def by_blocks(function: Callable[[Array], Array], points: Array, width: int = 0) -> Array:
     """Apply a `function` of rows to a few of the `points` at a time, which keeps memory small.
 
     `width` is how many numbers it makes of a row, if that is more than a point has.
     """
-    step = max(1, BLOCK // max(points.shape[1], width))
-    blocks = (points[start : start + step] for start in range(0, max(len(points), 1), step))
-    return np.concatenate([function(np.asarray(block, dtype=float)) for block in blocks])
+    rows = blocks(max(len(points), 1), max(points.shape[1], width))
+    return np.concatenate([function(np.asarray(points[block], dtype=float)) for block in rows])
+
+
+def lifted(positions: Array) -> Array:
+    """Each row with a 1 after it, so that any plane is one through the origin."""
+    return np.column_stack([positions, np.ones(len(positions))])
 
 
 def length(vector: Array) -> float:

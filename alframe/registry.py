@@ -74,7 +74,10 @@ class Registry:
                 raise PluginError(f"{name!r} must name a subclass of one of the four interfaces")
             if inspect.isabstract(component):
                 missing = ", ".join(sorted(component.__abstractmethods__))
-                raise PluginError(f"{name!r} does not implement {missing}")
+                raise PluginError(
+                    f"{name!r} does not implement {missing}. Write that, or derive from a "
+                    "capability that has it, such as PlaneVersionSpace or Directions"
+                )
             owner = self.components.get((kind, name))
             if owner and not (owner.package == package == "script"):
                 raise PluginError(f"the {kind} name {name!r} is taken by {owner.package}")

@@ -29,10 +29,13 @@ class Statement(NamedTuple):
     """One thing that a result says. Text, JSON and HTML only lay these out."""
 
     topic: str
+    """What it is about, such as "bound" or "window"."""
     text: str
+    """What is said."""
     kind: Kind | None = None
-    """None where nothing is claimed about the black box."""
+    """One of "proof", "confidence" and "estimate"; None where nothing is claimed."""
     basis: str = ""
+    """What it rests on, in words."""
 
     def __str__(self) -> str:
         return f"{self.text}. {self.basis}" if self.basis else self.text

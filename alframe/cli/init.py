@@ -8,11 +8,7 @@ from typing import Annotated
 
 import typer
 
-from alframe.cli.app import (
-    JsonFlag,
-    app,
-    emit,
-)
+from alframe.cli.app import JsonFlag, app, emit
 from alframe.errors import ArgumentError
 
 

@@ -58,11 +58,8 @@ def report(
     outputs, text = Outputs(study, "report", force), result.report()
     if output and output.suffix.lower() in (".html", ".htm") and not output.is_dir():
         outputs.require_free(output)
-        contents, missing = (
-            {output: html.page(result, result.checks, study.name, held)},
-            list[str](),
-        )
-        outputs.write(contents)
+        outputs.write(contents := {output: html.page(result, result.checks, study.name, held)})
+        missing: list[str] = []
     else:
         folder = output or path.with_name(f"{study.name}-report")
         contents, missing = _write_folder(study, result, held, folder, outputs)

@@ -12,7 +12,7 @@ from alframe.interfaces import Limit
 from alframe.interfaces.spec import passes
 from alframe.options import position_of, unknown
 from alframe.tables.cells import unguarded
-from alframe.tables.numbers import is_number
+from alframe.tables.numbers import NumberReader, is_number
 
 WORDS = dict.fromkeys(["yes", "y", "true", "pass", "1", "1.0"], True)
 WORDS |= dict.fromkeys(["no", "n", "false", "fail", "0", "0.0"], False)
@@ -36,7 +36,7 @@ class Labels:
         names = [str(name) for name in self.classes or self.two_names]
         if (position := position_of(text, names)) is not None:
             return labels[position]
-        if is_number(text) and (number := float(text.replace(",", "."))) in labels:
+        if is_number(text) and (number := NumberReader().read(text)) in labels:
             return labels[labels.index(number)]
         if len(labels) == 2 and text.casefold() in WORDS and not is_number(text):
             return labels[WORDS[text.casefold()]]

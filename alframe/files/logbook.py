@@ -19,7 +19,7 @@ from alframe.files.labels import Labels
 from alframe.files.point_columns import PointColumns
 from alframe.geometry import Array
 from alframe.interfaces import Manifold, Reach
-from alframe.tables import LABEL, FileTable, Table, read_table
+from alframe.tables import LABEL, Table, read_table
 from alframe.tables.table import name_key
 from alframe.tables.writing import Style, beside, table_bytes
 
@@ -102,29 +102,25 @@ class Logbook:
         has_cells = all(map(table.has, self._points.names))
         by_index = self._manifold.reach is Reach.FINITE and table.has(self._index) and not has_cells
         used = [label or LABEL, *(name for names in columns.values() for name in names)]
-        rows = list(answers)
-        points = (
-            self._listed(table, rows) if by_index else self._points.points(table, rows, used, aside)
-        )
-        pairs = []
-        for row, point in zip(rows, points, strict=True):
-            if point is not None and self._manifold.contains(point[None])[0]:
+        rows, pairs = list(answers), []
+        part = table.take(rows)
+        points, causes = (self._listed(part), {}) if by_index else self._points.points(part, used)
+        for k, (row, point) in enumerate(zip(rows, points, strict=True)):
+            if k not in causes and self._manifold.contains(point[None])[0]:
                 pairs.append((point, answers[row]))
             else:
-                aside.setdefault(row, f"{table.where(row)}: it lies outside the study's space")
+                aside[row] = causes.get(k, f"{table.where(row)}: it lies outside the study's space")
         if aside:
             _warn_of(table, aside)
         return pairs, by_index
 
-    def _listed(self, table: Table, rows: list[int]) -> list[Array]:
+    def _listed(self, table: Table) -> Array:
         points, _ = self._manifold.listed_points() or ((), ())
-        indices = table.measured(self._index)
-        for row in rows:
-            index = (indices[row] or [math.nan])[0]
-            if not (index.is_integer() and 0 <= index < len(points)):
-                place = table.place(row, self._index)
-                raise ArgumentError(f"{place}: rows are numbered from 0 to {len(points) - 1}")
-        return [np.asarray(points[int(indices[row][0])], dtype=float) for row in rows]
+        indices = table.numbers(self._index, gaps=True)
+        for row in np.flatnonzero(~np.isin(indices, np.arange(len(points)))).tolist():
+            place = table.place(row, self._index)
+            raise ArgumentError(f"{place}: rows are numbered from 0 to {len(points) - 1}")
+        return np.asarray(np.take(points, indices.astype(int), axis=0), dtype=float)
 
     def _answered(
         self, table: Table, label: str | None, columns: dict[str, list[str]], aside: dict[int, str]
@@ -136,9 +132,7 @@ class Logbook:
             numbers = {name: _series(elements) for name, elements in series.items()}
             is_whole = all(None not in series[n] or _is_nan(numbers[n], 1) for n in numbers)
             # A frame has NaN for its gaps, so there a row of them with a label was not measured.
-            is_bare = (
-                word and not isinstance(table, FileTable) and all(map(_is_nan, numbers.values()))
-            )
+            is_bare = word and not table.has_empty_cells and all(map(_is_nan, numbers.values()))
             if numbers and is_whole and not is_bare:
                 yield row, numbers
             elif word:
@@ -199,10 +193,7 @@ def _is_nan(numbers: list[float], most: float = math.inf) -> bool:
 
 def _warn_of(table: Table, aside: dict[int, str]) -> None:
     first, *rest = sorted(aside)
-    unit, numbers = (
-        ("line", table.lines) if isinstance(table, FileTable) else ("row", range(table.count))
-    )
-    listed = ", ".join(str(numbers[row]) for row in rest[:MOST_LINES])
-    others = f". The others are on {unit} {listed}{', ...' * (len(rest) > MOST_LINES)}"
+    listed = ", ".join(str(table.lines[row]) for row in rest[:MOST_LINES])
+    others = f". The others are on {table.line_word} {listed}{', ...' * (len(rest) > MOST_LINES)}"
     count = f"{len(aside):,} examples are" if rest else "1 example is"
     warnings.warn(f"{count} set aside. {aside[first]}{others if rest else ''}", stacklevel=3)

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from alframe.errors import ArgumentError, OutsideError
 from alframe.geometry import Array
 from alframe.interfaces import Manifold, Reach
-from alframe.interfaces.points import points_in_file
+from alframe.interfaces.manifold import point_reader
+from alframe.interfaces.points import Causes, PointReader
 from alframe.tables import FileTable, Table, is_npy, read_file, read_npy
 from alframe.tables.table import numbered
 
@@ -28,15 +28,9 @@ class PointColumns:
         """Whether a point only stands for a row, whose cells the columns hold."""
         own = row if isinstance(row, Mapping) else manifold.names
         self.names = list(own or numbered(manifold.point_size))
-        self.choices: dict[str, tuple[str, ...]] = {}
-        self.fixed: dict[str, Any] = {}
-        if axes := manifold.box_axes:
-            self.choices = {
-                n: a.choices for n, a in zip(self.names, axes, strict=True) if a.choices
-            }
-            values = manifold.values(np.hstack([axis.nearest(np.zeros(1)) for axis in axes]))
-            if manifold.names:
-                self.fixed = {name: values[name] for name in values if name not in self.names}
+        self._reader = reader = point_reader(manifold)
+        self.choices = {self.names[k]: known for k, known in reader.choices.items()}
+        self.fixed = dict(reader.fixed)
 
     def cells(self, point: Array) -> list[Any]:
         """For the columns `names`."""
@@ -57,40 +51,20 @@ class PointColumns:
         """All rows of a file, as the manifold takes them."""
         return read_npy(path) if is_npy(path) else self.read(self.table(path))
 
-    def read(self, table: FileTable) -> Any:
-        return table if self.are_cells else self.numbers(table, self._manifold.names)
+    def read(self, table: Table) -> Any:
+        return table if self.are_cells else self._reader.read(table)
 
-    def numbers(self, table: FileTable, names: Sequence[str] | None) -> Array:
-        size = len(self.names if names is None else names)
-        return points_in_file(table, size, names, self.choices, self.fixed)
+    def numbers(self, table: Table, names: Sequence[str]) -> Array:
+        """Only some of a point's numbers."""
+        choices = {k: self.choices[name] for k, name in enumerate(names) if name in self.choices}
+        return PointReader(len(names), names, choices, self.fixed).read(table)
 
-    def points(
-        self, table: Table, rows: list[int], without: Sequence[str], outside: dict[int, str]
-    ) -> list[Array | None]:
-        """The points of some rows. Those that are None have their cause in `outside`, by row."""
-        if isinstance(table, FileTable):
-            part, causes = table.take(rows), dict[int, str]()
-            if self.are_cells:
-                return list(self._manifold.points(part)) if rows else []
-            names = self._manifold.names
-            numbers = points_in_file(
-                part, len(self.names), names, self.choices, self.fixed, causes, without
-            )
-            outside |= {rows[row]: cause for row, cause in causes.items()}
-            return [None if row in causes else point for row, point in enumerate(numbers)]
-        by_name = self._manifold.names or (self.are_cells and all(map(table.has, self.names)))
-        wanted = (
-            [*self.names, *self.fixed] if by_name else [n for n in table.names if n not in without]
-        )
-        columns = {name: table.column(name).tolist() for name in wanted if table.has(name)}
-        points: list[Array | None] = []
-        for row in rows:
-            cells = {name: column[row] for name, column in columns.items()}
-            points.append(None)
-            try:
-                (points[-1],) = self._manifold.points([cells if by_name else [*cells.values()]])
-            except OutsideError as error:
-                outside[row] = f"{table.where(row)}: {error}"
-            except ArgumentError as error:
-                raise ArgumentError(f"{table.where(row)}: {error}") from None
-        return points
+    def points(self, table: Table, without: Sequence[str]) -> tuple[Array, Causes]:
+        """Of all rows. The columns in `without` hold something else."""
+        manifold = self._manifold
+        if self.are_cells:
+            return manifold.points(table), {}
+        if manifold.reach is Reach.FINITE and not (manifold.names or table.has(self.names[0])):
+            columns = [table.column(name) for name in table.all_names(without)]
+            return manifold.points(np.column_stack(columns)), {}  # such as a pool's texts
+        return self._reader.in_table(table, without)

@@ -13,7 +13,7 @@ import numpy as np
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.interfaces.axis import Axis
-from alframe.interfaces.points import read_points
+from alframe.interfaces.points import PointReader
 
 MOST_SAMPLED = 2**16  # points, among which a manifold that can only sample is asked
 
@@ -64,8 +64,7 @@ class Manifold(ABC):
 
     def points(self, data: Any) -> Array:
         """A user's list, array or table as rows of finite floats. One point gives one row."""
-        choices = {k: axis.choices for k, axis in enumerate(self.box_axes or ()) if axis.choices}
-        return read_points(data, self.point_size, self.names, choices)
+        return point_reader(self).read(data)
 
     def row_of(self, point: Array) -> Any:
         """What an oracle is called with: a copy of the point, or the row that it stands for."""
@@ -207,3 +206,13 @@ def names_of(manifold: Manifold) -> tuple[str, ...]:
     ('x0', 'x1')
     """
     return manifold.names or tuple(f"x{column}" for column in range(manifold.point_size))
+
+
+def point_reader(manifold: Manifold) -> PointReader:
+    axes, names, fixed = manifold.box_axes or (), manifold.names, {}
+    if axes and names:
+        values = manifold.values(np.array([axis.ends[0] for axis in axes]))
+        varied = set(names)
+        fixed = {name: value for name, value in values.items() if name not in varied}
+    choices = {k: axis.choices for k, axis in enumerate(axes) if axis.choices}
+    return PointReader(manifold.point_size, names, choices, fixed)

@@ -83,9 +83,7 @@ class Ledger:
             case "checked":
                 self.tests[-1].outcome = data
             case "look":
-                if not data["start"]:
-                    self.checks[data["subject"]] = SampleRecord(position, {"seed": data["points"]})
-                self.checks[data["subject"]].looks.append(data)
+                self._look(data)
             case "draw" if event.point is not None:
                 self._draw(event, event.point)
             case "looked":
@@ -107,6 +105,15 @@ class Ledger:
                 self._restart(data)
             case kind:
                 raise ValueError(f"an event of kind {kind!r} is malformed")
+
+    def _look(self, look: dict[str, Any]) -> None:
+        if not look["start"]:
+            self.checks[look["subject"]] = SampleRecord(self._length - 1, {"seed": look["points"]})
+        record = self.checks[look["subject"]]
+        if record.looks and record.looks[-1]["oracle"] != look["oracle"]:
+            # A window's corners, which have negative numbers, must pass for this oracle too.
+            record.answers = {k: a for k, a in record.answers.items() if k >= 0 or a.label != 1}
+        record.looks.append(look)
 
     def _draw(self, event: Event, point: Array) -> None:
         record, label = self.checks[event.data["subject"]], event.label

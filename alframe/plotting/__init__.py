@@ -5,6 +5,6 @@ Text that comes from the user is drawn with `parse_math=False`, so that a `$` st
 
 from alframe.plotting.boundary import plot_boundary
 from alframe.plotting.curves import plot_curves, plot_history
-from alframe.plotting.style import NO, YES
+from alframe.report.colours import NO, YES
 
 __all__ = ["NO", "YES", "plot_boundary", "plot_curves", "plot_history"]

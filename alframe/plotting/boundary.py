@@ -13,14 +13,12 @@ from alframe.loop.result import Result
 from alframe.options import printable
 from alframe.plotting.panel import Panel
 from alframe.plotting.style import keep_as_text
-from alframe.report.extents import extents
-from alframe.report.slices import MOST_SLICES, Slice, choose_slices, conflict_points
+from alframe.report.slices import MOST_SLICES, Slice, choose_slices
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MOST_PARAMETERS = 100
 MOST_CLASSES = 20
 FINE, SMALL = 400, 160  # points along each side of one slice, and of each of several
 
@@ -86,8 +84,7 @@ def slices_of(
     most: int = MOST_SLICES,
 ) -> list[Slice]:
     _require_drawable(result)
-    conflict = conflict_points(result)
-    return choose_slices(result.findings, extents(result, conflict), at, along, conflict, most)
+    return choose_slices(result, at, along, most)
 
 
 def draw_slices(result: Result, slices: Sequence[Slice], figure: Figure) -> Axes:
@@ -117,10 +114,6 @@ def _require_drawable(result: Result) -> None:
     manifold = result.classifier.manifold
     if manifold.reach is Reach.FINITE and (manifold.point_size > 2 or not with_planes(manifold)):
         raise ArgumentError("a pool can be drawn where its rows are one or two plain numbers")
-    if manifold.point_size > MOST_PARAMETERS:
-        raise ArgumentError(
-            f"at most {MOST_PARAMETERS} parameters can be drawn, not {manifold.point_size:,}"
-        )
     if len(result.classifier.classes_) > MOST_CLASSES:
         raise ArgumentError(f"at most {MOST_CLASSES} classes can be drawn")
 
@@ -129,7 +122,7 @@ def _caption(result: Result, cut: Slice, width: int) -> str:
     caption = "No point is proven."
     if proof := result.findings.proof:
         caption = f"All but the undecided is proven, if the answers hold and {proof.premise}."
-    if any(not cut.extents[column].choices for column in cut.held):
+    if any(not cut.extents[column].axis.choices for column in cut.held):
         caption += " Faint answers lie near the slice, not on it."
     return textwrap.fill(printable(caption), width)
 

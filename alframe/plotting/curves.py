@@ -10,7 +10,8 @@ import numpy as np
 
 from alframe.loop.result import Result
 from alframe.options import printable
-from alframe.plotting.style import NO, YES, given_or_new, keep_as_text
+from alframe.plotting.style import given_or_new, keep_as_text
+from alframe.report.colours import NO, YES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

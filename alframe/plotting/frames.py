@@ -8,7 +8,7 @@ import numpy as np
 
 from alframe.geometry import Array
 from alframe.options import printable
-from alframe.report.extents import MARGIN, MOST_TICKS, Extent
+from alframe.report.extents import MARGIN, Extent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,20 +26,17 @@ def frame(extent: Extent, ax: Axes, side: str, count: int) -> Array:
 
 
 def _set(extent: Extent, ax: Axes, side: str) -> None:
-    line, steps = getattr(ax, f"{side}axis"), extent.axis.count if extent.axis else 0
-    if extent.log:
+    line, shown = getattr(ax, f"{side}axis"), extent.shown
+    if shown.log:
         ax.set(**{f"{side}scale": "log"})
-        if extent.high < 1000 * extent.low:  # powers of ten alone would be too few
+        if shown.high < 1000 * shown.low:  # powers of ten alone would be too few
             line.get_major_locator().set_params(subs=(1, 2, 5))
             line.set_major_formatter("{x:g}")
             line.set_minor_formatter("")
-    if extent.axis and 0 < steps <= MOST_TICKS + len(extent.choices):
-        values = extent.axis.value_at(np.arange(steps))
-        names = [printable(name) for name in extent.choices] or [f"{x:.9g}" for x in values]
-        line.set_ticks(values, names, parse_math=False)
+    if steps := extent.steps:
+        line.set_ticks(list(steps), list(map(printable, steps.values())), parse_math=False)
         line.set_ticks([], minor=True)
-    elif extent.axis and steps and not extent.log:
+    elif extent.axis.count and not shown.log:
         whole = not (extent.axis.value_at(np.arange(2)) % 1).any()
         ax.locator_params(axis="x" if side == "x" else "y", integer=whole)
-    margin = max(MARGIN, 0.5 / (steps - 1)) if steps else MARGIN
-    ax.set(**{f"{side}lim": extent.at(np.array([-margin, 1 + margin]))})
+    ax.set(**{f"{side}lim": extent.padded(MARGIN).shown.ends})

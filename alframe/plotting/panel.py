@@ -15,13 +15,12 @@ from alframe.interfaces import random_columns
 from alframe.loop.result import Result
 from alframe.options import printable
 from alframe.plotting.frames import frame
-from alframe.plotting.style import EXCLUDED, LIMITS, NO, UNDECIDED, YES
-from alframe.report.slices import Slice
+from alframe.report.colours import EXCLUDED, NO, NO_ANSWER, OTHERS, UNDECIDED, YES
+from alframe.report.slices import NEAR, OUTSIDE, UNANSWERED, Slice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-NEAR = 0.1  # of each held parameter's range, within which an answer is shown on a slice
 SHADE = 0.14
 HUGE = 1e100
 INPUTS = 2000
@@ -35,8 +34,9 @@ class Panel:
         self._words = [printable(word) for word in self._findings.words]
         self._entries: dict[str, Any] = {}
         count = fineness if len(cut.columns) == 2 else 10 * fineness
-        sides = zip(cut.columns, "xy", strict=False)
-        self._values = [frame(cut.extents[column], ax, side, count) for column, side in sides]
+        sides = zip(cut.sides, "xy", strict=False)
+        self._values = [frame(extent, ax, side, count) for extent, side in sides]
+        self._regions = cut.regions(self._values)
         if len(cut.columns) == 1:
             ax.set_yticks(range(len(self._words)), self._words, parse_math=False)
             ax.set_ylim(-0.5, len(self._words) - 0.5)
@@ -47,36 +47,38 @@ class Panel:
         if self._findings.informed:
             (self._draw_classes if len(self._words) > 2 else self._draw_sides)()
         self._draw_excluded()
-        self._draw_unanswered()
+        if self._findings.answer_rule:
+            is_unanswered = self._regions.labels == UNANSWERED
+            self._shade(is_unanswered, NO_ANSWER, "no answer, estimated", alpha=0.45, zorder=1.5)
         self._draw_inputs()
         self._draw_answers()
         self._draw_conflict()
         self._state_the_held()
         return self._entries
 
-    def _field(self, function: Any) -> Array:
-        """A function of points across the slice, and NaN outside the space. Row by row."""
-        manifold, (first, *others) = self._findings.manifold, self._values
-        blocks = [[x] for x in np.array_split(others[0], 16)] if others else [[]]
-        rows = []
-        for block in blocks:
-            points = self._cut.points([first, *block])
-            inside, values = manifold.contains(points), np.full(len(points), np.nan)
-            if inside.any():
-                values[inside] = by_blocks(function, points[inside])
-            rows.append(values.reshape(-1, len(first)))
-        return np.vstack(rows if others else rows * 2)
+    def _field(self, values: Array) -> Array:
+        """Values across the slice on the plot's grid, with NaN outside the space."""
+        labels = self._regions.labels
+        field = np.where(labels == OUTSIDE, np.nan, values.reshape(labels.shape))
+        return np.resize(field, [len(each) for each in self._grid[::-1]])
+
+    def _shade(self, mask: Array, color: Any, name: str | None = None, **style: Any) -> None:
+        self._ax.contourf(*self._grid, self._field(mask), levels=[0.5, 2], colors=[color], **style)
+        if name:
+            (self._entries[name],) = self._ax.fill([], [], color=color, **style)
 
     def _draw_sides(self) -> None:
+        """From the scores, whose contours are smooth."""
         ax, findings = self._ax, self._findings
-        scores = self._field(functools.partial(findings.rule.scores, findings.manifold))
-        scores, zero = np.clip(scores, -HUGE, HUGE), -1 / HUGE  # a score of 0 is yes
-        levels = [-2 * HUGE, zero, 2 * HUGE]
+        points, inside = self._cut.points(self._values), self._regions.labels.ravel() != OUTSIDE
+        scores, zero = np.zeros(len(points)), -1 / HUGE  # a score of 0 is yes
+        if inside.any():
+            score = functools.partial(findings.rule.scores, findings.manifold)
+            scores[inside] = by_blocks(score, points[inside])
+        scores, levels = self._field(np.clip(scores, -HUGE, HUGE)), [-2 * HUGE, zero, 2 * HUGE]
         ax.contourf(*self._grid, scores, levels=levels, colors=[NO, YES], alpha=SHADE)
         if findings.proof:
-            undecided = self._field(lambda points: findings.proven(points) < 0)
-            ax.contourf(*self._grid, undecided, levels=[0.5, 2], colors=[UNDECIDED], alpha=0.7)
-            (self._entries["undecided"],) = ax.fill([], [], color=UNDECIDED, alpha=0.7)
+            self._shade(~self._regions.is_proven, UNDECIDED, "undecided", alpha=0.7)
         if (scores < zero).any() and (scores > zero).any():
             drawn = ax.contour(
                 *self._grid, scores, levels=[zero], colors="black", linewidths=1, linestyles="-"
@@ -86,12 +88,11 @@ class Panel:
                 self._colour_by_limit(drawn.allsegs[0])
 
     def _draw_classes(self) -> None:
-        labels = self._field(self._findings.predicted)
-        for label in (present := np.unique(labels[~np.isnan(labels)]).astype(int)):
-            own = np.where(np.isnan(labels), np.nan, labels == label)
-            colors = [self._color(label)]
-            self._ax.contourf(*self._grid, own, levels=[0.5, 2], colors=colors, alpha=1.5 * SHADE)
+        labels = self._regions.labels
+        for label in (present := np.unique(labels[labels >= 0])):
+            self._shade(labels == label, self._color(label), alpha=1.5 * SHADE)
             if len(present) > 1:
+                own = self._field(labels == label)
                 self._ax.contour(*self._grid, own, levels=[0.5], colors="black", linewidths=0.7)
                 self._name_the_boundary()
 
@@ -100,20 +101,11 @@ class Panel:
         cut, manifold = self._cut, self._findings.manifold
         if not manifold.box_axes:
             return
-        limits = [(cut.extents[column].low, cut.extents[column].high) for column in cut.columns]
-        within = [np.clip(x, *ends) for x, ends in zip(self._values, limits, strict=True)]
+        within = [np.clip(x, *e.shown.ends) for x, e in zip(self._values, cut.sides, strict=True)]
         if (excluded := ~manifold.contains(cut.points(within))).any():
             field = np.resize(excluded, [len(values) for values in self._grid[::-1]])
             self._ax.contourf(*self._grid, field, levels=[0.5, 2], colors=[EXCLUDED], zorder=0)
             (self._entries["outside the constraints"],) = self._ax.fill([], [], color=EXCLUDED)
-
-    def _draw_unanswered(self) -> None:
-        findings = self._findings
-        if findings.answer_rule:
-            field = self._field(lambda points: ~findings.is_answerable(points))
-            style: dict[str, Any] = {"alpha": 0.45, "zorder": 1.5}
-            self._ax.contourf(*self._grid, field, levels=[0.5, 2], colors=["0.2"], **style)
-            (self._entries["no answer, estimated"],) = self._ax.fill([], [], color="0.2", **style)
 
     def _draw_inputs(self) -> None:
         """A sample of the density, where both of the slice's parameters have distributions."""
@@ -144,7 +136,7 @@ class Panel:
         least = margins.reshape(len(pieces), -1, margins.shape[1]).min(axis=1)
         binding = np.where(least.min(axis=1) < 0, least.argmin(axis=1), -1)
         for k in np.unique(binding[binding >= 0]):
-            style: dict[str, Any] = {"color": LIMITS[k % len(LIMITS)], "linewidth": 2.6}
+            style: dict[str, Any] = {"color": OTHERS[k % len(OTHERS)], "linewidth": 2.6}
             own = LineCollection(list(pieces[binding == k]), capstyle="round", zorder=2.5, **style)
             self._ax.add_collection(own, autolim=False)
             (self._entries[printable(str(self._findings.spec[k]))],) = self._ax.plot(
@@ -160,10 +152,8 @@ class Panel:
 
     def _placed(self, pairs: Any) -> tuple[Array, Array, Array]:
         """Of answers: where each is drawn, its label, and its distance from the slice."""
-        points = np.reshape([point for point, _ in pairs], (-1, len(self._cut.anchor)))
-        labels = self._findings.labels_of(answer for _, answer in pairs)
-        places = np.column_stack([points[:, self._cut.columns], labels])[:, :2]
-        return places, labels, self._cut.distances(points)
+        places, labels, distances = self._cut.marks(pairs)
+        return np.column_stack([places, labels])[:, :2], labels, distances
 
     def _mark(self, places: Array, label: int, **style: Any) -> Any:
         marker = "x" if len(self._words) == 2 and not label else "o"
@@ -190,16 +180,9 @@ class Panel:
                 self._mark(places[own & (labels == label)], label, s=34, zorder=layer)
 
     def _state_the_held(self) -> None:
-        cut, manifold = self._cut, self._findings.manifold
-        drawn = [cut.extents[column].name for column in cut.columns]
-        if manifold.box_axes:  # with the fixed values, and choices by name
-            values = manifold.values(cut.anchor)
-        else:
-            values = {cut.extents[column].name: cut.anchor[column] for column in cut.held}
         stated = [
             f"{name}={value:.12g}" if isinstance(value, float) else f"{name}={value}"
-            for name, value in values.items()
-            if name not in drawn
+            for name, value in self._cut.held_values.items()
         ]
         if stated:
             lines = textwrap.wrap(printable(f"at {', '.join(stated)}"), 52)

@@ -21,44 +21,47 @@ SAMPLE = 20_000
 @attrs.frozen
 class Extent:
     name: str
-    low: float
-    high: float
-    log: bool
-    axis: Axis | None = None
-
-    @property
-    def choices(self) -> tuple[str, ...]:
-        return self.axis.choices if self.axis else ()
+    shown: Axis
+    """The stretch that is drawn, on the scale of the picture."""
+    axis: Axis = attrs.Factory(lambda self: self.shown, takes_self=True)
+    """The parameter's own."""
 
     @property
     def label(self) -> str:
-        return f"{self.name} ({unit})" if (unit := self.axis and self.axis.unit) else self.name
+        return f"{self.name} ({self.axis.unit})" if self.axis.unit else self.name
 
     def at(self, shares: Array) -> Array:
-        """The values that far from `low` to `high`, on its scale."""
-        if self.log:
-            return np.asarray(self.low * (self.high / self.low) ** shares)
-        return np.asarray(self.low + (self.high - self.low) * shares)
+        """The values that far across the picture."""
+        return np.asarray(self.shown.value(2 * shares - 1))
 
     def share(self, values: Array) -> Array:
-        if self.log:
-            return np.log(np.maximum(values, 1e-300) / self.low) / math.log(self.high / self.low)
-        return (values - self.low) / (self.high - self.low)
+        return np.asarray((self.shown.position(values) + 1) / 2)
 
-    def snapped(self, values: Array) -> Array:
-        """On steps, each value stands for the nearest that can be asked."""
-        axis = self.axis
-        return axis.nearest(axis.position(values)) if axis and axis.count else values
+    def padded(self, margin: float = 0.0) -> Extent:
+        """With a `margin` on each side, and room for the first and the last step."""
+        if self.axis.count:
+            margin = max(margin, 0.5 / max(self.axis.count - 1, 1))
+        low, high = self.at(np.array([-margin, 1 + margin])).tolist()
+        return attrs.evolve(self, shown=Axis(low, high, self.shown.log)) if margin else self
+
+    @property
+    def steps(self) -> dict[float, str]:
+        """The values to label, with their names. Empty unless there are choices or few steps."""
+        count, choices = self.axis.count, self.axis.choices
+        if not (choices or 0 < count <= MOST_TICKS):
+            return {}
+        values = self.axis.value_at(np.arange(0, count, math.ceil(count / MOST_TICKS))).tolist()
+        return {x: choices[int(x)] if choices else f"{x + 0.0:.9g}" for x in values}
 
     def rounded(self, share: float) -> float:
         """A value about there that is easy to read."""
         value, beside = self.at(np.array([share, share + 0.05])).tolist()
-        if not (self.axis and self.axis.count) and beside > value:
+        if not self.axis.count and beside > value:
             value = round(value, -math.floor(math.log10(beside - value)))
-        return float(self.snapped(np.clip([value], self.low, self.high))[0]) + 0.0  # not -0
+        return float(self.axis.snapped(np.clip([value], *self.shown.ends))[0]) + 0.0  # not -0
 
 
-def extents(result: Outcome, marked: Array) -> list[Extent]:
+def find_extents(result: Outcome, marked: Array) -> list[Extent]:
     """The limits of a box. Otherwise where most points lie, and the `marked` ones."""
     manifold, rng = result.classifier.manifold, np.random.default_rng(0)
     names = names_of(manifold)
@@ -77,7 +80,7 @@ def extents(result: Outcome, marked: Array) -> list[Extent]:
         low, high = float(values.min()), float(values.max())
         spare = (low == high) * MARGIN * (abs(low) or 1)
         is_log = manifold.reach is Reach.REGION and low > 0 and _is_logarithmic(sample)
-        found.append(Extent(name, low - spare, high + spare, is_log))
+        found.append(Extent(name, Axis(low - spare, high + spare, is_log)))
     return found
 
 
@@ -85,12 +88,11 @@ def _whole(name: str, axis: Axis, is_random: bool) -> Extent:
     low, high = axis.ends.tolist()
     if is_random:  # a long tail would squeeze the usual values into a corner
         median = float(axis.nearest(np.zeros(1))[0])
-        return Extent(
-            name, low, high, low > 0 and high > 30 * median > 30 * low > median / 1e4, axis
-        )
+        is_log = low > 0 and high > 30 * median > 30 * low > median / 1e4
+        return Extent(name, Axis(low, high, is_log), axis)
     # Listed values such as 8, 16, 64 and 256 would crowd at one end.
     crowded = 0 < axis.count <= MOST_TICKS and _is_logarithmic(axis.value_at(np.arange(axis.count)))
-    return Extent(name, low, high, axis.log or crowded, axis)
+    return Extent(name, Axis(low, high, axis.log or crowded), axis)
 
 
 def _bulk(points: Array) -> Array:

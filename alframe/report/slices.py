@@ -1,10 +1,10 @@
-"""Chooses what to draw of a space: which parameters vary, and where the others stand."""
+"""Slices through a space: which to show, and what lies on them. Plots and the page draw these."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -12,22 +12,47 @@ import numpy as np
 from alframe.analysis.findings import Findings
 from alframe.analysis.line import column_of, point_at
 from alframe.errors import ArgumentError
-from alframe.geometry import Array
+from alframe.geometry import Array, by_blocks
 from alframe.interfaces.question import point_key
-from alframe.report.extents import Extent
+from alframe.interfaces.rule import UNDECIDED
+from alframe.report.extents import Extent, find_extents
 from alframe.report.outcome import Outcome
 
 MOST_SLICES = 6
+MOST_PARAMETERS = 100
+NEAR = 0.1  # of each held parameter's range, within which an answer is shown on a slice
 MOST_PAIRED = 4  # parameters, which make six pairs
 SAMPLE = 1000
 ANCHORS = 24
 COARSE = 14  # points along each side of a slice that is only tried
 
 
+OUTSIDE, UNANSWERED = -1, -2
+
+
+class Regions(NamedTuple):
+    """Arrays with a row for each value up a slice, and a column for each across it."""
+
+    labels: Array
+    """The predicted label, or `OUTSIDE` the space, or `UNANSWERED` where crashes are expected."""
+    is_proven: Array
+
+
+class Marks(NamedTuple):
+    """Answers, and where they lie."""
+
+    places: Array
+    """Their values of the parameters that are drawn."""
+    labels: Array
+    distances: Array
+    """From the slice, as the greatest share of a held parameter's extent."""
+
+
 @attrs.frozen(eq=False)
 class Slice:
     """The one or two `columns` vary, and the others are those of `anchor`."""
 
+    findings: Findings
     extents: Sequence[Extent]
     columns: tuple[int, ...]
     anchor: Array
@@ -38,23 +63,70 @@ class Slice:
 
     def points(self, values: Sequence[Array]) -> Array:
         """For these values of each column, every combination. The first changes fastest."""
-        snapped = (self.extents[c].snapped(x) for c, x in zip(self.columns, values, strict=True))
+        snapped = (
+            self.extents[c].axis.snapped(x) for c, x in zip(self.columns, values, strict=True)
+        )
         grid = np.stack(np.meshgrid(*snapped), axis=-1).reshape(-1, len(values))
         points = np.tile(self.anchor, (len(grid), 1))
         points[:, self.columns] = grid
         return points
 
-    def distances(self, points: Array) -> Array:
-        """How far off the slice each point is, as the greatest share of an extent."""
+    @property
+    def sides(self) -> list[Extent]:
+        return [self.extents[column] for column in self.columns]
+
+    @property
+    def held_values(self) -> dict[str, Any]:
+        """By name, with those that the study fixes."""
+        if not (manifold := self.findings.manifold).box_axes:
+            return {self.extents[column].name: float(self.anchor[column]) for column in self.held}
+        drawn = [side.name for side in self.sides]
+        return {name: x for name, x in manifold.values(self.anchor).items() if name not in drawn}
+
+    def regions(self, values: Sequence[Array], stride: int = 1) -> Regions:
+        """Of all combinations. Away from any boundary, one in each `stride` stands for the rest."""
+        from scipy.ndimage import maximum_filter, minimum_filter
+
+        coarse = [each[stride // 2 :: stride] for each in values]
+        kinds = self._kinds(self.points(coarse)).reshape(-1, len(coarse[0]))
+        if stride > 1:
+            is_mixed = (maximum_filter(kinds, 3) != minimum_filter(kinds, 3)) | (len(values) == 1)
+            block = np.ones((stride if len(values) > 1 else 1, stride), dtype=int)
+            kinds, is_mixed = np.kron(kinds, block), np.kron(is_mixed, block) > 0
+            kinds[is_mixed] = self._kinds(self.points(values)[is_mixed.ravel()])
+        return Regions(kinds // 2, kinds % 2 == 1)
+
+    def _kinds(self, points: Array) -> Array:
+        """Twice the label, and 1 more where it is proven."""
+        findings, kinds = self.findings, np.full(len(points), 2 * OUTSIDE)
+
+        def within(points: Array) -> Array:
+            found = 2 * findings.predicted(points) + (findings.proven(points) != UNDECIDED)
+            return np.where(findings.is_answerable(points), found, 2 * UNANSWERED)
+
+        if (inside := findings.manifold.contains(points)).any():
+            kinds[inside] = by_blocks(within, points[inside])
+        return kinds
+
+    def marks(self, pairs: Sequence[tuple[Array, Any]]) -> Marks:
+        points = np.reshape([point for point, _ in pairs], (-1, len(self.anchor)))
+        return self._marks(points, self.findings.labels_of(answer for _, answer in pairs))
+
+    @property
+    def missed(self) -> Marks:
+        """The questions that got no answer."""
+        return self._marks(self.findings.missed, np.full(len(self.findings.missed), UNANSWERED))
+
+    def _marks(self, points: Array, labels: Array) -> Marks:
         gaps = [np.zeros(len(points))]
         for column in self.held:
             extent, values, own = self.extents[column], points[:, column], self.anchor[column]
-            gap = values != own if extent.choices else extent.share(values) - extent.share(own)
+            gap = values != own if extent.axis.choices else extent.share(values) - extent.share(own)
             gaps.append(np.abs(gap * 1.0))
-        return np.asarray(np.max(gaps, axis=0))
+        return Marks(points[:, self.columns], labels, np.max(gaps, axis=0))
 
 
-def conflict_points(result: Outcome) -> Array:
+def _conflict_points(result: Outcome) -> Array:
     """The points that refuted the run, in the order asked."""
     asked = {point_key(point): turn for turn, point in enumerate(result.history.points)}
     points = sorted((x for x, _ in result.conflict), key=lambda x: asked.get(point_key(x), -1))
@@ -62,15 +134,19 @@ def conflict_points(result: Outcome) -> Array:
 
 
 def choose_slices(
-    findings: Findings,
-    extents: Sequence[Extent],
+    result: Outcome,
     at: Mapping[str, Any] | None,
-    along: Sequence[str] | str | None,
-    conflict: Array,
-    most: int,
+    along: Sequence[str] | str | None = None,
+    most: int = MOST_SLICES,
 ) -> list[Slice]:
-    """Up to `most` slices. They pass through the last of `conflict`, or cut the boundary."""
-    manifold, names = findings.manifold, [extent.name for extent in extents]
+    """Up to `most` slices. They pass through what refuted the run, or cut the boundary."""
+    findings, manifold = result.findings, result.findings.manifold
+    if manifold.point_size > MOST_PARAMETERS:
+        raise ArgumentError(
+            f"at most {MOST_PARAMETERS} parameters can be drawn, not {manifold.point_size:,}"
+        )
+    extents = find_extents(result, conflict := _conflict_points(result))
+    names = [extent.name for extent in extents]
     given = point_at(manifold, at, names)
     pinned = {c: given[c] for c, name in enumerate(names) if at is not None and name in at}
     free = [column for column in range(len(names)) if column not in pinned]
@@ -80,18 +156,18 @@ def choose_slices(
     if not free:
         raise ArgumentError("at must leave out the one or two parameters to draw")
     if len(free) == len(wanted or free) <= 2:
-        return [Slice(extents, tuple(wanted or free), given)]
+        return [Slice(findings, extents, tuple(wanted or free), given)]
     sample = _with(pinned, _sample(findings, extents))
     alike = (conflict == conflict[:1]).all(axis=0)  # a conflict shows along the others
     ranked = sorted(free, key=lambda column: (alike[column], -_flips(findings, sample, column)))
     pairs = [tuple(wanted)] if wanted else _pairs(ranked, extents)
     anchors = _with(pinned, conflict[-1:] if len(conflict) else _anchors(findings, extents, sample))
     slices = [_best_cut(findings, extents, pair, anchors) for pair in pairs[:most]]
-    choice = next((c for c in ranked if extents[c].choices and c not in pairs[0]), None)
+    choice = next((c for c in ranked if extents[c].axis.choices and c not in pairs[0]), None)
     if len(pairs) > 1 or choice is None or most == 1 or len(conflict):
         return slices
     # One for each choice, at the same values otherwise, so that they can be compared.
-    (best,), count = slices, min(len(extents[choice].choices), most)
+    (best,), count = slices, min(len(extents[choice].axis.choices), most)
     return [attrs.evolve(best, anchor=_with({choice: k}, best.anchor)) for k in range(count)]
 
 
@@ -103,7 +179,7 @@ def _with(values: Mapping[int, float], points: Array) -> Array:
 
 def _sample(findings: Findings, extents: Sequence[Extent]) -> Array:
     shares = np.random.default_rng(0).random((len(extents), SAMPLE))
-    drawn = np.transpose([w.snapped(w.at(x)) for w, x in zip(extents, shares, strict=True)])
+    drawn = np.transpose([w.axis.snapped(w.at(x)) for w, x in zip(extents, shares, strict=True)])
     return np.vstack([drawn, findings.tested[-SAMPLE:]])  # those find a small region too
 
 
@@ -116,10 +192,10 @@ def _flips(findings: Findings, sample: Array, column: int) -> int:
 
 def _pairs(ranked: list[int], extents: Sequence[Extent]) -> list[tuple[int, ...]]:
     """Of the parameters that matter most. A choice gets an axis only if no other is left."""
-    ordered = [column for column in ranked if not extents[column].choices]
+    ordered = [column for column in ranked if not extents[column].axis.choices]
     chosen = ordered if len(ordered) > 1 else [*ordered, *(c for c in ranked if c not in ordered)]
     pairs = itertools.combinations(chosen[:MOST_PAIRED], 2)
-    return [tuple(sorted(pair, key=lambda c: (bool(extents[c].choices), c))) for pair in pairs]
+    return [tuple(sorted(pair, key=lambda c: (bool(extents[c].axis.choices), c))) for pair in pairs]
 
 
 def _anchors(findings: Findings, extents: Sequence[Extent], sample: Array) -> Array:
@@ -138,7 +214,7 @@ def _best_cut(
     findings: Findings, extents: Sequence[Extent], columns: tuple[int, ...], anchors: Array
 ) -> Slice:
     """The first slice whose labels are at least half as mixed as those of any."""
-    slices = [Slice(extents, columns, anchor) for anchor in anchors]
+    slices = [Slice(findings, extents, columns, anchor) for anchor in anchors]
     values = [extents[column].at(np.linspace(0, 1, COARSE)) for column in columns]
 
     def mixture(cut: Slice) -> float:

@@ -20,8 +20,6 @@ MAX_LINE = 10_000_000  # characters, also of a cell
 MAX_COLUMNS = 100_000
 CELLS_AT_ONCE = 20_000
 BREAK = re.compile(r"\r\n|\r|\n")
-# What another alphabet, or UTF-8, looks like when it is read as Windows-1252.
-GARBLED = re.compile(r"[À-ÖØ-öø-ÿ]{4}|[\x80-\xff\u0100-\u2122]{5}|[ÂÃ][\x80-\xbf]|â€|[\x80-\x9f]")
 
 
 def read_csv(path: Path, expected: Sequence[str], decimal: str | None) -> FileTable:
@@ -64,12 +62,11 @@ def read_csv(path: Path, expected: Sequence[str], decimal: str | None) -> FileTa
     )
 
 
-def decoded(content: bytes) -> tuple[str, str]:
-    """The text, and its encoding: that of a byte-order mark, or UTF-8, or else Windows-1252."""
-    from bs4.dammit import UnicodeDammit
+def decoded(content: bytes) -> str:
+    """As UTF-16 behind its byte-order mark, or else as UTF-8, or else as Windows-1252."""
+    import ftfy
 
-    found = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"])
-    return found.unicode_markup or "", found.original_encoding or "utf-8"
+    return ftfy.guess_bytes(content)[0].removeprefix("\ufeff")
 
 
 def _as_utf8(path: Path) -> bytes:
@@ -81,17 +78,10 @@ def _as_utf8(path: Path) -> bytes:
         if end < 0:
             raise _too_large(path, content.count(b"\n", 0, start) + 1, f"{MAX_LINE:,} characters")
         start = end + 1
-    text, encoding = decoded(content)
-    if "\0" in text:
+    if "\0" in (text := decoded(content)):
         raise ArgumentError(
             f"{path} has a NUL character, so it is not text, or is UTF-16 without a byte-order "
             'mark. Name a workbook .xlsx and Parquet .parquet, or save it as "CSV UTF-8"'
-        )
-    if "utf" not in encoding and (odd := GARBLED.search(text)):
-        line = text.count("\n", 0, odd.start()) + 1
-        raise ArgumentError(
-            f"{path} is not UTF-8 text, and as Windows-1252 its line {line} would have "
-            f'{odd[0]!r}. Save it as "CSV UTF-8"'
         )
     return text.encode()
 
@@ -100,7 +90,7 @@ def _reader(content: bytes, delimiter: str, strict: bool) -> Any:
     # Spaces after a delimiter belong to the cell, except in a file that has them before quotes.
     padded = rb'%b +"[^"\r\n%b]' % (delimiter.encode(), delimiter.encode())
     is_padded = not strict or (b'"' in content and re.search(padded, content))
-    file = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline="")
+    file = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
     return csv.reader(file, delimiter=delimiter, skipinitialspace=bool(is_padded), strict=strict)
 
 

@@ -8,7 +8,7 @@ import functools
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import attrs
 import numpy as np
@@ -34,31 +34,17 @@ class FileTable(Table):
 
     source: Callable[[int], Any]
     kind: str = "file"
-    title: str
-    """The file's name, with the sheet's."""
-    lines: Any
-    """Each row's line, as an editor or a spreadsheet numbers it."""
     header_line: int = 1
     expected: Sequence[str] = ()
     delimiter: str | None = None
     reader: NumberReader = attrs.field(factory=NumberReader)
 
+    line_word: ClassVar[str] = "line"
+    has_empty_cells: ClassVar[bool] = True
+
     def _matches(self, name: str) -> list[int]:
         alike = self._alike.get(name_key(name), [])
         return [position for position in alike if self.labels[position].strip() == name] or alike
-
-    def position(self, name: str) -> int:
-        if len(matches := self._matches(name)) > 1:
-            raise ArgumentError(f"{self.title} has {len(matches)} columns named {name!r}")
-        return super().position(name)
-
-    def require(self, names: Iterable[str]) -> None:
-        """Each name must have a column of its own."""
-        found = set()
-        for name in names:
-            if (position := self.position(name)) in found:
-                raise self.lacks(name)
-            found.add(position)
 
     def lacks(self, name: str) -> ArgumentError:
         hint = ". Columns are separated by commas, semicolons or tabs" * bool(self.delimiter)
@@ -77,18 +63,15 @@ class FileTable(Table):
                     f"{self.where(row)}: column {position + 1} has a value, but no name on line "
                     f"{self.header_line}. Name or delete it, or list the columns to use"
                 )
-        left_out = {"", *map(name_key, without)}
-        return [cell.strip() for cell in self.labels if name_key(cell) not in left_out]
+        return [name.strip() for name in super().all_names(["", *without])]
 
     def where(self, row: int) -> str:
         return f"{self.title}, line {self.lines[row]}"
 
-    def take(self, rows: Sequence[int]) -> FileTable:
-        """With only these rows."""
-        if len(rows) == self.count:
-            return self
-        chosen = functools.partial(_chosen, self._cells, rows)
-        return attrs.evolve(self, source=chosen, count=len(rows), lines=np.take(self.lines, rows))
+    def take(self, rows: Sequence[int]) -> Self:
+        if (part := super().take(rows)) is not self:
+            part.source = functools.partial(_chosen, self._cells, rows)
+        return part
 
     def raw(self, name: str) -> Any:
         return self.source(self.position(name))
@@ -189,9 +172,7 @@ class FileTable(Table):
                 with contextlib.suppress(ArgumentError):
                     values = self._read("", values, self._number_or_gap)
             if all(x.is_integer() and abs(x) < 1e15 for x in values if type(x) is float):
-                values = [
-                    int(x) if type(x) is float else x for x in values
-                ]  # as a sheet shows them
+                values = [int(x) if type(x) is float else x for x in values]  # as a sheet shows
             columns.append(values)
         return columns
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.tables.file_table import FileTable
 from alframe.tables.files import is_file_name, is_npy, read_file, read_npy
 from alframe.tables.table import Table, numbered, require_shape
 
@@ -97,18 +96,24 @@ def named_columns(data: Any, names: Collection[str] | None = None) -> dict[str, 
     >>> named_columns({"volts": 0.9, "note": "ok"}, ["volts"])
     {'volts': array([0.9])}
     """
+    if (table := named_table(data, names)) is None:
+        return None
+    wanted = table.all_names() if names is None else filter(table.has, names)
+    return {name: table.column(name) for name in wanted}
+
+
+def named_table(
+    data: Any, names: Collection[str] | None, optional: Collection[str] = ()
+) -> Table | None:
+    """What `named_columns` reads, as a table. A row without names has no `optional` cells."""
+    wanted = None if names is None else [*names, *optional]
     if isinstance(data, list | tuple) and not is_record(data):
-        data = _columns_of_rows(data, names)
+        data = _columns_of_rows(data, names, wanted)
     elif not is_table(data):
-        record = _named_record(data, names)
+        record = _named_record(data, wanted)
         data = record and {name: x if is_column(x) else [x] for name, x in record.items()}
-    if data is None:
-        return None
-    if not (table := read_table(data, list(names or ()))).named and table.kind == "array":
-        return None
-    if names is None:
-        names = table.all_names() if isinstance(table, FileTable) else table.names
-    return {name: table.column(name) for name in names if table.has(name)}
+    table = None if data is None else read_table(data, wanted or ())
+    return table if table and (table.named or table.kind != "array") else None
 
 
 def _named_record(row: Any, names: Collection[str] | None) -> dict[str, Any] | None:
@@ -127,10 +132,12 @@ def _named_record(row: Any, names: Collection[str] | None) -> dict[str, Any] | N
     return {str(key): cell for key, cell in record.items() if names is None or str(key) in names}
 
 
-def _columns_of_rows(rows: Sequence[Any], names: Collection[str] | None) -> dict[str, Any] | None:
+def _columns_of_rows(
+    rows: Sequence[Any], names: Collection[str] | None, wanted: Collection[str] | None
+) -> dict[str, Any] | None:
     if set(map(type, rows)) <= {list, tuple, float, int, str}:
         return None
-    records = [_named_record(row, names) for row in rows]
+    records = [_named_record(row, wanted) for row in rows]
     if all(record is None for record in records):
         return None
     named = []

@@ -3,7 +3,7 @@
 import collections
 import functools
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import attrs
 import numpy as np
@@ -28,6 +28,17 @@ class Table:
     kind: str  # frame, columns, records, array, texts or file
     named: bool = True
     index: Any = None  # of a pandas frame, for messages
+    lines: Any = attrs.field(kw_only=True)
+    """The number by which a message names each row."""
+    title: str = attrs.field(default="the table", kw_only=True)
+
+    line_word: ClassVar[str] = "row"
+    has_empty_cells: ClassVar[bool] = False
+    """Whether an empty cell differs from NaN."""
+
+    @lines.default
+    def _from_zero(self) -> range:
+        return range(self.count)
 
     @property
     def names(self) -> Names:
@@ -52,15 +63,34 @@ class Table:
 
     def position(self, name: str) -> int:
         if len(matches := self._matches(name)) > 1:
-            raise ArgumentError(f"columns must have distinct names, but two are {name!r}")
+            raise ArgumentError(f"{self.title} has {len(matches)} columns named {name!r}")
         if not matches:
             raise self.lacks(name)
         return matches[0]
+
+    def require(self, names: Iterable[str]) -> None:
+        """Each name must have a column of its own."""
+        found = set()
+        for name in names:
+            if (position := self.position(name)) in found:
+                raise self.lacks(name)
+            found.add(position)
 
     def lacks(self, name: str) -> ArgumentError:
         return ArgumentError(
             f"the table has no column {name!r}: {unknown('name', name, self.names)}"
         )
+
+    def all_names(self, without: Iterable[str] = ()) -> list[str]:
+        """The names of all columns but those given."""
+        left_out = set(map(name_key, without))
+        return [name for name in self.names if name_key(name) not in left_out]
+
+    def take(self, rows: Sequence[int]) -> Self:
+        """With only these rows."""
+        if len(rows) == self.count:
+            return self
+        return attrs.evolve(self, count=len(rows), lines=np.take(self.lines, rows))
 
     def raw(self, name: str) -> Any:
         """A column as its own library holds it."""
@@ -74,7 +104,19 @@ class Table:
         values = self.raw(name)
         if self.kind == "frame" or hasattr(values, "to_numpy"):
             values = _from_series(values)
-        return cells.column(values)
+        column = cells.column(values)
+        return column if len(column) == self.count else column[np.asarray(self.lines, dtype=int)]
+
+    def numbers(self, name: str, gaps: bool = False) -> Array:
+        """Finite numbers, and with `gaps` NaN for each. True and false are 1 and 0."""
+        if (column := self.column(name)).dtype == object or column.ndim != 1:
+            found = [None if isinstance(x, cells.TIMES) else cells.number(x) for x in column]
+            for row in (row for row, number in enumerate(found) if number is None):
+                raise ArgumentError(f"{self.place(row, name)}: {column[row]!r:.60} is not a number")
+            column = np.array(found, dtype=float)
+        for row in np.flatnonzero(np.isinf(column) if gaps else ~np.isfinite(column)).tolist():
+            raise ArgumentError(f"{self.place(row, name)} is NaN or infinite")
+        return column
 
     def words(self, name: str) -> list[str]:
         """Each cell as a name, which is empty for a gap."""
@@ -100,9 +142,10 @@ class Table:
         if len(names) != len(self.labels):
             raise ArgumentError(f"columns has {len(names)} names, but a row has {len(self.labels)}")
         source = {new: self.raw(old) for new, old in zip(names, self.names, strict=True)}
-        return Table(source, names, self.count, self.kind, True, self.index)
+        return Table(source, names, self.count, self.kind, True, self.index, lines=self.lines)
 
     def where(self, row: int) -> str:
+        row = self.lines[row]
         is_other = self.index is not None and str(self.index[row]) != str(row)
         return f"row {row} (index {self.index[row]})" if is_other else f"row {row}"
 

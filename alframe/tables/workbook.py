@@ -15,11 +15,10 @@ import numpy as np
 from alframe.errors import ArgumentError
 from alframe.tables import cells
 from alframe.tables.file_table import HEADER_WITHIN, FileTable, Record, find_header, fit
-from alframe.tables.numbers import NumberReader, is_number
+from alframe.tables.numbers import NumberReader
 
 MAX_UNPACKED = 2**29  # bytes
 MAX_CELLS = 50_000_000  # in the rectangle from A1 to a sheet's last value
-NOTES = 20  # rows that a sheet of notes may have
 
 FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d+"[^>/]*>')
 FILLED_CELL = re.compile(rb'(?s).* r="[A-Z]+(\d+)"[^>/]*>')
@@ -31,7 +30,7 @@ NO_VALUE = re.compile(
 def read_workbook(
     path: Path, sheet: str | None, expected: Sequence[str], decimal: str | None
 ) -> FileTable:
-    """The named sheet, or else the one with the most `expected` names, or the only table."""
+    """The named sheet, or else the one with the most `expected` names. A tie is refused."""
     import python_calamine as calamine
 
     try:
@@ -56,8 +55,6 @@ def read_workbook(
     headers = {each: find_header(start, expected) for each, start in starts.items()}
     best = max(fit(header, expected) for _, header in headers.values())
     fitting = [each for each in headers if fit(headers[each][1], expected) == best]
-    if not best:
-        fitting = [each for each in fitting if not _holds_notes(each, starts)] or fitting
     found, *others = fitting
     if others:
         raise ArgumentError(
@@ -81,19 +78,6 @@ def read_workbook(
         header_line=header_line,
         expected=expected,
         reader=NumberReader(decimal),
-    )
-
-
-def _holds_notes(sheet: Any, starts: dict[Any, list[Record]]) -> bool:
-    """Whether it is short beside a far longer one, or a narrow text beside one with numbers."""
-
-    def has_numbers(each: Any) -> bool:
-        return any(is_number(cell) for _, row in starts[each] for cell in row)
-
-    return sheet.height <= NOTES and any(
-        other.height >= 5 * sheet.height
-        or (other.width > sheet.width and has_numbers(other) and not has_numbers(sheet))
-        for other in starts
     )
 
 

@@ -79,10 +79,7 @@ class Empirical(alframe.PlaneBound):
         for reader, points in self._last_read:
             if reader is manifold:
                 return points
-        rows = self.rows
-        if isinstance(rows, dict) and not manifold.names:
-            rows = np.column_stack(list(rows.values()))
-        points = manifold.points(rows)
+        points = manifold.points(self.rows)
         self._last_read[:] = [(manifold, points)]
         return points
 

@@ -1,7 +1,7 @@
 """Products of manifolds (Definition 6)."""
 
 import functools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import attrs
@@ -112,14 +112,6 @@ class Factored(alframe.Directions):
 
     def _axes(self) -> list[alframe.Axis | None]:
         return [axis for f in self.factors for axis in f.box_axes or [None] * f.point_size]
-
-    def points(self, data: Any) -> Array:
-        data = list(data) if isinstance(data, Iterator) else data
-        points = super().points(data)
-        for factor in self.factors:
-            if isinstance(factor, Ranges):
-                factor.require_fixed(data)
-        return points
 
 
 def _fixed(factor: alframe.Directions) -> Mapping[str, Any]:

@@ -12,6 +12,7 @@ import attrs
 import alframe
 from alframe.geometry import Array
 from alframe.options import position_of, printable
+from alframe.tables.numbers import NumberReader
 
 ALFRAME_API = 1
 
@@ -120,7 +121,8 @@ class Prompt(alframe.Oracle):
             _steer(reply)
             try:
                 # A comma without a space may be a decimal mark, so it separates nothing.
-                numbers = [float(word) for word in re.split(r",?\s+", reply.strip("[] "))]
+                words = re.split(r",?\s+", reply.strip("[] "))
+                numbers = list(map(NumberReader(".").measured, words))
                 values.append(numbers if len(numbers) > 1 else numbers[0])
             except ValueError:
                 _say("Type a number such as 0.5 or 5e-10, without a unit, or several with spaces.")

@@ -166,7 +166,7 @@ def test_choices_and_fixed_values_go_by_name():
     write("s.toml", CORNERS)
     assert cli("ask s.toml --json")["queries"][0]["values"]["celsius"] == 25
     assert "unknown choice 'fast'" in cli("tell s.toml yes --at corner=fast", code=2)
-    assert "fixes it at 25" in cli("tell s.toml yes --at celsius=30", code=2)
+    assert "fixed at 25" in cli("tell s.toml yes --at celsius=30", code=2)
     cli("tell s.toml yes --at corner=-40=x --at a=0.5 --at celsius=25")
     cli("report s.toml")
     (row,) = read("s-report/history.csv")

@@ -261,7 +261,7 @@ def test_whatever_has_names_is_matched_by_name():
     for data in (table, row, [row], dict(row), [dict(row)], table.to_dict("list"), [0.9, 0.1]):
         assert space.points(data).tolist() == [[0.9, 0.1]]
     for data in (table[["a"]], row[["a"]], [{"a": 1}]):
-        with pytest.raises(alframe.ArgumentError, match="missing column: 'b'"):
+        with pytest.raises(alframe.ArgumentError, match="no column 'b'"):
             space.points(data)
 
 
@@ -269,5 +269,5 @@ def test_a_named_tuple_with_names_of_its_own_is_read_in_order():
     space = alframe.manifold("ranges", parameters={"a": (0, 1), "b": (0, 1)})
     own, miscased = (collections.namedtuple("Row", fields)(0.9, 0.1) for fields in ("x y", "B A"))
     assert space.points(own).tolist() == space.points([own]).tolist() == [[0.9, 0.1]]
-    with pytest.raises(alframe.ArgumentError, match="missing column"):
+    with pytest.raises(alframe.ArgumentError, match="no column"):
         space.points(miscased)

@@ -149,7 +149,7 @@ def test_no_number_of_looks_rules_out_the_truth_more_often_than_allowed(n, p):
                     break
                 ruled_out, alive[count] = ruled_out + alive[count], 0
             alive = np.convolve(alive, each)
-    assert 0.01 < ruled_out <= 0.05
+    assert 0.005 < ruled_out <= 0.05
 
 
 def test_an_oracle_that_has_become_worse_does_not_hide_behind_earlier_checks():

@@ -91,7 +91,7 @@ def test_one_row_is_read_in_any_form():
         assert np.array_equal(pool.points(form), pool.rows[3:4])
     assert pool.values(pool.rows[3]) == {name: values[3] for name, values in columns().items()}
     assert np.array_equal(pool.points(TABLE.iloc[:, ::-1].itertuples()), pool.rows)
-    with pytest.raises(alframe.ArgumentError, match="missing column: 'doors'"):
+    with pytest.raises(alframe.ArgumentError, match="no column 'doors'"):
         pool.points(TABLE.drop(columns="doors"))
 
 

@@ -210,11 +210,11 @@ import alframe
 from alframe_version_spaces.box import BoxCell
 
 @attrs.frozen
-class Mine(alframe.VersionSpace):
+class Mine(alframe.PlaneVersionSpace):
     def start(self, frame):
         return BoxCell(frame)
 
-class Shifted(alframe.Density):
+class Shifted(alframe.PlaneBound):
     def sample(self, manifold, count, rng):
         return manifold.sample(count, rng) + 0.1
     def bound(self, certificate):

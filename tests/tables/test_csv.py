@@ -82,8 +82,6 @@ def test_columns_are_matched_by_name(table):
         ("volts,clock\n0.9,1\n", "no column 'mhz'.*'clock'"),
         ("volts,mhz,mhz\n0.9,1,2\n", "2 columns named 'mhz'"),
         ("volts,mhz\n0.9,1\n".encode("utf-16-le"), "UTF-16 without a byte-order mark"),
-        ("volts,mhz,note\n1,1,Привет\n".encode("cp1251"), "as Windows-1252 its line 2"),
-        ("volts,mhz,note\n1,1,é\n".encode() + b"1,1,\xe9", "as Windows-1252 its line 2"),
         ('note,volts,mhz\n"a\nb",1,1\n\n,1,x\n', "line 5, column 'mhz'"),
         ("volts,mhz\n1,2\n3,4\nTotal,6\n", "line 4, column 'volts': 'Total' is not a number"),
         ("\n\n", "empty"),

@@ -88,15 +88,15 @@ def test_the_table_is_found_below_a_title_among_other_sheets():
     rows = [[None, n / 40, f"00{n}", 1 - n / 40] for n in range(40)]
     title = [[], [None, "Bench 3"], [], [None, "A", "code", "B"]]
     name = workbook(Notes=[["Made by", "the lab"], ["a", "is a share"]], Runs=[*title, [], *rows])
-    for expected in (["a", "b"], []):
-        table = read_file(name, expected)
+    for table in (read_file(name, ["a", "b"]), read_file(f"{name}#Runs")):
         assert table.numbers("a").tolist() == [n / 40 for n in range(40)]
         assert (table.words("code")[7], table.where(0)) == ("007", "book.xlsx#Runs, line 6")
 
 
-def test_a_short_table_is_told_from_a_sheet_of_notes():
+def test_without_columns_to_go_by_the_sheet_is_named():
     name = workbook(About=[["Read me"], ["Made by the lab"]], Runs=[["a", "b"], [1, 2]])
-    assert read_file(name).names == ("a", "b")
+    with pytest.raises(alframe.ArgumentError, match="About, Runs"):
+        read_file(name)
 
 
 def test_sheets_that_could_both_be_meant_must_be_told_apart():

@@ -45,11 +45,11 @@ def test_every_table_is_matched_by_name(table):
     assert SPACE.points(table(COLUMNS)).tolist() == POINTS
     points, weights = alframe.density("empirical", rows=table(COLUMNS)).listed_points(SPACE)
     assert (points.tolist(), weights.tolist()) == (POINTS, [0.5, 0.5])
-    with pytest.raises(alframe.ArgumentError, match="missing column: 'a'"):
+    with pytest.raises(alframe.ArgumentError, match="no column 'a'"):
         SPACE.points(table({name.replace("a", "A"): cells for name, cells in COLUMNS.items()}))
-    with pytest.raises(alframe.OutsideError, match="'hot' is no choice of 'corner'"):
+    with pytest.raises(alframe.OutsideError, match="'corner': unknown choice 'hot'"):
         SPACE.points(table(COLUMNS | {"corner": ["fast", "hot"]}))
-    with pytest.raises(alframe.OutsideError, match="'t' is fixed at 25, but a row has 30"):
+    with pytest.raises(alframe.OutsideError, match=r"row 1, column 't'.*fixed at 25"):
         SPACE.points(table(COLUMNS | {"t": [25, 30]}))
 
 
@@ -71,8 +71,10 @@ def test_one_row_is_one_point_also_among_others(row):
 
 def test_columns_go_by_position_where_the_manifold_has_no_names():
     plane = alframe.manifold("euclidean", dim=2)
-    for table in (records, polars.DataFrame, pyarrow.table):
+    for table in (records, polars.DataFrame, pyarrow.table, pandas.DataFrame):
         assert plane.points(table({"b": [1], "a": [2.5]})).tolist() == [[1, 2.5]]
+        assert plane.points(table({"x2": [1], "x1": [2.5]})).tolist() == [[1, 2.5]]
+        assert plane.points(table({"x1": [1], "x0": [2.5]})).tolist() == [[2.5, 1]]
 
 
 def test_choices_that_look_like_numbers_are_never_guessed():
@@ -81,7 +83,7 @@ def test_choices_that_look_like_numbers_are_never_guessed():
     assert nodes.points(["1", 1]).tolist() == [[2], [1]]
     with pytest.raises(alframe.ArgumentError, match="more than one choice"):
         nodes.points(pandas.DataFrame({"node": [1]}))
-    with pytest.raises(alframe.OutsideError, match="0 is no choice"):
+    with pytest.raises(alframe.OutsideError, match="unknown choice"):
         nodes.points(pandas.DataFrame({"node": [0]}))
     switch = ranges(on={"choices": ["true", "false"]})
     assert switch.points(pandas.DataFrame({"on": [True, False]})).tolist() == [[0], [1]]
@@ -90,15 +92,15 @@ def test_choices_that_look_like_numbers_are_never_guessed():
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        ([0, 7, 3], "3.0 is no choice of 'corner'"),
-        ([0, 7, 0.5], "0.5 is no choice"),
-        ([0, "fast", "fast"], "real numbers"),
+        ([0, 7, 3], "unknown choice '3'"),
+        ([0, 7, 0.5], "unknown choice"),
+        ([0, "fast", "fast"], "not a number"),
         (pandas.DataFrame(COLUMNS | {"corner": ["fast", None]}), "row 1, column 'corner'"),
         (polars.DataFrame(COLUMNS | {"b": [7, None]}), "row 1, column 'b'"),
         ([{"a": 0, "b": 7, "corner": 0}, {"a": 0, "corner": 0}], "row 1, column 'b'"),
         ([{"a": 0, "b": 7, "corner": 0}, [0, 7, 0, 1]], "row 1 has no names"),
         (COLUMNS | {"b": [7]}, "one length"),
-        (pandas.DataFrame([[0, 1, 7, 0]], columns=["a", "a", "b", "corner"]), "two are 'a'"),
+        (pandas.DataFrame([[0, 1, 7, 0]], columns=["a", "a", "b", "corner"]), "columns named 'a'"),
     ],
 )
 def test_bad_points_are_named(data, message):

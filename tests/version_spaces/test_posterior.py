@@ -174,7 +174,7 @@ def test_it_recovers_a_run_that_one_wrong_answer_refuted(tmp_path):
         alframe.learn(space, oracle, max_labels=total, journal=journal, **fallback),
     ):
         assert miss(result) < miss(refuted) / 10
-    assert len(calls) == total + 80
+    assert len(calls) == total + 80 + 8  # its list of calls has changed, so a few are asked again
 
 
 def test_clean_answers_start_the_check_early():

@@ -16,20 +16,16 @@ from alframe.analysis.findings import Findings
 from alframe.analysis.window import Window
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.interfaces import Reach
-from alframe.interfaces.rule import UNDECIDED
-from alframe.report.extents import MOST_TICKS, Extent, extents
+from alframe.interfaces import Axis, Reach
+from alframe.report.colours import EXCLUDED, NO, NO_ANSWER, OTHERS, YES
+from alframe.report.extents import Extent
 from alframe.report.outcome import Outcome
-from alframe.report.slices import MOST_SLICES, Slice, choose_slices, conflict_points
+from alframe.report.slices import NEAR, UNANSWERED, Marks, Slice, choose_slices
 from alframe.wording import values_text
 
-NO, YES, OUTSIDE = "#d55e00", "#0072b2", "#d9d9d9"  # told apart by colour-blind readers too
-UNANSWERED = "#333333"
-CLASSES = (NO, YES, "#009e73", "#cc79a7", "#332288", "#e69f00", "#56b4e9", "#882255", "#999933")
+CLASSES = (NO, YES, *OTHERS[:7])
 PREDICTED, PROVEN = 0.2, 0.5  # the strength of a colour
-MOST_PARAMETERS = 100
 BLOCKS, BLOCK = 40, 8  # along each side of a slice, and the pixels along each side of one
-NEAR = 0.08  # of each range, within which an answer is shown on a slice
 MOST_MARKS = 300
 MOST_READINGS = 400
 
@@ -79,18 +75,17 @@ def legend(findings: Findings) -> Iterator[tuple[str, str]]:
         for kind, strength in kinds.items():
             yield f"#{bytes(_tint(colour, strength)).hex()}", f"{kind} {word}"
     if len(findings.missed):
-        yield f"#{bytes(_tint(UNANSWERED, PROVEN)).hex()}", "predicted to get no answer"
+        yield f"#{bytes(_tint(NO_ANSWER, PROVEN)).hex()}", "predicted to get no answer"
 
 
 def slices(result: Outcome, window: Window | None, at: dict[str, object] | None) -> list[Picture]:
-    findings, conflict = result.findings, conflict_points(result)
-    manifold = findings.manifold
+    findings = result.findings
     findings.require_answers()
-    if manifold.reach is Reach.FINITE or manifold.point_size > MOST_PARAMETERS:
+    if findings.manifold.reach is Reach.FINITE:
         raise ArgumentError("this space has no slices to draw")
     if len(findings.words) > len(CLASSES):
         raise ArgumentError(f"at most {len(CLASSES)} classes can be drawn")
-    cuts = choose_slices(findings, extents(result, conflict), at, None, conflict, MOST_SLICES)
+    cuts = choose_slices(result, at)
     if window and not at and len({cut.columns for cut in cuts}) == len(cuts):
         middle = zip(cuts[0].extents, window.middle, strict=True)
         anchor = np.array([extent.rounded(float(extent.share(x))) for extent, x in middle])
@@ -99,41 +94,25 @@ def slices(result: Outcome, window: Window | None, at: dict[str, object] | None)
     return [_picture(result, cut, window) for cut in cuts]
 
 
-def _padded(extent: Extent) -> Extent:
-    """With room for the first and the last step."""
-    steps = extent.axis.count if extent.axis else 0
-    low, high = extent.at(np.array([0, 1]) + np.array([-0.5, 0.5]) / max(steps - 1, 1)).tolist()
-    return attrs.evolve(extent, low=low, high=high) if steps else extent
-
-
 def _picture(result: Outcome, cut: Slice, window: Window | None) -> Picture:
-    findings = result.findings
-    shown = [_padded(cut.extents[column]) for column in cut.columns]
+    shown = [side.padded() for side in cut.sides]
 
-    def places(points: Array) -> Array:
-        shares = [each.share(points[:, k]) for each, k in zip(shown, cut.columns, strict=True)]
-        return np.column_stack([*shares, np.full(len(points), 0.5)])[:, :2]
+    def drawn(marks: Marks, is_conflict: bool = False) -> Iterator[Mark]:
+        shares = [each.share(x) for each, x in zip(shown, marks.places.T, strict=True)]
+        places = np.column_stack([*shares, np.full(len(marks.labels), 0.5)])[:, :2]
+        is_shown = (np.abs(places - 0.5) <= 0.5).all(axis=1)
+        is_shown &= is_conflict | (marks.distances <= NEAR)
+        for row in np.flatnonzero(is_shown)[-MOST_MARKS:]:
+            (x, y), label = places[row], marks.labels[row]
+            colour = NO_ANSWER if label == UNANSWERED else CLASSES[label]
+            yield Mark(x, y, colour, label > 0, is_conflict)
 
-    pairs = [*result.history.pairs, *result.conflict]
-    points, labels = np.array([x for x, _ in pairs]), findings.labels_of(y for _, y in pairs)
-    given, shares = len(pairs) - len(result.conflict), places(points)
-    is_shown = (cut.distances(points) <= NEAR) | (np.arange(len(pairs)) >= given)
-    rows = np.flatnonzero(is_shown & (np.abs(shares - 0.5) <= 0.5).all(axis=1))[-MOST_MARKS:]
-    marks = [
-        Mark(shares[k, 0], shares[k, 1], CLASSES[labels[k]], labels[k] != 0, k >= given)
-        for k in rows
-    ]
-    missed = places(findings.missed[cut.distances(findings.missed) <= NEAR])
-    missed = missed[(np.abs(missed - 0.5) <= 0.5).all(axis=1)][-MOST_MARKS:]
-    marks += [Mark(x, y, UNANSWERED, False, False) for x, y in missed]
-    values, manifold = findings.manifold.values(cut.anchor), findings.manifold
-    if not manifold.box_axes:
-        values = {cut.extents[column].name: float(cut.anchor[column]) for column in cut.held}
-    held = {name: x for name, x in values.items() if all(name != each.name for each in shown)}
-    across, up = [*map(_side, shown), None][:2]
-    assert across
+    marks = [*drawn(cut.marks(result.history.pairs)), *drawn(cut.missed)]
+    marks += drawn(cut.marks(result.conflict), is_conflict=True)
+    up = _side(shown[1]) if len(shown) > 1 else None
     outline = list(_outline(cut, shown, window)) if window else []
-    return Picture(across, up, _image(findings, cut, shown), marks, outline, values_text(held))
+    held = values_text(cut.held_values)
+    return Picture(_side(shown[0]), up, _image(cut, shown), marks, outline, held)
 
 
 def _outline(
@@ -146,37 +125,23 @@ def _outline(
     stretches = [[(0.0, 1.0)], [(0.0, 1.0)]]
     for side, extent in enumerate(shown):
         if limits := window.limits.get(extent.name):
-            pairs = [[extent.choices.index(x)] * 2 for x in limits] if extent.choices else [limits]
-            steps = extent.axis.count if extent.axis else 0
+            choices = extent.axis.choices
+            pairs = [[choices.index(x)] * 2 for x in limits] if choices else [limits]
+            steps = extent.axis.count
             spare = np.array([-0.5, 0.5]) / steps if steps else 0
             ends = np.clip(extent.share(np.array(pairs, dtype=float)) + spare, 0, 1)
             stretches[side] = [(low, high) for low, high in ends.tolist()]
     yield from ((*across, *up) for across in stretches[0] for up in stretches[1])
 
 
-def _image(findings: Findings, cut: Slice, shown: list[Extent]) -> str:
-    """Only the blocks that a boundary touches are worked out pixel by pixel."""
-    from scipy.ndimage import maximum_filter, minimum_filter
-
-    count = len(findings.words)
-
-    def kinds(points: Array) -> Array:
-        found = findings.predicted(points) + count * (findings.proven(points) != UNDECIDED)
-        found = np.where(findings.is_answerable(points), found, 2 * count + 1)
-        return np.where(findings.manifold.contains(points), found, 2 * count)
-
-    def grid(size: int) -> Array:
-        return cut.points([extent.at((np.arange(size) + 0.5) / size) for extent in shown])
-
-    block = BLOCK // 2 if findings.proof or findings.is_costly else BLOCK
-    coarse = kinds(grid(BLOCKS)).reshape((BLOCKS,) * len(shown))
-    mixed = (maximum_filter(coarse, 3) != minimum_filter(coarse, 3)) | (len(shown) == 1)
-    pixels, mixed = (np.kron(x, np.ones((block,) * len(shown), dtype=int)) for x in (coarse, mixed))
-    if mixed.any():
-        pixels[mixed > 0] = kinds(grid(BLOCKS * block)[mixed.ravel() > 0])
+def _image(cut: Slice, shown: list[Extent]) -> str:
+    findings, count = cut.findings, len(cut.findings.words)
+    stride = BLOCK // 2 if findings.proof or findings.is_costly else BLOCK
+    shares = (np.arange(BLOCKS * stride) + 0.5) / (BLOCKS * stride)
+    labels, is_proven = cut.regions([extent.at(shares) for extent in shown], stride)
     palette = [_tint(colour, x) for x in (PREDICTED, PROVEN) for colour in CLASSES[:count]]
-    palette += [_tint(OUTSIDE, 1), _tint(UNANSWERED, PROVEN)]
-    png = _png(np.atleast_2d(pixels)[::-1], np.array(palette))
+    palette += [_tint(NO_ANSWER, PROVEN), _tint(EXCLUDED, 1)]  # the two negative labels
+    png = _png(((labels + count * is_proven) % len(palette))[::-1], np.array(palette))
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"
 
 
@@ -197,22 +162,14 @@ def _png(pixels: Array, palette: Array) -> bytes:
 
 
 def _side(extent: Extent) -> Side:
-    axis = extent.axis
-    if axis and 0 < axis.count <= MOST_TICKS:
-        values = axis.value_at(np.arange(axis.count))
-    elif axis and extent.choices:
-        values = np.arange(0.0, axis.count, math.ceil(axis.count / MOST_TICKS))
-    else:
-        values = _round_values(extent)
-    shares = extent.share(values).tolist()
-    names = [extent.choices[int(x)] if extent.choices else f"{x + 0.0:.9g}" for x in values]
-    ticks = [(x, name) for x, name in zip(shares, names, strict=True) if -1e-9 <= x <= 1 + 1e-9]
-    return Side(extent.label, ticks)
+    names = extent.steps or {x: f"{x + 0.0:.9g}" for x in _round_values(extent.shown).tolist()}
+    ticks = zip(extent.share(np.array(list(names))).tolist(), names.values(), strict=True)
+    return Side(extent.label, [(x, name) for x, name in ticks if -1e-9 <= x <= 1 + 1e-9])
 
 
-def _round_values(extent: Extent) -> Array:
-    low, high = extent.low, extent.high
-    if extent.log and high > 8 * low:
+def _round_values(axis: Axis) -> Array:
+    low, high = axis.low, axis.high
+    if axis.log and high > 8 * low:
         powers = np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1.0)
         if high < 100 * low:
             return np.outer(10**powers, [1, 2, 5]).ravel()
@@ -237,10 +194,9 @@ def history(result: Outcome) -> Chart | None:
     if sum(map(len, read.values())) < 2:
         return None
     least = min(series[key][rows].min() for key, rows in read.items() if len(rows))
-    up = Extent(
-        "probability of a wrong prediction", 10.0 ** math.floor(math.log10(least / 2)), 1, True
-    )
-    across, curves = Extent("runs", 0, max(len(past), 5), False), []
+    lowest = 10.0 ** math.floor(math.log10(least / 2))
+    up = Extent("probability of a wrong prediction", Axis(lowest, 1, log=True))
+    across, curves = Extent("runs", Axis(0, max(len(past), 5))), []
     for key, rows in read.items():
         if len(rows):
             rows = rows[np.unique(np.linspace(0, len(rows) - 1, MOST_READINGS).astype(int))]

@@ -3,8 +3,7 @@
 import attrs
 import numpy as np
 
-from alframe.geometry import Array
-from alframe_manifolds.pool.units import blocks
+from alframe.geometry import Array, blocks
 
 
 @attrs.frozen(eq=False)
@@ -28,8 +27,8 @@ class Lookup:
 
     def first_of_their_kind(self) -> Array:
         keys, first = _bytes(self.rows), np.ones(len(self.rows), dtype=bool)
-        pairs = np.column_stack([self.order[:-1], self.order[1:]])
-        for earlier, later in (block.T for block in blocks(pairs, self.rows.shape[1])):
+        for block in blocks(len(self.rows) - 1, self.rows.shape[1]):
+            earlier, later = self.order[:-1][block], self.order[1:][block]
             first[later] = keys[earlier] != keys[later]
         return first
 

@@ -119,13 +119,10 @@ class MixedRows(Keyed):
     def like(self, data: Any) -> Self:
         names = tuple(self.kinds)
         table = read_table(_as_rows(data, names), names)
-        if not (self.by_name and table.named):
+        if not (all(map(table.has, names)) or (self.by_name and table.named)):
             if len(table.labels) != len(names):
                 raise ArgumentError(f"a row has {len(names)} columns, not {len(table.labels)}")
             table = table.renamed(names)
-        if missing := [name for name in names if not table.has(name)]:
-            listed = ArgumentError(f"missing column: {', '.join(map(repr, missing))}")
-            raise table.lacks(missing[0]) if table.kind == "file" else listed
         columns = [table.column(name, kind) for name, kind in self.kinds.items()]
         return attrs.evolve(self, cells=columns, read=_read(table, self.kinds, columns))
 

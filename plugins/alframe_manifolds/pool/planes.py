@@ -9,7 +9,7 @@ from alframe import ArgumentError
 from alframe.geometry import EPS, Array, unit
 from alframe.tables.table import Names
 from alframe_manifolds.pool.lookup import Lookup
-from alframe_manifolds.pool.units import Units, blocks, measure
+from alframe_manifolds.pool.units import Units, measure, parts
 
 SHORTLIST = 256  # rows at the least angle to the boundary, whose doubt is then measured
 DOUBTFUL = 48  # of those, the rows offered
@@ -45,7 +45,7 @@ def choose_units(
 class Planes:
     def __init__(self, lookup: Lookup, units: Units) -> None:
         self.rows, self.units = lookup.rows, units
-        lifted = map(units.lift, blocks(self.rows, self.rows.shape[1]))
+        lifted = map(units.lift, parts(self.rows))
         self._lengths = np.concatenate([np.linalg.norm(block, axis=1) for block in lifted])
         # Every plane through the origin says yes at the origin, so asking there tells nothing.
         self._askable = lookup.first_of_their_kind() & (self._lengths > 0)

@@ -6,18 +6,17 @@ from collections.abc import Iterator
 import attrs
 import numpy as np
 
-from alframe.geometry import EPS, Array
+from alframe.geometry import EPS, Array, blocks
 from alframe_manifolds.columns import shifted_rounding
 
-BLOCK = 1 << 19  # numbers handled at once, so that no float64 copy of the table is made
 JITTER = 8 * EPS  # a column that varies by less, such as a sum of shares, is constant
 MAX_RELATED = 256  # columns; wider tables are not searched for columns that others determine
 RELATION_SLACK = 16  # how many roundings a row may miss such a relation by
 
 
-def blocks(rows: Array, width: int) -> Iterator[Array]:
-    step = max(1, BLOCK // width)
-    return (rows[start : start + step] for start in range(0, len(rows), step))
+def parts(rows: Array) -> Iterator[Array]:
+    """A few rows at a time, so that no float64 copy of the table is made."""
+    return (rows[block] for block in blocks(*rows.shape))
 
 
 def measure(rows: Array, bias: bool, center: Array | None) -> tuple[Array, Array]:
@@ -31,9 +30,9 @@ def measure(rows: Array, bias: bool, center: Array | None) -> tuple[Array, Array
         center = np.zeros(size)
         if bias:
             constant = high / peak - low / peak <= JITTER
-            mean = sum((block / peak).sum(axis=0) for block in blocks(rows, size)) / len(rows)
+            mean = sum((block / peak).sum(axis=0) for block in parts(rows)) / len(rows)
             center = np.where(constant, low, mean * peak)
-    squares = sum(((b / peak - center / peak) ** 2).sum(axis=0) for b in blocks(rows, size))
+    squares = sum(((b / peak - center / peak) ** 2).sum(axis=0) for b in parts(rows))
     scale = np.where(constant, 0, peak * np.sqrt(squares / len(rows)))
     if bias:
         # A typical z then has length 2. Beside a much longer one the final 1 would count for
@@ -100,7 +99,7 @@ class Units:
         if size > MAX_RELATED or len(rows) <= 2 * size:  # few rows are related by accident
             return self
         factor = np.empty((0, size + self.bias))  # its columns are related as the table's are
-        for block in blocks(rows, rows.shape[1]):
+        for block in parts(rows):
             factor = np.asarray(np.linalg.qr(np.vstack([factor, self.lift(block)]), mode="r"))
             if np.linalg.matrix_rank(factor, rtol=1e-9) == factor.shape[1]:
                 return self
@@ -117,5 +116,5 @@ class Units:
             related=self.kept[others],
             relation=np.linalg.lstsq(factor[:, free], factor[:, others])[0],
         )
-        exact = all(reduced.covers(block).all() for block in blocks(rows, rows.shape[1]))
+        exact = all(reduced.covers(block).all() for block in parts(rows))
         return reduced if exact else self

@@ -3,22 +3,21 @@
 import copy
 import functools
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import attrs
 import numpy as np
 
 import alframe
-from alframe.geometry import EPS, Array, length, unit
+from alframe.geometry import EPS, Array, length, lifted, unit
 from alframe.sampling import in_random_order
-from alframe.tables import named_columns
 from alframe_manifolds.columns import shifted_rounding
 from alframe_manifolds.ranges import bound as plane_bound
 from alframe_manifolds.ranges import changes
 from alframe_manifolds.ranges import offer as plane_offer
 from alframe_manifolds.ranges.axis import Axis
-from alframe_manifolds.ranges.box import Box, crosses, lifted
+from alframe_manifolds.ranges.box import Box, crosses
 from alframe_manifolds.ranges.constraints import Inequalities
 from alframe_manifolds.ranges.copula import Copula, Correlation, read_correlations
 from alframe_manifolds.ranges.distribution import Distribution
@@ -157,19 +156,6 @@ class Ranges(alframe.Directions, alframe.NormalScores):
         varied = dict(zip(self.names, map(float, point), strict=True))
         pairs = self._parameters.items()
         return {name: p.shown(varied[name]) if isinstance(p, Axis) else p for name, p in pairs}
-
-    def points(self, data: Any) -> Array:
-        data = list(data) if isinstance(data, Iterator) else data
-        points = super().points(data)
-        self.require_fixed(data)
-        return points
-
-    def require_fixed(self, data: Any) -> None:
-        """Refuse a table that gives a fixed parameter another value."""
-        if fixed := self.fixed:
-            table = named_columns(data, [*self.names, *fixed]) or {}
-            for name in fixed.keys() & table.keys():
-                _require_value(name, fixed[name], table[name])
 
     def contains(self, points: Array) -> Array:
         return self._box.contains(points)
@@ -329,20 +315,6 @@ def _threshold(name: str, axis: Axis, normal: Array) -> str:
     if len(axis.choices) == 2:
         return f"{name} = {axis.shown(edge[0])}"
     return f"{name} {'>=' if slope > 0 else '<='} {edge[0]:.{15 if axis.count else 9}g}"
-
-
-def _require_value(name: str, value: Fixed, column: Array) -> None:
-    """A table may hold a fixed number as text, or text such as "7" as a number."""
-    if column.dtype.kind == "f" and not isinstance(value, str):
-        value = float(column.dtype.type(value))
-    for cell in dict.fromkeys(column.ravel().tolist()):
-        try:
-            both_text = isinstance(cell, str) and isinstance(value, str)
-            agrees = cell is None or (cell == value if both_text else float(cell) == float(value))
-        except (TypeError, ValueError):
-            agrees = False
-        if not agrees:
-            raise alframe.OutsideError(f"{name!r} is fixed at {value!r}, but a row has {cell!r}")
 
 
 @alframe.hookimpl

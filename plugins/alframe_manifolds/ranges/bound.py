@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 
 import alframe
-from alframe.geometry import Array, by_blocks, length, unit
+from alframe.geometry import Array, by_blocks, length, lifted, unit
 from alframe_manifolds.ranges.axis import Axis
-from alframe_manifolds.ranges.box import LATTICE, Box, combinations, crosses, lifted
+from alframe_manifolds.ranges.box import LATTICE, Box, combinations, crosses
 from alframe_manifolds.ranges.remainder import Remainder
 
 COARSE_LATTICE = 2**11  # enough where the points only stand for the boxes between them

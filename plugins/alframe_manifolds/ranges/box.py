@@ -99,10 +99,6 @@ def combinations(values: Sequence[Array]) -> Array:
     return np.stack(np.meshgrid(*values, indexing="ij"), axis=-1).reshape(-1, len(values))
 
 
-def lifted(positions: Array) -> Array:
-    return np.column_stack([positions, np.ones(len(positions))])
-
-
 def crosses(normal: Array) -> bool:
     """Whether the boundary meets the box."""
     return bool(abs(normal[-1]) <= np.abs(normal[:-1]).sum())

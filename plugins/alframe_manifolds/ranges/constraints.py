@@ -17,6 +17,7 @@ from alframe_manifolds.ranges.box import Box
 from alframe_manifolds.ranges.parameters import Parameter
 
 TIGHTENINGS = 32
+HALVINGS = 30
 FLAT = 1e-9  # of the box's width
 
 
@@ -94,6 +95,20 @@ class Inequalities:
             sizes = np.maximum(np.abs(firsts), np.abs(lasts))
         limits = self.limits + self._leeway * self._rounding(sizes)
         return np.asarray((sums <= limits).all(axis=1))
+
+    def pulled_toward(self, anchor: Array, points: Array, box: Box) -> Array:
+        """Each point that breaks a constraint, moved within the `box` until it does not."""
+        points = points.copy()
+        if (outside := np.flatnonzero(~self.keep(points))).size:
+            inner, outer = box.positions(anchor[None]), box.positions(points[outside])
+            points[outside] = anchor
+            for _ in range(HALVINGS):
+                tried = box.nearest(middle := (inner + outer) / 2)
+                kept = self.keep(tried)
+                points[outside[kept]] = tried[kept]
+                inner = np.where(kept[:, None], middle, inner)
+                outer = np.where(kept[:, None], outer, middle)
+        return points
 
     @functools.cached_property
     def _leeway(self) -> Array:

@@ -16,7 +16,6 @@ from alframe_manifolds.ranges.box import Box
 from alframe_manifolds.ranges.constraints import Inequalities
 from alframe_manifolds.ranges.copula import Copula
 from alframe_manifolds.ranges.distribution import Distribution
-from alframe_manifolds.ranges.linked import HALVINGS
 from alframe_manifolds.ranges.parameters import Parameter
 from alframe_manifolds.ranges.remainder import constrained
 
@@ -81,19 +80,8 @@ class Joint(Box):
         return inside
 
     def pulled_in(self, points: Array) -> Array:
-        points = self.rest.pulled_in(points).copy()
-        if (outside := np.flatnonzero(~self.inequalities.keep(points))).size:
-            inner, outer = self.positions(self.pilot[:1]), self.positions(points[outside])
-            points[outside] = self.pilot[0]
-            for _ in range(HALVINGS):
-                tried = self.rest.nearest(middle := (inner + outer) / 2)
-                kept = self.inequalities.keep(tried)
-                points[outside[kept]] = tried[kept]
-                inner, outer = (
-                    np.where(kept[:, None], middle, inner),
-                    np.where(kept[:, None], outer, middle),
-                )
-        return points
+        points = self.rest.pulled_in(points)
+        return self.inequalities.pulled_toward(self.pilot[0], points, self.rest)
 
     def pdf(self, points: Array) -> Array:
         if len(self.inequalities.rows):

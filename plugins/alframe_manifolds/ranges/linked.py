@@ -17,7 +17,6 @@ PIECES_PER_AXIS = 64  # times the number of axes, so that coarse pieces waste fe
 CLOUD = 1024
 PILOT_TRIES = 2**20
 BATCH = 2**18  # numbers
-HALVINGS = 30
 
 
 class Pieces(NamedTuple):
@@ -161,22 +160,7 @@ class Linked:
         return points
 
     def pulled_in(self, points: Array) -> Array:
-        """Each point that breaks a constraint, moved toward a deep one until it does not."""
-        points = points.copy()
-        if (outside := np.flatnonzero(~self.inequalities.keep(points))).size:
-            inner, outer = (
-                self.box.positions(self._anchor[None]),
-                self.box.positions(points[outside]),
-            )
-            points[outside] = self._anchor
-            for _ in range(HALVINGS):
-                middle = (inner + outer) / 2
-                tried = self.box.on_axes(middle)
-                kept = self.inequalities.keep(tried)
-                points[outside[kept]] = tried[kept]
-                inner = np.where(kept[:, None], middle, inner)
-                outer = np.where(kept[:, None], outer, middle)
-        return points
+        return self.inequalities.pulled_toward(self._anchor, points, self.box)
 
     @functools.cached_property
     def least_share(self) -> float:

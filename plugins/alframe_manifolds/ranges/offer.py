@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from alframe.geometry import EPS, Array, unit
-from alframe_manifolds.ranges.box import Box, combinations, crosses, lifted
+from alframe.geometry import EPS, Array, lifted, unit
+from alframe_manifolds.ranges.box import Box, combinations, crosses
 from alframe_manifolds.ranges.remainder import ALL_CORNERS_UP_TO, Remainder
 
 STARTS = 16  # of the search for the boundary's most uncertain point

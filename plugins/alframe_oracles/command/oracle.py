@@ -110,8 +110,8 @@ class Command(alframe.Oracle):
     A private copy mirrors the folder, with its links. It holds the files that the command names,
     and up to 1,000 others with 32 MiB in all, the nearest and smallest first.
 
-    A line of output may have 4,096 characters and a line of
-    JSON 4 MiB. Beyond 10,000 names, only the limited ones are kept.
+    A line of output may have 4,096 characters and a line of JSON 4 MiB. Beyond 10,000 names, only
+    the limited ones are kept.
 
     When the program ends, times out or is interrupted, its whole process group is killed. A child
     that starts its own session escapes that, and so does the program if alframe gets SIGKILL. The

@@ -106,7 +106,7 @@ class Reading:
         if is_data and suffix in TABLES:
             file._numbers.take_table(path)
             return file._numbers.read()
-        text, _ = decoded(path.read_bytes())
+        text = decoded(path.read_bytes())
         if is_data and suffix in (".jsonl", ".ndjson"):  # a list of records without its brackets
             text = "[" + ",".join(filter(str.strip, text.split("\n"))) + "]"
         if is_data and (suffix == ".json" or JSON_START.match(text)):

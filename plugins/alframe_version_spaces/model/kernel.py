@@ -13,14 +13,13 @@ import numpy as np
 from attrs.validators import and_, gt, lt, min_len
 
 import alframe
-from alframe.geometry import Array
+from alframe.geometry import Array, blocks
 from alframe.options import numeric, structure, whole
 from alframe_version_spaces.model.scoring import Sample, ScoringRule, sharpness, softmax
 
 OFFSET = 0.2  # the prior variance of a class's overall level
 SCALE = 5.0  # about what turns a regression's scores into log-probabilities
 MOST_AT_ONCE = 1000  # labels; more are dealt out to several fits, which are averaged
-BLOCK = 1 << 20  # kernel values held at once
 POSITIVE: Any = and_(gt(0), lt(math.inf))
 
 
@@ -84,12 +83,8 @@ class KernelRule(ScoringRule):
     def table(self, sample: Sample) -> Array:
         if not len(self.weights):
             return np.tile(self.levels, (len(sample.points), 1))
-        rows, step = sample.coordinates, max(1, BLOCK // len(self.weights))
-        if rows.shape[0] <= step:
-            return self._table(rows)
-        return np.vstack(
-            [self._table(rows[at : at + step]) for at in range(0, rows.shape[0], step)]
-        )
+        rows, parts = sample.coordinates, blocks(len(sample.points), len(self.weights))
+        return np.vstack([self._table(rows[block]) for block in parts])
 
     def _table(self, rows: Any) -> Array:
         kernel = squared_distances(rows, self.centers)

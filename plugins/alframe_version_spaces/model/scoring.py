@@ -9,9 +9,8 @@ import attrs
 import numpy as np
 
 import alframe
-from alframe.geometry import Array
+from alframe.geometry import Array, blocks
 
-ROWS = 4096
 SURPRISE = 0.02  # the least chance of any label, so that a few wrong ones do not decide the fit
 SHARPNESSES = np.geomspace(1 / 16, 16, 81)  # as multiples of the one that is expected
 
@@ -50,8 +49,7 @@ class ScoringRule(alframe.Rule):
         self, function: Callable[[Sample], Array], manifold: alframe.Manifold, points: Array
     ) -> Array:
         """A short point may stand for a wide row, so the core's blocks can be too large."""
-        blocks = (points[start : start + ROWS] for start in range(0, len(points), ROWS))
-        tables = [function(Sample(manifold, block)) for block in blocks]
+        tables = [function(Sample(manifold, points[rows])) for rows in blocks(len(points), 128)]
         return np.vstack([np.empty((0, len(self.seen))), *tables])
 
     def _for_all_classes(self, table: Array) -> Array:
@@ -73,8 +71,9 @@ def lead(table: Array) -> Array:
 
 
 def softmax(table: Array) -> Array:
-    weights = np.exp(table - table.max(axis=-1, keepdims=True))
-    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+    from scipy import special
+
+    return np.asarray(special.softmax(table, axis=-1))
 
 
 def sharpness(held_out: Array, columns: Array) -> float:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import attrs
 import numpy as np
 
-from alframe.geometry import Array
+from alframe.geometry import Array, blocks, lifted
 from alframe_version_spaces.shapes.scale import Scale
 
 ARITHMETIC = 1e-12  # far more than the rounding of a height, which is a sum of six terms near 1
 FLAT = 1e-7  # a hull that is thinner proves nothing; Qhull joggles points by about 1e-11
-AT_ONCE = 2**16  # numbers
+CACHED = 8  # blocks are this much smaller than usual, to stay in the processor's cache
 SIDES = (1, 2, 12, 24, 32)  # of a shadow that are tried first, by the number of dimensions
 
 
@@ -61,7 +59,7 @@ class Hull:
         return cls(planes, margins, levels, ridges, np.unique(simplices))
 
     def heights(self, positions: Array) -> Array:
-        return np.asarray(_lifted(positions) @ self.planes)
+        return np.asarray(lifted(positions) @ self.planes)
 
     def _reaches(self, positions: Array) -> Array:
         """The heights that the positions may have, with their slack."""
@@ -75,9 +73,9 @@ class Hull:
         ceilings = -self.margins
         ceilings[self.levels] = 0  # there the sign of a height is exact
         few = np.s_[:: 1 + len(ceilings) // 32]  # these turn most of the others away
-        held = np.asarray((_lifted(positions) @ self.planes[:, few] <= ceilings[few]).all(axis=1))
+        held = np.asarray((lifted(positions) @ self.planes[:, few] <= ceilings[few]).all(axis=1))
         likely = np.flatnonzero(held)
-        for block in _blocks(len(likely), len(self.margins)):
+        for block in blocks(len(likely), CACHED * len(self.margins)):
             rows = likely[block]
             held[rows] = (self.heights(positions[rows]) <= ceilings).all(axis=1)
         return held
@@ -89,7 +87,7 @@ class Hull:
         point in the hull. Heights are linear, so each facet bounds s from one side.
         """
         held = np.zeros(len(positions), dtype=bool)
-        for rows in _blocks(len(positions), len(self.margins)):
+        for rows in blocks(len(positions), CACHED * len(self.margins)):
             far, near = self.heights(added[rows]), self._reaches(positions[rows])
             least = (near / np.where(far > ARITHMETIC, far, np.inf)).max(axis=1, initial=0)
             share = least * (1 + 1e-14)
@@ -99,7 +97,7 @@ class Hull:
     def shadows(self, positions: Array) -> Shadows:
         size = len(self.planes)
         sides = np.zeros((SIDES[size - 2], size, len(positions)), dtype=np.float32)
-        for rows in _blocks(len(positions), self.ridges.shape[1] // 8):
+        for rows in blocks(len(positions), self.ridges.shape[1]):
             near = self._reaches(positions[rows])
             seen = near > 0
             owners, horizon = np.nonzero(seen[:, self.ridges[0]] != seen[:, self.ridges[1]])
@@ -128,10 +126,10 @@ class Shadows:
         return Shadows(self.hull, self.positions[rows], self.sides[:, :, rows])
 
     def _depths(self, positions: Array) -> Array:
-        lifted = _lifted(positions).astype(np.float32)
-        depths = lifted @ self.sides[0]
+        rows = lifted(positions).astype(np.float32)
+        depths = rows @ self.sides[0]
         for side in self.sides[1:]:
-            np.minimum(depths, lifted @ side, out=depths)
+            np.minimum(depths, rows @ side, out=depths)
         return np.asarray(depths + 1e-5)  # for the rounding of float32
 
     def each(self, positions: Array) -> Array:
@@ -152,7 +150,7 @@ class Shadows:
     def _cover(self, sets: Array) -> Array:
         covered, (_, each, size) = np.zeros(len(sets), dtype=bool), sets.shape
         count = len(self.positions)
-        for block in _blocks(len(sets) if count else 0, each * count):
+        for block in blocks(len(sets) if count else 0, CACHED * each * count):
             depths = (
                 self._depths(sets[block].reshape(-1, size)).reshape(-1, each, count).min(axis=1)
             )
@@ -180,12 +178,3 @@ def _surface(positions: Array) -> tuple[Array, Array, Array] | None:
     except QhullError:
         return None
     return hull.equations[:, :-1].copy(), hull.simplices, hull.neighbors
-
-
-def _lifted(positions: Array) -> Array:
-    return np.column_stack([positions, np.ones(len(positions))])
-
-
-def _blocks(count: int, width: int) -> Iterator[slice]:
-    step = max(AT_ONCE // max(width, 1), 8)
-    return (slice(start, start + step) for start in range(0, count, step))

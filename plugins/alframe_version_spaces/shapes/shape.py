@@ -11,13 +11,12 @@ import attrs
 import numpy as np
 
 import alframe
-from alframe.geometry import Array
+from alframe.geometry import Array, by_blocks
 from alframe_version_spaces.shapes.scale import Scale
 
 Test = Callable[[Array], Array]
 
 UNDECIDED = -1
-ROWS_AT_ONCE = 4096
 MOST_HELD_STEPS = 1024
 NEIGHBOURS, MOST_JUMPS = 24, 256
 
@@ -52,12 +51,14 @@ class Shape(alframe.Proof):
         return self.premise, self.scale.assumption
 
     def verdicts(self, points: Array) -> Array:
-        verdicts = np.full(len(points), UNDECIDED, dtype=np.int8)
-        for start in range(0, len(points) if len(self.points) else 0, ROWS_AT_ONCE):
-            block = np.asarray(points[start : start + ROWS_AT_ONCE], dtype=float)
-            rows = np.flatnonzero(self.scale.manifold.contains(block))
-            verdicts[start + rows] = self._verdicts(block[rows])
-        return verdicts
+        def proven(block: Array) -> Array:
+            verdicts = np.full(len(block), UNDECIDED, dtype=np.int8)
+            if len(self.points) and len(block):
+                inside = self.scale.manifold.contains(block)
+                verdicts[inside] = self._verdicts(block[inside])
+            return verdicts
+
+        return by_blocks(proven, points, width=128)
 
     def decides(self, lows: Array, highs: Array) -> Array:
         """A mask of the boxes, given by two corners, in which every point is proven."""

@@ -128,6 +128,8 @@ class SavedCauses(SavedFrame):
 def load(data: Any, size: int, width: int) -> SmoothRule | ScatterRule:
     """For a manifold with `size` coordinates, and points of `width` numbers."""
     form: Any = SavedCauses if isinstance(data, dict) and "causes" in data else SavedRegions
-    rule: SmoothRule | ScatterRule
-    rule = options.structure("the smooth rule", data, form, lambda saved: saved.rule(size, width))
-    return rule
+
+    def rule(saved: SavedCauses | SavedRegions) -> SmoothRule | ScatterRule:
+        return saved.rule(size, width)
+
+    return options.structure("the smooth rule", data, form, rule)
