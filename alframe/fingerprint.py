@@ -8,16 +8,19 @@ from __future__ import annotations
 import dis
 import functools
 import hashlib
+import importlib.util
 import logging
 import numbers
+import os
 import random
+import re
 import secrets
 import sys
 import sysconfig
 import threading
 import types
 from collections.abc import Iterable, Iterator
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
@@ -32,16 +35,21 @@ WITHOUT_DATA = (
     type(threading.RLock()),
 )
 WRITTEN_OUT = (str, numbers.Number, np.generic, PurePath, range, types.UnionType)
+ENDING = re.compile(r"\.[A-Za-z]\w*\Z")
+MOST_READ = 2**26  # bytes of a file. A larger one counts by its time
+LOOKS_UP = {"globals", "vars", "getattr", "eval", "query"}  # by names that stand in texts
 CACHED = type(functools.cache(len))
 
 
-def digest(*values: Any) -> str:
+def digest(*values: Any, files: bool = False) -> str:
     """A hash of functions, objects, arrays and plain data, which is the same in every process.
 
     Parameters
     ----------
     *values
         All that decides an oracle's answers. None of it can be read back from the hash.
+    files : bool
+        Whether a text or a path that names a file counts with that file's content.
 
     Returns
     -------
@@ -58,6 +66,8 @@ def digest(*values: Any) -> str:
     hasher = hashlib.sha256()
     try:
         for part in _parts(values, {}):
+            if isinstance(part, Path) and not (part := _content(part) if files else b""):
+                continue
             data = part if isinstance(part, bytes) else part.encode(errors="surrogatepass")
             hasher.update(b"%d:" % len(data) + data)
     except Exception:  # an object's own pickling may raise anything
@@ -65,13 +75,22 @@ def digest(*values: Any) -> str:
     return hasher.hexdigest()
 
 
-def _parts(value: Any, seen: dict[int, tuple[int, Any]]) -> Iterator[str | bytes]:
+def _content(path: Path) -> bytes:
+    if not os.path.isfile(path):  # noqa: PTH113  Path raises on text that is too long for a name
+        return b""
+    stat = path.stat()
+    return path.read_bytes() if stat.st_size <= MOST_READ else b"%d" % stat.st_mtime_ns
+
+
+def _parts(value: Any, seen: dict[int, tuple[int, Any]]) -> Iterator[str | bytes | Path]:
     if isinstance(value, bytes):
         yield value
     elif type(value) is np.ndarray and not (value.dtype.hasobject or value.dtype.names):
         yield from (f"{value.dtype}{value.shape}", value.tobytes())
     elif value is None or isinstance(value, WRITTEN_OUT):
         yield repr(value)
+        if isinstance(value, PurePath) or (isinstance(value, str) and ENDING.search(value[-9:])):
+            yield Path(value)
     elif isinstance(value, set | frozenset):  # whose order differs between processes
         yield from sorted(map(digest, value))
     elif id(value) in seen:
@@ -136,17 +155,27 @@ def _of_function(function: types.FunctionType) -> list[Any]:
     read = {name: cell.cell_contents for name, cell in cells if cell != types.CellType()}
     code: Any = function.__qualname__
     if not _is_library(function.__module__):
-        code, names = function.__code__, _names(function.__code__)
+        code = function.__code__
+        names = [name for each in _within(code) for name in each.co_names]
+        steps = [step for each in _within(code) for step in dis.get_instructions(each)]
+        if LOOKS_UP.intersection(names):
+            texts = (step.argval for step in steps if isinstance(step.argval, str))
+            names += re.findall(r"\w+", " ".join(texts))
         read |= {n: function.__globals__[n] for n in names if n in function.__globals__}
+        imported = (step.argval for step in steps if step.opname == "IMPORT_NAME")
+        read |= {n: importlib.import_module(n) for n in imported if not _is_library(n)}
+        read |= {f".{name}": value for name, value in vars(function).items()}
         for module in [m for m in read.values() if isinstance(m, types.ModuleType)]:
             if not _is_library(module.__name__):
                 read |= {f"{module.__name__}.{n}": vars(module).get(n) for n in names}
     return [code, function.__defaults__, function.__kwdefaults__, read]
 
 
-def _names(code: types.CodeType) -> list[str]:
-    inner = (const for const in code.co_consts if isinstance(const, types.CodeType))
-    return [*code.co_names, *(name for each in inner for name in _names(each))]
+def _within(code: types.CodeType) -> Iterator[types.CodeType]:
+    """The code, and that of the functions which it defines."""
+    yield code
+    for inner in (const for const in code.co_consts if isinstance(const, types.CodeType)):
+        yield from _within(inner)
 
 
 def _class_members(kind: type) -> dict[str, Any]:
@@ -161,5 +190,8 @@ def _is_library(module: str | None) -> bool:
     package = (module or "").partition(".")[0]
     if package in sys.stdlib_module_names or package == "alframe":
         return True
-    file = vars(sys.modules.get(package, types.ModuleType(""))).get("__file__") or ""
+    if package in sys.modules:
+        file = vars(sys.modules[package]).get("__file__") or ""
+    else:  # one that a function imports when it is called
+        file = getattr(package and importlib.util.find_spec(package), "origin", None) or ""
     return package != "__main__" and PurePath(file).is_relative_to(sysconfig.get_path("purelib"))

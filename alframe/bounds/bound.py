@@ -9,6 +9,8 @@ import attrs
 from alframe.geometry import Array
 from alframe.wording import Kind, Statement, rounded_down, rounded_up, values_text
 
+REPEATABLE = "a point always gets the same answer"
+
 
 @attrs.frozen(kw_only=True)
 class Bound:
@@ -56,6 +58,8 @@ class Verification(Bound):
     """How many checks the `n` points come from."""
     failed_corners: list[dict[str, Any]] = attrs.field(factory=list)
     """Of a window's worst corners, which are asked besides the sample, those that failed."""
+    of_another_oracle: bool = False
+    """Whether the oracle that was checked has another fingerprint than the study's."""
     contradiction: str | None = None
     """How the sample contradicts the result, whose bound is then withdrawn; or None."""
     pairs: list[tuple[Array, Any]] = attrs.field(factory=list, repr=False, eq=False)
@@ -77,9 +81,11 @@ class Verification(Bound):
         text = f"the error is at most {limit}: {count} random points were predicted wrongly or"
         if self.of == "failure":
             text = f"at most {limit} of the runs there fail: {count} failed or were"
-        text = f"With confidence {self.confidence:g}, {text} left unanswered"
+        premise = f"if {self.premise}, " * bool(self.premise)
+        text = f"With confidence {self.confidence:g}, {premise}{text} left unanswered"
         basis = [f"The points were drawn {self.scope}"] * (self.of == "failure")
         basis += [f"That counts all {self.n_checks:,} such checks"] * (self.n_checks > 1)
+        basis += ["The oracle was another than the study's"] * self.of_another_oracle
         basis += [f"A corner failed, at {values_text(x)}" for x in self.failed_corners]
         return Statement("checked", text, Kind.CONFIDENCE, ". ".join(basis))
 

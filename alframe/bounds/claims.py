@@ -25,9 +25,13 @@ def sample_seed(name: str, keys: Iterable[bytes]) -> int:
     return int.from_bytes(hashlib.sha256(b"".join([name.encode(), *keys])).digest()[:16])
 
 
-def settings_subject(spec: Iterable[Any], classes: Iterable[Any], points: Array) -> str:
+def settings_subject(
+    manifold: Manifold, spec: Iterable[Any], classes: Iterable[Any], points: Array
+) -> str:
     """Names how often runs fail at the settings that some points stand for."""
-    return digest(list(map(str, spec)), list(classes), np.unique(points + 0.0, axis=0))[:24]
+    distinct = np.unique(points + 0.0, axis=0)
+    values = [manifold.values(point) for point in distinct]  # a choice may change its number
+    return digest(list(map(str, spec)), list(classes), distinct, str(values))[:24]
 
 
 def predictions(rule: Rule, manifold: Manifold, points: Array) -> Array:

@@ -67,7 +67,6 @@ def report(
     data = result.as_dict() | {
         "mistakes": dict(result.mistakes),
         **_views(result),
-        "checks": [check.data() for check in result.checks],
         "suspects": _suspects(study, result),
         "files": written,
         "notes": [*result.notes, *missing],

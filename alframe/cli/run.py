@@ -24,6 +24,7 @@ from alframe.errors import OracleError
 from alframe.files.journal import Journal
 from alframe.loop.driver import learn
 from alframe.loop.learner import Learner
+from alframe.report.outcome import Status
 
 
 @app.command()
@@ -77,6 +78,8 @@ def run(
                 **study.settings,
             )
     except OracleError as error:
+        if error.result.status is Status.REFUTED:  # the oracle has changed, and disagrees
+            raise
         skipping = " `alframe skip` passes over an open question." * bool(error.learner.pending)
         raise OracleError(f"{error}\n{kept}{skipping}") from None
     except KeyboardInterrupt:

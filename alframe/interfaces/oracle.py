@@ -74,7 +74,7 @@ class Oracle(ABC):
 
         By default it covers the class's code, its attributes and all else that the code reads.
         """
-        return digest(self)
+        return digest(self, files=True)
 
     def has_only_changed_itself(self) -> bool:
         """After answering, whether a new `fingerprint` comes from its own writes, as to a counter.
@@ -134,7 +134,7 @@ class FunctionOracle(Oracle):
         return answer if query.spec or query.classes else as_label(answer)
 
     def fingerprint(self) -> str:
-        return digest(self.function, self.named)
+        return digest(self.function, self.named, files=True)
 
     def caption(self) -> str:
         function = self.function

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import weakref
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,6 +18,7 @@ from alframe.interfaces import Oracle, Reach
 from alframe.loop.ledger import Ledger
 from alframe.loop.old_checks import as_events
 from alframe.loop.setup import Setup
+from alframe.report.outcome import Outcome
 
 ENOUGH_TO_TELL = 3  # answers, of which a changed pool keeps at least one
 
@@ -29,6 +31,8 @@ class Archive:
         self.journal: Journal | None = None
         self.notes: list[str] = []
         """What the user should know of the stored run."""
+        self.results = weakref.WeakSet[Outcome]()
+        """Those that are still in use, which one check may withdraw together."""
         self.revision = 0
         """It rises when a check has changed the ledger, so that the learner replays it."""
 
@@ -111,7 +115,8 @@ class Archive:
     def __getstate__(self) -> dict[str, Any]:
         settings = attrs.evolve(self.setup.settings, examples=None, journal=None)
         journal = self.journal and Journal.own(self.journal)
-        return vars(self) | {
-            "setup": attrs.evolve(self.setup, settings=settings),
-            "journal": journal,
-        }
+        setup = attrs.evolve(self.setup, settings=settings)
+        return vars(self) | {"setup": setup, "journal": journal, "results": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, results=weakref.WeakSet())

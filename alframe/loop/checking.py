@@ -10,41 +10,24 @@ from collections.abc import Callable
 from typing import Any
 
 import attrs
-import numpy as np
 
 from alframe.analysis.window import Window
 from alframe.analysis.within import OneSetting, Within
-from alframe.bounds.bound import Verification
+from alframe.bounds.bound import REPEATABLE, Verification
 from alframe.bounds.claims import Claim, Passes, SmallError, sample_seed, settings_subject
 from alframe.bounds.sample import NO_ANSWER, Sample, SampleRecord
-from alframe.errors import Failure, OracleError, Quit, Skip, Undo
+from alframe.errors import AnswerError, Failure, OracleError, Quit, Skip, Undo
 from alframe.files.events import Event
 from alframe.geometry import Array
-from alframe.interfaces import Answer, Oracle, Query, Question, Role
+from alframe.interfaces import Answer, Oracle, Query, Question, Reach, Role
 from alframe.loop.answers import AnswerReader
 from alframe.loop.archive import Archive
 from alframe.loop.asking import MAX_FAILURES_IN_A_ROW, Workers, ask_oracle, cleaning_up
+from alframe.loop.past_checks import classifier_subject, heed_checks
 from alframe.options import require_two_classes
-from alframe.report.outcome import Outcome, Status
-from alframe.statistics import binomial, looks
-from alframe.wording import answer_text, counted, error_scope
-
-CONTRADICTS = 0.99  # the confidence with which a sample must go against a bound to withdraw it
-
-
-def checks_of(outcome: Outcome, archive: Archive) -> list[Verification]:
-    """What the latest check of each thing found, unless the oracle or the limits have changed."""
-    ledger, about = archive.ledger, (_error_subject(outcome, archive), _passing(outcome))
-    found = (r.outcome for r in ledger.checks.values() if r.position > ledger.oracle_changed_at)
-    return [Verification(**each["found"]) for each in found if each and each["about"] in about]
-
-
-def _error_subject(outcome: Outcome, archive: Archive) -> str:
-    return f"{sample_seed(f'{archive.setup.terms} {outcome.findings.seen}', ()):x}"
-
-
-def _passing(outcome: Outcome) -> str:
-    return settings_subject(outcome.findings.spec, outcome.findings.classes, np.zeros((1, 1)))
+from alframe.report.outcome import Outcome
+from alframe.statistics import looks
+from alframe.wording import error_scope
 
 
 class Check:
@@ -55,16 +38,22 @@ class Check:
         self._reader = AnswerReader(findings.classes, findings.spec)
         parts = findings.rule, findings.manifold, findings.density, 0.0
         self._claim: Claim = SmallError(*parts)
-        self._subject = self._about = _error_subject(outcome, archive)
         self._within: Within | None = None
-        if within is not None:
+        if within is None:
+            self._subject = classifier_subject(outcome, archive)
+        else:
             require_two_classes(findings.classes)
             is_ready = isinstance(within, Within)
             self._within = within if is_ready else OneSetting.at(findings.manifold, within)
-            self._claim, self._about = Passes(*parts, self._within.sample), _passing(outcome)
+            self._claim = Passes(*parts, self._within.sample)
             points, _ = self._claim.drawn(0, 0)
-            self._subject = settings_subject(findings.spec, findings.classes, points)
+            self._subject = settings_subject(
+                findings.manifold, findings.spec, findings.classes, points
+            )
         self._repeatable = findings.repeatable and within is None
+        """Whether a point at which the oracle failed is asked again."""
+        self._asks_once = self._repeatable and findings.manifold.reach is Reach.FINITE
+        """Whether one answer serves a row that is drawn twice."""
 
     def run(
         self,
@@ -81,10 +70,10 @@ class Check:
                 self._ask(oracle, self._open_questions(), workers, callback)
             except BaseException as error:
                 vars(error)["pairs"] = self._pairs(look)
-                self._withdraw_if_contradicted(look)
+                heed_checks(self._outcome, self._archive)
                 raise
-            found = self._found(confidence, self._withdraw_if_contradicted(look))
-            data = {"subject": self._subject, "about": self._about, "found": found.data()}
+            found = self._found(confidence, heed_checks(self._outcome, self._archive))
+            data = {"subject": self._subject, "oracle": fingerprint, "found": found.data()}
             self._archive.add(Event("looked", data=data), durable=False)
             return attrs.evolve(found, pairs=self._pairs(look))
 
@@ -103,7 +92,9 @@ class Check:
             record = self._record
             alike = [e for e in record.looks if (e["oracle"], e["end"] - e["start"]) == (oracle, n)]
             # Another release of a library may draw other points, of which the rule says otherwise.
-            if self._within or self._sample().is_as_recorded:
+            is_alike = self._within or self._sample().is_as_recorded
+            # An oracle that never answered, and has been mended, leaves nothing to count.
+            if is_alike and (record.given or record.looks[-1]["oracle"] == oracle):
                 if record.looks[-1] in alike and self._open_questions():
                     return record.looks[-1]
                 for look in alike if record.looks[-1]["oracle"] == oracle else ():
@@ -112,7 +103,8 @@ class Check:
                 start = max(record.points, default=-1) + 1
         points = f"{self._outcome.findings.seen} {secrets.randbits(63) if seed is None else seed}"
         look = {"subject": self._subject, "start": start, "end": start + n, "oracle": oracle}
-        look |= {"seed": seed, "points": sample_seed(points, ())}
+        look |= {"seed": seed, "points": sample_seed(points, ()), "within": bool(self._within)}
+        look |= {"space": self._archive.setup.space, "terms": self._archive.setup.terms}
         self._archive.add(Event("look", data=look), durable=False)
         return look
 
@@ -136,7 +128,7 @@ class Check:
     ) -> None:
         findings, alike = self._outcome.findings, collections.defaultdict(list)
         for question in questions:
-            alike[question.key if self._repeatable else question.tag].append(question)
+            alike[question.key if self._asks_once else question.tag].append(question)
         groups, told, failures = list(alike.values()), list[int](), 0
         todo = list(range(len(groups)))[::-1]
 
@@ -155,11 +147,10 @@ class Check:
                 todo.extend([query.id, *told[-1:]])
                 del told[-1:]
                 return
-            data = {"subject": self._subject, "crashed": bool(failure)}
-            draws = (
-                Event("draw", q.tag or 0, None, q.point, label, numbers) for q in groups[query.id]
-            )
-            self._archive.add(*(draw._replace(data=data) for draw in draws))
+            except (OracleError, AnswerError):  # or resuming would keep only the runs that end well
+                self._store(groups[query.id], None, None, crashed=True)
+                raise
+            self._store(groups[query.id], label, numbers, crashed=bool(failure))
             told.append(query.id)
             if callback and label is not None:
                 callback(query.point, self._reader.shown(label, numbers))
@@ -174,6 +165,11 @@ class Check:
                 take(query := queries(1)[0], functools.partial(ask_oracle, oracle, query))
             pool.run(lambda: queries(workers - len(pool.running)), take)
 
+    def _store(self, draws: list[Question], label: int | None, numbers: Any, crashed: bool) -> None:
+        data = {"subject": self._subject, "crashed": crashed}
+        events = (Event("draw", q.tag or 0, None, q.point, label, numbers) for q in draws)
+        self._archive.add(*(event._replace(data=data) for event in events))
+
     def _answers(self, look: dict[str, Any]) -> list[Answer]:
         """Those that a look has paid for, and then the corners'."""
         answers = self._record.answers
@@ -182,12 +178,12 @@ class Check:
 
     def _pairs(self, look: dict[str, Any]) -> list[tuple[Array, Any]]:
         answers = self._answers(look)
-        if self._repeatable:
+        if self._asks_once:
             answers = list({answer.question.key: answer for answer in answers}.values())
         return [(a.point, self._reader.shown(a.label, a.measurements)) for a in answers]
 
     def _found(self, confidence: float, contradiction: str | None) -> Verification:
-        """An oracle that seems changed may not be, so the limit allows for either."""
+        """Any change of the oracle may be real or not, so the limit allows for each."""
         record, findings, sample = self._record, self._outcome.findings, self._sample()
         sample.advance()
 
@@ -202,8 +198,11 @@ class Check:
             return limit, *now, len(record.looks) - first
 
         oracles = [look["oracle"] for look in record.looks]
-        own = max((k + 1 for k, each in enumerate(oracles) if each != oracles[-1]), default=0)
-        limit, mistakes, n, n_checks = max(map(since, {0, own}))
+        changes = [k for k, each in enumerate(oracles) if not k or each != oracles[k - 1]]
+        limit, mistakes, n, n_checks = max(map(since, changes))
+        is_reused = self._repeatable and bool(record.crashed & record.given.keys())
+        keys = {answer.question.key for answer in record.answers.values()}
+        is_reused |= self._asks_once and len(keys) < len(record.answers)
         scope = error_scope(findings.manifold, findings.density)
         if within := self._within:
             scope = "evenly from the window " * isinstance(within, Window) + within.caption
@@ -213,52 +212,10 @@ class Check:
             scope=scope,
             high=limit,
             confidence=confidence,
+            premise=REPEATABLE if is_reused else None,
             n=n,
             mistakes=mistakes,
             n_checks=n_checks,
             failed_corners=[findings.manifold.values(corner.point) for corner in corners],
             contradiction=contradiction,
         )
-
-    def _withdraw_if_contradicted(self, look: dict[str, Any]) -> str | None:
-        """The run takes the answers as examples, so that they count from now on."""
-        if not (answers := self._answers(look)) or not (found := self._contradiction(answers)):
-            return None
-        way_on = "Run the study again: it learns from these answers, and earns a new bound."
-        if found[1]:
-            way_on = "Run the study again with a version space that assumes less."
-        reason = f"a check has contradicted the bound: {found[0]}. {way_on}"
-        self._outcome.withdraw(Status.REFUTED, reason)
-        examples = [
-            Event("example", -1, Question(a.point, Role.EXAMPLE), None, a.label, a.measurements)
-            for a in answers
-        ]
-        data = {"terms": self._archive.setup.terms, "reason": reason, "of_proof": found[1]}
-        self._archive.add(*examples, Event("withdraw", data=data))
-        self._archive.revision += 1
-        return reason
-
-    def _contradiction(self, answers: list[Answer]) -> tuple[str, bool] | None:
-        """What goes against the result, and whether it does against a proof's assumption."""
-        outcome, findings, n = self._outcome, self._outcome.findings, len(answers)
-        points, labels = np.array([a.point for a in answers]), np.array([a.label for a in answers])
-        noise = findings.settings["noise"]
-        if findings.proof and not noise:
-            for row in np.flatnonzero(findings.proven(points) == 1 - labels):
-                shown = AnswerReader(findings.classes, ()).shown(int(labels[row]))
-                text = answer_text(findings.manifold, points[row], shown)
-                return f"the oracle gave {text}, against the proof", True
-        if outcome.confidence is None or self._within:
-            return None
-        n_failed, (low, high) = int(np.sum(labels == 0)), outcome.failure_bounds
-        least = binomial.lower_limit(n_failed, n, CONTRADICTS)
-        if not noise and (least > high or binomial.upper_limit(n_failed, n, CONTRADICTS) < low):
-            return f"{n_failed:,} of {counted(n, 'random point')} failed", False
-        if outcome.error_bound is None:
-            return None
-        wrong = int(np.sum(labels != findings.predicted(points)))
-        flips = noise if findings.proof else 0  # an estimate's bound counts them already
-        if binomial.lower_limit(wrong, n, CONTRADICTS) <= outcome.error_bound + flips:
-            return None
-        text = f"{wrong:,} of {counted(n, 'random point')} were predicted wrongly"
-        return f"{text}, where {outcome.error_bound:.3g} was claimed", bool(flips)

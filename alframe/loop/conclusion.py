@@ -11,7 +11,7 @@ import numpy as np
 
 from alframe import registry
 from alframe.analysis.findings import Findings
-from alframe.bounds.bound import Bound
+from alframe.bounds.bound import REPEATABLE, Bound
 from alframe.bounds.claims import sample_seed
 from alframe.classifier import Classifier, class_names
 from alframe.interfaces import Proof
@@ -29,8 +29,6 @@ from alframe.report.history import History
 from alframe.report.outcome import Status, Suspect
 from alframe.report.provenance import Provenance, component_text
 from alframe.wording import error_scope, scope
-
-REPEATABLE = "a point always gets the same answer"
 
 
 def conclude(

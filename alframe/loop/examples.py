@@ -17,6 +17,7 @@ from alframe.loop.ledger import Entry, Ledger
 from alframe.loop.setup import Setup
 from alframe.options import require_whole
 from alframe.tables import is_file_name, is_table
+from alframe.tables.memory import is_column
 
 
 class FileExamples(list[tuple[Any, Any]]):
@@ -35,7 +36,7 @@ def read_examples(setup: Setup, reader: AnswerReader) -> list[Event]:
     source, by_index = _source(given), hasattr(given, "items")
     if isinstance(given, FileExamples):
         by_index = given.by_index
-    elif is_table(given):
+    elif is_table(given) or _holds_columns(given):
         given, by_index = Logbook(setup.manifold, Labels(setup.classes, setup.spec)).read(given)
     for position, (place, answer) in enumerate(_pairs(setup, given)):
         try:
@@ -58,6 +59,11 @@ def read_examples(setup: Setup, reader: AnswerReader) -> list[Event]:
     return events
 
 
+def _holds_columns(given: Any) -> bool:
+    is_named = isinstance(given, Mapping) and given and all(isinstance(k, str) for k in given)
+    return bool(is_named) and all(map(is_column, given.values()))
+
+
 def _source(given: Any) -> str | None:
     if isinstance(given, FileExamples):
         return given.source
@@ -68,7 +74,7 @@ def _pairs(setup: Setup, given: Any) -> Iterator[tuple[Any, Any]]:
     if hasattr(given, "items") and setup.manifold.reach is Reach.FINITE:
         rows, _ = setup.manifold.listed_points() or ((), ())
         if hasattr(given, "iloc"):
-            given = _by_position(given.dropna(), setup.manifold.row_labels)
+            given = _by_position(given, setup.manifold.row_labels, len(rows))
         for index, answer in given.items():
             require_whole("the index of an example", index, 0, len(rows) - 1)
             yield rows[index], answer
@@ -83,8 +89,15 @@ def _pairs(setup: Setup, given: Any) -> Iterator[tuple[Any, Any]]:
             yield pair[0], pair[1]
 
 
-def _by_position(series: Any, labels: Any) -> Any:
+def _by_position(series: Any, labels: Any, count: int) -> Any:
     """A pandas Series goes by its table's index, which after a shuffle is not the row's number."""
+    if labels is None and len(series) == count and not series.index.is_monotonic_increasing:
+        raise ArgumentError(
+            "the Series of examples has a label for each row, but its index is in another order, "
+            "and the pool has no index. If it is in the pool's order, give "
+            "examples.reset_index(drop=True); if its index holds positions, examples.sort_index()"
+        )
+    series = series.dropna()
     if labels is None:
         return series
     if not (labels.is_unique and series.index.isin(labels).all()):

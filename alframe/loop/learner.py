@@ -6,7 +6,7 @@ import contextlib
 import os
 import secrets
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, Self
 
@@ -29,11 +29,13 @@ from alframe.interfaces import (
 from alframe.loop import stops
 from alframe.loop.answers import AnswerReader
 from alframe.loop.archive import Archive
+from alframe.loop.asking import as_oracle
 from alframe.loop.conclusion import conclude
 from alframe.loop.counts import FOR_LEARNING
 from alframe.loop.examples import read_examples, updates
 from alframe.loop.ledger import Ledger
 from alframe.loop.oracle_change import NOT_COMPARED
+from alframe.loop.past_checks import heed_checks
 from alframe.loop.result import Result
 from alframe.loop.run import Run
 from alframe.loop.settings import settings_among, suggesting_keywords
@@ -403,12 +405,12 @@ class Learner:
         self._replay()
         return self.query(latest if id is None else id)
 
-    def result(self, oracle: Oracle | None = None) -> Result:
+    def result(self, oracle: Oracle | Callable[[Array], Any] | None = None) -> Result:
         """Where the run stands. Later answers do not change it.
 
         Parameters
         ----------
-        oracle : Oracle, optional
+        oracle : callable or Oracle, optional
             It is not asked. If it is not the one whose answers the journal holds, the result
             claims no bound.
 
@@ -424,11 +426,14 @@ class Learner:
         >>> print(learner.result().status)
         running
         """
+        oracle = None if oracle is None else as_oracle(oracle, 1)
         caption = oracle_text(oracle) if oracle else self._oracle
         result = conclude(self._run, self._archive, self.done, caption, self._period)
         ledger = self._ledger
         if oracle and ledger.oracle not in (None, ledger.oracle_of(oracle.fingerprint())):
             result.withdraw(*stops.withdrawn(self._run) or (Status.RUNNING, NOT_COMPARED))
+        heed_checks(result, self._archive)  # one may have been killed before its end
+        self._archive.results.add(result)
         return result
 
     def close(self) -> None:
@@ -531,6 +536,6 @@ class Learner:
         asked = questions[query.id].point if 0 <= query.id < len(questions) else None
         if asked is None or not (asked is query.point or np.array_equal(asked, query.point)):
             raise ArgumentError("this query is not one that this learner asked")
-        if query.id not in self._ledger.open and query.id not in self._ledger.withdrawn:
+        if query.id not in self._ledger.open and query.id not in self._ledger.unasked:
             raise ArgumentError(f"query {query.id} is already answered; undo withdraws an answer")
         return query.id

@@ -32,7 +32,7 @@ class Ledger:
         self.entries: list[Entry] = []
         self.aside: list[Entry] = []  # stored, but without meaning in today's study
         self.open: dict[int, Question] = {}
-        self.withdrawn: set[int] = set()  # no longer asked, but an answer is still welcome
+        self.unasked: set[int] = set()  # no longer asked, but an answer is still welcome
         self.held: dict[int, Event] = {}  # answers that wait for earlier ones
         self.retried: set[int] = set()  # crashed in an earlier run, and have no answer yet
         self.tests: list[SampleRecord] = []  # each has spent its share of the risk
@@ -71,7 +71,7 @@ class Ledger:
             case "hold":
                 self.held[event.id] = event
             case "undo" | "reopen" | "retry":
-                self._withdraw(event)
+                self._reopen(event)
             case "retract":
                 self._remove(next(e for e in self.all_entries() if e.position == event.id))
             case "spent":
@@ -88,7 +88,6 @@ class Ledger:
                 self._draw(event, event.point)
             case "looked":
                 self.checks[data["subject"]].outcome = data
-                self.checks[data["subject"]].position = position
             case "withdraw":
                 self.withdrawal = data
                 if not self.test or self.test.data["terms"] == data["terms"]:
@@ -114,6 +113,7 @@ class Ledger:
             # A window's corners, which have negative numbers, must pass for this oracle too.
             record.answers = {k: a for k, a in record.answers.items() if k >= 0 or a.label != 1}
         record.looks.append(look)
+        record.position = self._length - 1
 
     def _draw(self, event: Event, point: Array) -> None:
         record, label = self.checks[event.data["subject"]], event.label
@@ -143,7 +143,7 @@ class Ledger:
         if event.kind == "ask":
             self.open[event.id] = question
         else:
-            self.withdrawn.add(event.id)
+            self.unasked.add(event.id)
             self._stale.add(event.id)
             self._outside.update([event.id] if event.aside else ())
         if question.role is Role.CHECK and question.tag is not None:
@@ -161,7 +161,7 @@ class Ledger:
             self.retried.discard(id)
         self.open.pop(id, None)
         self.held.pop(id, None)
-        self.withdrawn.discard(id)
+        self.unasked.discard(id)
         if id in self._draws:
             test, draw = self._draws[id]
             answer = Answer(asked, NO_ANSWER if entry.asked else entry.label)
@@ -179,7 +179,7 @@ class Ledger:
         else:
             self.entries.append(entry)
 
-    def _withdraw(self, event: Event) -> None:
+    def _reopen(self, event: Event) -> None:
         id = event.id
         for entry in [entry for entry in self.all_entries() if entry.id == id]:
             self.retried.update([id] if event.kind == "retry" and entry.failed else ())
@@ -191,10 +191,10 @@ class Ledger:
             test, draw = self._draws[id]
             test.answers.pop(draw, None)
         if event.kind == "undo":
-            self.withdrawn.update(self.open)
+            self.unasked.update(self.open)
             self.open = {}
         if id in self._stale:
-            self.withdrawn.add(id)
+            self.unasked.add(id)
         else:
             self.open = dict(sorted({**self.open, id: self.questions[id]}.items()))
 

@@ -22,11 +22,12 @@ def as_events(stored: Stored, setup: Setup) -> Iterator[Event]:
         answers, is_todays = check.pop("answers"), check["terms"] == setup.terms
         points = np.array([point for point, *_ in answers.values()])
         if is_todays and check["within"] and len(points) and (points == points[0]).all():
-            subject = settings_subject(setup.spec, setup.classes, points)
+            subject = settings_subject(setup.manifold, setup.spec, setup.classes, points)
             start, size = sizes[subject], check["n"] if "mistakes" in check else max(answers) + 1
             sizes[subject] += size
             look = {"start": start, "end": start + size, "oracle": None, "seed": None, "points": 0}
-            yield Event("look", data=look | {"subject": subject})
+            look |= {"subject": subject, "within": True, "space": setup.space, "terms": setup.terms}
+            yield Event("look", data=look)
             for number in range(size):
                 _, label, numbers = answers.get(number, (None, None, None))
                 data = {"subject": subject, "crashed": False}

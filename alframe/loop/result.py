@@ -23,7 +23,8 @@ from alframe.interfaces import Oracle
 from alframe.interfaces.rule import UNDECIDED
 from alframe.loop.archive import Archive
 from alframe.loop.asking import as_oracle
-from alframe.loop.checking import Check, checks_of
+from alframe.loop.checking import Check
+from alframe.loop.past_checks import shown_checks
 from alframe.options import require_number, require_whole
 from alframe.report import html, statements
 from alframe.report.outcome import Outcome
@@ -36,8 +37,8 @@ class Result(Outcome):
     """What a run has learned. Print it for a summary.
 
     It is data, which only `withdraw` changes. `report`, `as_dict` and `save_report` are views of
-    it, and the other methods work out what follows from its rule. Rows `X` may be a list, an array
-    or a table.
+    it and of the study's `checks`, and the other methods work out what follows from its rule. Rows
+    `X` may be a list, an array or a table.
     """
 
     _archive: Archive
@@ -45,7 +46,7 @@ class Result(Outcome):
     @property
     def checks(self) -> list[Verification]:
         """The latest limit from `check` on this classifier, and on each setting or window."""
-        return checks_of(self, self._archive)
+        return shown_checks(self, self._archive)
 
     def predict(self, X: Any) -> Prediction:
         """Each row's own answer where it has one, and else the classifier's label.
@@ -317,7 +318,8 @@ class Result(Outcome):
         oracle : callable, Oracle or str
             As for `learn`.
         n : int
-            How many points to draw. One that is left unanswered counts as a mistake.
+            How many points to draw. One that is left unanswered, or at which the oracle raises,
+            counts as a mistake.
         within : mapping or Window, optional
             Limit how often runs fail there, in place of the error. A mapping gives a value to each
             parameter, and that setting is repeated; parameters with a distribution may be left
@@ -325,8 +327,8 @@ class Result(Outcome):
         confidence : float
             The probability with which the limit holds.
         seed : int, optional
-            Repeats a check, at no cost. The points also depend on all that the classifier has seen,
-            so it is never checked on its own examples.
+            With the same `n` and oracle, it repeats a check at no cost. The first check's seed
+            chooses the points, together with all that the classifier has seen.
         workers : int
             How many points are asked at once.
         callback : callable, optional
@@ -393,7 +395,7 @@ class Result(Outcome):
         >>> result.as_dict()["status"]
         'certified'
         """
-        return as_dict(self)
+        return as_dict(self, self.checks)
 
     def save_report(self, path: str | os.PathLike[str], *, title: str | None = None) -> None:
         """Write the study as one HTML file, which needs no network. A notebook shows the same.

@@ -93,6 +93,12 @@ class Setup:
         )
         return hashlib.sha256(json.dumps(described).encode()).hexdigest()
 
+    @functools.cached_property
+    def space(self) -> str:
+        """A hash of what a point and its label mean."""
+        described = describe([self.manifold, self.classes, self.spec], digest=True)
+        return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:24]
+
     def context(self, seed: int) -> Context:
         settings = self.settings
         return Context(

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
+from alframe.bounds.bound import Verification
 from alframe.report import statements
 from alframe.report.outcome import Outcome
 
 
-def as_dict(result: Outcome) -> dict[str, Any]:
+def as_dict(result: Outcome, checks: Sequence[Verification]) -> dict[str, Any]:
     values = result.findings.manifold.values
     return {
         "status": str(result.status),
@@ -30,5 +32,6 @@ def as_dict(result: Outcome) -> dict[str, Any]:
             for point, label in result.conflict
         ],
         "notes": list(result.notes),
+        "checks": [check.data() for check in checks],
         "statements": [each._asdict() for each in statements.summary(result) if each.kind],
     }

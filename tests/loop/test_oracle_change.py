@@ -212,3 +212,35 @@ def test_a_fingerprint_is_the_same_in_every_process():
     command = [sys.executable, "-c", SCRIPT + "print(digest(oracle))"]
     runs = ({**os.environ, "PYTHONHASHSEED": seed} for seed in "12")
     assert len({subprocess.check_output(command, env=env) for env in runs}) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return x[0] > float(open('threshold.txt').read())",
+        "return x[0] > float(FILE.read_text())",
+        "import my_thresholds\n    return x[0] > my_thresholds.EDGE",
+        "return x[0] > oracle.edge",
+        "return x[0] > globals()['EDGE']",
+    ],
+)
+def test_files_imports_and_attributes_count_too(tmp_path, body):
+    script = f"""
+import pathlib, sys, alframe
+FILE, EDGE = pathlib.Path("threshold.txt"), float(sys.argv[1])
+def oracle(x):
+    {body}
+if "oracle.edge" in {body!r}:
+    oracle.edge = EDGE
+print(alframe.oracle("function", function=oracle).fingerprint())
+"""
+    (tmp_path / "study.py").write_text(script)
+
+    def fingerprint(edge):
+        (tmp_path / "threshold.txt").write_text(edge)
+        (tmp_path / "my_thresholds.py").write_text(f"EDGE = {edge}")
+        command = [sys.executable, "-B", "study.py", edge]
+        return subprocess.check_output(command, cwd=tmp_path)
+
+    assert fingerprint("0.3") == fingerprint("0.3") != fingerprint("0.8")

@@ -1,6 +1,9 @@
 """`Result.check`."""
 
+import functools
 import pickle
+import shutil
+import warnings
 
 import numpy as np
 import pytest
@@ -187,3 +190,63 @@ def test_a_reader_sees_that_crashes_have_spent_the_budget(tmp_path):
     same, more = (alframe.Learner(SQUARE, max_labels=n, journal=journal).result() for n in (20, 30))
     assert ran.n_labels < 20 and ran.status == "budget" and more.status == "running"
     assert (same.status, same.reason) == (ran.status, ran.reason)
+
+
+def test_a_check_of_one_choice_never_answers_for_another(tmp_path):
+    for choices, mistakes in ((["safe", "fast"], 0), (["fast", "safe"], 30)):
+        space = alframe.manifold("ranges", parameters={"mode": {"choices": choices}, "a": (0, 1)})
+        with warnings.catch_warnings(action="ignore"):
+            result = alframe.Learner(space, max_labels=0, journal=tmp_path / "j").result()
+        oracle = functools.partial(lambda x, names: names[int(x[0])] == "safe", names=choices)
+        check = result.check(oracle, 30, within={"mode": choices[0], "a": 0.5}, seed=0)
+        assert check.mistakes == mistakes
+
+
+def test_a_point_of_a_grid_is_asked_as_often_as_it_is_drawn():
+    space = alframe.manifold("ranges", parameters={"a": {"low": 0, "high": 9, "step": 1}})
+    result, calls = alframe.learn(space, lambda x: x[0] > 3, max_labels=8, seed=0), []
+    check = result.check(lambda x: calls.append(x) or x[0] > 3, 50)
+    assert len(calls) == 50 and check.premise is None
+
+
+def test_a_check_is_shown_only_for_what_it_tested(tmp_path):
+    def study(sd=1, **settings):
+        parameters = {"a": (0, 1), "b": {"distribution": "normal", "mean": 0, "sd": sd}}
+        space = alframe.manifold("ranges", parameters=parameters)
+        with warnings.catch_warnings(action="ignore"):
+            return alframe.learn(space, right, max_labels=8, journal=tmp_path / "j", **settings)
+
+    result = study(seed=0)
+    result.check(right, 20), result.check(right, 20, within={"a": 0.9})
+    assert [check.of for check in study().checks] == ["error", "failure"]
+    assert [check.of for check in study(chance=0.99).checks] == ["failure"]
+    assert study(sd=5).checks == []
+
+
+def test_a_run_that_raises_counts_when_the_check_resumes():
+    result, calls = alframe.learn(SQUARE, right, max_labels=8, seed=0), []
+
+    def oracle(x):
+        calls.append(x)
+        return 1 / (len(calls) != 5) > 0
+
+    with pytest.raises(alframe.OracleError):
+        result.check(oracle, 20, within=SETTING)
+    assert (result.check(oracle, 20, within=SETTING).mistakes, len(calls)) == (1, 20)
+
+
+def test_a_killed_check_withdraws_the_proof_for_every_result(tmp_path):
+    def killed(point, answer):
+        if not answer and point[0] > 0.5:
+            shutil.copy(tmp_path / "j", tmp_path / "killed")
+            raise alframe.Quit
+
+    settings = {"version_space": "polytope", "error": 0.01, "seed": 0}
+    with alframe.Learner(SQUARE, journal=tmp_path / "j", **settings) as learner:
+        while not learner.done:
+            learner.tell(query := learner.ask(), right(query.point))
+        first, second = learner.result(), learner.result()
+        first.check(lambda x: right(x) and x[0] < 0.7, 100, seed=0, callback=killed)
+    assert first.status == second.status == "refuted"
+    reader = alframe.Journal(tmp_path / "killed", read_only=True)
+    assert alframe.Learner(SQUARE, journal=reader, **settings).result().status == "refuted"

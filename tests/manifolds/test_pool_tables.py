@@ -283,3 +283,16 @@ def test_a_numeric_label_is_no_feature(name):
     rows = {"a": [1.0, 2.0, 4.0], "b": [3.0, 1.0, 2.0], name: [0, 1, 1]}
     assert alframe.manifold("pool", rows=rows).names == ("a", "b")
     assert alframe.manifold("pool", rows=rows, columns=["a", name]).names == ("a", name)
+
+
+def test_a_series_in_another_order_is_not_taken_for_positions():
+    table = pd.DataFrame({"x": [0.1, 0.2, 0.8, 0.9]}).iloc[::-1]
+    pool = alframe.manifold("pool", rows=table.to_numpy())
+    with pytest.raises(alframe.ArgumentError, match="reset_index"):
+        alframe.Learner(pool, examples=table.x > 0.5, max_labels=0)
+
+
+def test_examples_may_be_a_dict_of_columns():
+    pool = alframe.manifold("pool", rows={"x": [0.1, 0.2, 0.8, 0.9]})
+    learner = alframe.Learner(pool, examples={"x": [0.9], "label": ["yes"]}, max_labels=0)
+    assert [(x.tolist(), y) for x, y in learner.result().history.pairs] == [([0.9], True)]
