@@ -1,5 +1,7 @@
 """Find a yes/no boundary with few questions, and prove how wrong the answer can be."""
 
+from alframe.analysis.design.best import Best
+from alframe.analysis.design.space import DesignSpace
 from alframe.analysis.edges import Edge, Edges
 from alframe.analysis.failure import FailureProbability
 from alframe.analysis.findings import Prediction
@@ -77,6 +79,7 @@ __all__ = [
     "ArgumentError",
     "Axis",
     "Ball",
+    "Best",
     "Bound",
     "Cell",
     "Certificate",
@@ -85,6 +88,7 @@ __all__ = [
     "Curve",
     "Density",
     "DensityFunction",
+    "DesignSpace",
     "Directions",
     "Edge",
     "Edges",

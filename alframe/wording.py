@@ -9,9 +9,12 @@ import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from alframe import registry
 from alframe.geometry import Array
-from alframe.interfaces import Density, Manifold, Reach, names_of, random_columns
+from alframe.interfaces import Axis, Density, Manifold, Reach
+from alframe.interfaces.roles import Roles
 from alframe.options import printable
 
 MOST_CLASSES = 12
@@ -139,20 +142,39 @@ def _rounded(bound: float, rounding: str) -> str:
     )
 
 
-def scope(manifold: Manifold, density: Density) -> str:
-    """Over what a probability of failure is taken."""
+def scope(manifold: Manifold, density: Density, held: Mapping[int, float] | None = None) -> str:
+    """Over what a probability of failure is taken, with some columns `held`."""
+    held = held or {}
     if manifold.reach is Reach.FINITE or (
         not density.is_own_measure and density.listed_points(manifold)
     ):
         return "among the given rows, which says nothing of new ones"
     if not density.is_own_measure:
         return f"for points from the {registry.name_of(density)!r} density"
-    random = random_columns(manifold)
-    others = [name for column, name in enumerate(names_of(manifold)) if column not in random]
-    text = "under the parameters' distributions" if random else "on average over the space"
-    if random and others:
-        text += f" and on average over {shortened(', '.join(others), 80)}"
-    return text + ", given the constraints" * bool(len(manifold.inequalities[1]))
+    roles = Roles(manifold, frozenset(held))
+    others = shortened(", ".join(roles.names([k for k in roles.chosen if k not in held])), 80)
+    if roles.is_plain:
+        text = f"on average over {others or 'the rest' if held else 'the space'}"
+        text *= bool(others or not roles.axes)
+    else:
+        text = unit_scope(roles) + f" and on average over {others}" * bool(others)
+    settings = [k for k, axis in enumerate(roles.axes) if k in held or axis.count == 1]
+    axes = zip(roles.names(settings), settings, strict=True)
+    values = {n: roles.axes[k].setting.shown(held.get(k, _only(roles.axes[k]))) for n, k in axes}
+    parts = [f"at {shortened(values_text(values), 120)}"] * bool(values) + [text] * bool(text)
+    return ", ".join(parts + ["given the constraints"] * bool(len(manifold.inequalities[1])))
+
+
+def _only(axis: Axis) -> float:
+    return float(axis.nearest(np.zeros(1))[0])
+
+
+def unit_scope(roles: Roles) -> str:
+    """Over what the probability is taken that a unit fails."""
+    corners = shortened(", ".join(roles.names(roles.cornered)), 80)
+    parts = ["under the parameters' distributions"] * bool(roles.scattering)
+    parts += [f"at any corner of {corners}"] * bool(corners)
+    return " and ".join(parts) or "in a single run"
 
 
 def error_scope(manifold: Manifold, density: Density) -> str:

@@ -88,7 +88,7 @@ def stretches(findings: Findings, name: str, at: Any) -> tuple[Line, list[tuple[
     column = column_of(manifold, name)
     if axes[column].choices:
         raise ArgumentError(f"the choices of {name!r} have no order; give it a value in at")
-    line = Line(point_at(manifold, at, [name]), column, axes[column])
+    line = Line(point_at(manifold, at, [name]), column, axes[column], findings.is_derived)
     if at is not None and name in at:
         raise ArgumentError(f"{name!r} is the parameter that varies, so at must leave it out")
 

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 
+from alframe.analysis.every_run import EveryRun
 from alframe.analysis.findings import Findings
 from alframe.analysis.line import any_point, held_at
 from alframe.analysis.sampler import DEVIATIONS, Margin, Sampler, WeightedPoints
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, by_blocks
 from alframe.interfaces import Limit, Manifold, Rule
+from alframe.interfaces.roles import Roles
 from alframe.options import require_two_classes, unknown
-from alframe.wording import probability
+from alframe.wording import probability, scope
 
 FEW = 10  # failures, below which a count says little
 
@@ -40,6 +42,8 @@ class FailureProbability:
     """The predicted mass at which the oracle gives no answer. The top of `likely` includes it."""
     sampling_error: float = 0.0
     """The standard error that sampling the rule adds, as a share of the estimate."""
+    scope: str = ""
+    """Over what it is taken, in words."""
     note: str | None = None
     """Why the estimate says little, if so."""
 
@@ -50,48 +54,81 @@ class FailureProbability:
 
         return -float(ndtri(self.estimate))
 
+    def __float__(self) -> float:
+        return self.estimate
+
     def data(self) -> dict[str, Any]:
         """As JSON, which has no infinity."""
         index = self.reliability_index
         return attrs.asdict(self) | {"reliability_index": index if math.isfinite(index) else None}
 
-    def __repr__(self) -> str:
+    @property
+    def brief(self) -> str:
+        """The estimate and its likely range, in words."""
+        return self._text("")
+
+    def _text(self, index: str) -> str:
         low, high = map(probability, self.likely)
-        text = f"likely under {high}"
-        if self.estimate:
-            index = f" (reliability index {self.reliability_index:.2f})" * (self.estimate < 1)
-            span = f"{low} to {high}" if self.likely[0] else f"under {high}"
-            text = f"{probability(self.estimate)}{index}, likely {span}"
-        return ". ".join([f"{text}, by the model's own estimate", *self.remarks])
+        if not self.estimate:
+            return f"likely under {high}"
+        span = f"{low} to {high}" if self.likely[0] else f"under {high}"
+        return f"{probability(self.estimate)}{index}, likely {span}"
+
+    def __repr__(self) -> str:
+        index = f" (reliability index {self.reliability_index:.2f})" * (self.estimate < 1)
+        return ". ".join([f"{self._text(index)}, by the model's own estimate", *self.remarks])
 
     @property
     def remarks(self) -> list[str]:
         """The sentences that must go with the estimate."""
         missing = f"A share of {probability(self.unanswered)} is predicted to get no answer"
         missing += ", and the top of the range counts that as failing"
-        return [missing] * bool(self.unanswered) + ([self.note] if self.note else [])
+        scope = [f"It is taken {self.scope}"] * bool(self.scope)
+        return scope + [missing] * bool(self.unanswered) + ([self.note] if self.note else [])
 
 
 def find_failure(
-    findings: Findings, error: float | None, at: Any = None, limit: str | None = None
+    findings: Findings,
+    error: float | None,
+    at: Any = None,
+    limit: str | None = None,
+    changed: Callable[[Array], Array] | None = None,
 ) -> FailureProbability:
-    """`error` is the rule's, bounded or guessed. It stands in where it has no probabilities."""
+    """`error` is the rule's, bounded or guessed. It stands in where it has no probabilities.
+
+    With `changed`, it is that of points which are changed so, without a share for each limit.
+    """
     findings.require_answers()
     require_two_classes(findings.classes)
-    manifold, rule = findings.manifold, findings.rule
-    spec = findings.spec if findings.spec and tells_limits_apart(rule, manifold) else ()
+    manifold, held = findings.manifold, held_at(findings.manifold, at)
+    roles = Roles(manifold, frozenset(held))
+
+    def of_units(rule: Rule) -> Rule:
+        if not (roles.cornered or changed):
+            return rule
+        return EveryRun(rule, lambda points: roles.runs(changed(points) if changed else points))
+
+    rule, hints = of_units(findings.rule), findings.failed
+    is_told_apart = findings.spec and not changed and tells_limits_apart(rule, manifold)
+    spec = findings.spec if is_told_apart else ()
     chosen = None if limit is None else _named(findings, limit, bool(spec))
-    sampler = Sampler(manifold, findings.density, held_at(manifold, at), findings.failed)
+    # A part's score depends on its mean, so an answer's point says nothing of it.
+    sampler = Sampler(manifold, findings.density, held, None if roles.toleranced else hints)
     if rule.chance:
-        return _with_unanswered(_under_scatter(sampler, rule, spec, chosen), findings, sampler)
-    unknown_mass = 0.0
-    if not rule.has_probabilities:
+        failure = _under_scatter(sampler, rule, spec, chosen)
+    else:
+        failure = _without_scatter(sampler, rule, spec, chosen, _unknown_mass(findings, error, at))
+    answer_rule = findings.answer_rule and of_units(findings.answer_rule)
+    failure = _with_unanswered(failure, findings, sampler, rule, answer_rule)
+    return attrs.evolve(failure, scope=scope(manifold, findings.density, held))
+
+
+def _unknown_mass(findings: Findings, error: float | None, at: Any) -> float:
+    if not findings.rule.has_probabilities:
         # An error is a mean over the density, and says nothing of one slice.
-        unknown_mass = 1.0 if error is None or at else error
-    elif len(set(findings.answered.values())) == 1:
-        unknown_mass = 3 / (len(findings.answered) + 2)  # the rule of three
-    failure = _without_scatter(sampler, rule, spec, chosen, unknown_mass)
-    return _with_unanswered(failure, findings, sampler)
+        return 1.0 if error is None or at else error
+    is_one_sided = len(set(findings.answered.values())) == 1
+    return is_one_sided * 3 / (len(findings.answered) + 2)  # the rule of three
 
 
 def _without_scatter(
@@ -174,10 +211,14 @@ def _under_scatter(
 
 
 def _with_unanswered(
-    failure: FailureProbability, findings: Findings, sampler: Sampler
+    failure: FailureProbability,
+    findings: Findings,
+    sampler: Sampler,
+    rule: Rule,
+    answer_rule: Rule | None,
 ) -> FailureProbability:
     """A point without an answer may well fail, whatever the points around it do."""
-    manifold, rule, answer_rule = findings.manifold, findings.rule, findings.answer_rule
+    manifold = findings.manifold
     # Where runs scatter, one that crashed may have been a bad one, and its retry does not tell.
     mass = most = findings.unanswered.by_chance if rule.chance else 0.0
     if answer_rule:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
 import attrs
@@ -14,7 +14,7 @@ from alframe.analysis.unanswered import Unanswered
 from alframe.classifier import class_names
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, by_blocks
-from alframe.interfaces import Axis, Density, Limit, Manifold, Proof, Rule
+from alframe.interfaces import Answer, Axis, Density, Limit, Manifold, Proof, Rule, VersionSpace
 from alframe.interfaces.question import point_key
 from alframe.interfaces.rule import UNDECIDED
 from alframe.interfaces.spec import passes
@@ -56,6 +56,10 @@ class Findings:
     """Whether a point that has its answer would get the same one again."""
     seen: int
     """A digest of the points that the rule has seen."""
+    observed: Sequence[Answer]
+    """All the answers, with their measurements."""
+    is_derived: bool = False
+    """Whether the rule samples another at each point, as a design space does."""
     _analyses: dict[tuple[Any, ...], Any] = attrs.field(factory=dict, init=False, repr=False)
 
     @property
@@ -98,6 +102,25 @@ class Findings:
     def words(self) -> list[str]:
         """What each label is called in text."""
         return [str(name) for name in self.classes or ("no", "yes")]
+
+    @property
+    def modeller(self) -> VersionSpace:
+        """One that assumes nothing, for all that is learned besides the rule."""
+        return self.unanswered.version_space
+
+    def derived(self, manifold: Manifold, rule: Rule) -> Findings:
+        """Those of a rule that follows from this one, on a space where nothing was asked."""
+        context = attrs.evolve(self.unanswered.context, manifold=manifold)
+        nothing: dict[str, Any] = {"spec": (), "proof": None, "answered": {}, "observed": ()}
+        return attrs.evolve(
+            self,
+            manifold=manifold,
+            density=registry.density("uniform"),
+            rule=rule,
+            is_derived=True,
+            unanswered=Unanswered((), context, self.modeller, 0.0),
+            **nothing,
+        )
 
     def read(self, rows: Any) -> tuple[Findings, Array]:
         """A user's rows as points, and the findings that understand them."""

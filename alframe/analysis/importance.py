@@ -48,7 +48,8 @@ def find_importance(findings: Findings) -> dict[str, float]:
         )
         shares += (1 - shares.sum()) * _squared_normal(scores, scales, points, weights)
     ranked = np.argsort(-shares, kind="stable").tolist() if shares.any() else []
-    return {names_of(manifold)[column]: float(shares[column] / shares.sum()) for column in ranked}
+    names, shares = names_of(manifold), shares / (shares.sum() or 1)
+    return {names[column]: float(shares[column]) for column in ranked if axes[column].count != 1}
 
 
 def resampled(event: WeightedPoints, most: int, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -80,7 +81,7 @@ def _squared_normal(scores: Margin, scales: Scales, points: Array, weights: Arra
     """Each parameter counts in its own deviations, so that ranges and distributions compare."""
     slopes, lengths = np.zeros(points.shape), np.zeros(len(points))
     for nudge in NUDGES if len(points) else ():
-        for column in (*scales.ordered, *scales.random):
+        for column in (k for k in (*scales.ordered, *scales.random) if scales.axes[k].count != 1):
             (below, start), (above, end) = (
                 _moved(scales, points, column, s * nudge) for s in (-1, 1)
             )

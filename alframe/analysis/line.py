@@ -17,6 +17,7 @@ MOST_SCANNED = 4096  # steps that are all tried
 SCAN = 1025  # values tried along any other parameter
 SPLIT = 33  # values tried at once between two others
 RESOLUTION = 1e-12  # in positions
+ROUGH_SCAN, ROUGH_SPLIT, ROUGH_RESOLUTION = 257, 3, 1e-5
 CLEARANCE = 1e-9  # nearer a crossing, a prediction depends on how its block of rows is rounded
 
 
@@ -73,6 +74,8 @@ class Line:
     base: Array
     column: int
     axis: Axis
+    is_rough: bool = False
+    """For a rule that is costly to read."""
 
     def points(self, values: Array) -> Array:
         points = np.tile(self.base, (len(values), 1))
@@ -88,7 +91,9 @@ class Line:
         """Rising values from end to end, each of which the axis allows."""
         if 0 < self.axis.count <= MOST_SCANNED:
             return self.axis.value_at(np.arange(self.axis.count))
-        return np.unique(self.axis.nearest(np.linspace(-1, 1, SCAN)))
+        return np.unique(
+            self.axis.nearest(np.linspace(-1, 1, ROUGH_SCAN if self.is_rough else SCAN))
+        )
 
     def cleared(self, value: float, toward: float) -> float:
         """A value at a crossing, moved just so far that rounding cannot take it across."""
@@ -102,8 +107,9 @@ class Line:
     ) -> Array:
         """From `good`, which is of that kind, to `bad`: the last such value, and the next."""
         axis = self.axis
-        while axis.count or abs(axis.position(good) - axis.position(bad)) > RESOLUTION:
-            between = np.linspace(axis.position(good), axis.position(bad), SPLIT)
+        split, finest = (ROUGH_SPLIT, ROUGH_RESOLUTION) if self.is_rough else (SPLIT, RESOLUTION)
+        while axis.count or abs(axis.position(good) - axis.position(bad)) > finest:
+            between = np.linspace(axis.position(good), axis.position(bad), split)
             values = np.unique(axis.nearest(between))
             values = values[(min(good, bad) < values) & (values < max(good, bad))]
             if not len(values):

@@ -38,7 +38,7 @@ class Safest(NamedTuple):
     """
 
     values: dict[str, Any]
-    """The point by name."""
+    """The point by name. With random inputs or corners, it holds only the settings."""
     point: Array
     """The point as an array."""
     room: float
@@ -65,6 +65,10 @@ def find_safest(findings: Findings) -> Safest | None:
         if (own := search.measure(best)) >= NEARLY * room:
             point, room, source = best, own, "answered"
     return Safest(findings.manifold.values(point), point, min(room / 2, 1.0), source)
+
+
+def room_at(findings: Findings, point: Array) -> float:
+    return min(_Search(findings).measure(point) / 2, 1.0)
 
 
 class _Search:

@@ -58,6 +58,8 @@ class Verification(Bound):
     """How many checks the `n` points come from."""
     failed_corners: list[dict[str, Any]] = attrs.field(factory=list)
     """Of a window's worst corners, which are asked besides the sample, those that failed."""
+    of_units: bool = False
+    """Whether `n` counts units, each of which was run at all corners and fails with any."""
     of_another_oracle: bool = False
     """Whether the oracle that was checked has another fingerprint than the study's."""
     contradiction: str | None = None
@@ -80,7 +82,8 @@ class Verification(Bound):
         limit, count = rounded_up(self.high), f"{self.mistakes:,} of {self.n:,}"
         text = f"the error is at most {limit}: {count} random points were predicted wrongly or"
         if self.of == "failure":
-            text = f"at most {limit} of the runs there fail: {count} failed or were"
+            what = "units" if self.of_units else "runs"
+            text = f"at most {limit} of the {what} there fail: {count} failed or were"
         premise = f"if {self.premise}, " * bool(self.premise)
         text = f"With confidence {self.confidence:g}, {premise}{text} left unanswered"
         basis = [f"The points were drawn {self.scope}"] * (self.of == "failure")

@@ -15,6 +15,7 @@ from alframe.fingerprint import digest
 from alframe.geometry import Array, by_blocks
 from alframe.interfaces import Density, Manifold, Rule
 from alframe.interfaces.context import stream
+from alframe.interfaces.roles import Roles
 from alframe.sampling import shuffled
 
 ANY_LABEL = -1  # expected at a point that cannot be a mistake, and so is never asked
@@ -85,12 +86,18 @@ class Claim(ABC):
 
 @attrs.frozen(eq=False, slots=False)
 class Passes(Claim):
-    """Runs at the points that `within` draws seldom fail."""
+    """The units that `within` draws seldom fail. Each has a point for each corner, in a row."""
 
     within: Callable[[int, np.random.Generator], Array]
+    roles: Roles
+
+    @property
+    def block(self) -> int:
+        return 256 * len(self.roles.corners)
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        return shuffled(self.within, count, rng), np.ones(count, dtype=int)
+        runs = self.roles.runs(shuffled(self.within, count // len(self.roles.corners), rng))
+        return runs.swapaxes(0, 1).reshape(count, -1), np.ones(count, dtype=int)
 
 
 class SmallError(Claim):

@@ -70,7 +70,8 @@ class FailsSeldom(Claim):
         assert isinstance(manifold, NormalScores)
         scores = self.spread * rng.standard_normal((count, manifold.point_size))
         points = manifold.from_scores(scores)
-        return points, ~(np.abs(manifold.to_scores(points) - scores).max(axis=1) < RESOLVED)
+        misses = np.abs(manifold.to_scores(points) - scores)[:, manifold.random_columns]
+        return points, ~(misses.max(axis=1) < RESOLVED)
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
         if self.mass is None:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 # In the order that --help lists them.
 # isort: off
 from alframe.cli import demo, init, run, ask, tell, skip, undo, report, predict, edges  # noqa: F401
-from alframe.cli import window, importance, failure_modes  # noqa: F401
+from alframe.cli import window, best, importance, failure_modes  # noqa: F401
 from alframe.cli import check_sample, plugins, simulate, reproduce, new_plugin, check  # noqa: F401
 
 # isort: on

@@ -9,6 +9,7 @@ import typer
 from alframe.analysis.window import why_no_window
 from alframe.cli import arguments
 from alframe.cli.app import Exit, JsonFlag, StudyFile, Workers, app, emit, remark
+from alframe.cli.best import best_or_exit
 from alframe.cli.run import asking
 from alframe.cli.study import Study
 from alframe.cli.window import FailureBelow, Including, Proven
@@ -29,6 +30,10 @@ def check_sample(
     window: Annotated[
         bool, typer.Option("--window", help="Ask inside the window, and at its worst corners.")
     ] = False,
+    best: Annotated[
+        bool,
+        typer.Option("--best", help="Build units of the best design, and limit how many fail."),
+    ] = False,
     including: Including = None,
     proven: Proven = None,
     failure_below: FailureBelow = None,
@@ -46,8 +51,8 @@ def check_sample(
     With --window, the options of `alframe window` choose the same window as there. If a corner
     fails, the exit code is 1.
     """
-    if window and within:
-        raise ArgumentError("give --window or --within, not both")
+    if window + best + bool(within) > 1:
+        raise ArgumentError("give one of --window, --best and --within")
     if not window and (including or proven is not None or failure_below is not None):
         raise ArgumentError("the options that choose a window need --window")
     study = Study(path)
@@ -60,10 +65,11 @@ def check_sample(
         if window and not box:
             reason = why_no_window(result.findings, bool(values), proven)
             raise ArgumentError(f"there is no window: {reason}")
+        design = best_or_exit(result, {}, as_json) if best else None
         try:
             with asking(study):
                 how: dict[str, Any] = {"confidence": confidence, "seed": seed, "workers": workers}
-                check = result.check(oracle, n, within=box or setting, **how)
+                check = result.check(oracle, n, within=box or design or setting, **how)
         except BaseException as error:
             _write_answers(study, vars(error).get("pairs", []))
             raise

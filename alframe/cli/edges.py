@@ -14,7 +14,7 @@ from alframe.cli.study import Study
 from alframe.errors import ArgumentError
 from alframe.loop.result import Result
 from alframe.options import unknown
-from alframe.report.statements import footing
+from alframe.report.statements import design_footing, footing
 from alframe.tables.writing import Style, beside, passed_on
 
 COLUMNS = ("estimate", "yes", "no", "below", "above", "likely_low", "likely_high")
@@ -36,11 +36,13 @@ def edges(
 ) -> None:
     """Say where the label changes along one parameter, and what is proven on either side.
 
-    Every other parameter needs a value, from --at or from the file. A table has a row for each
-    crossing. `estimate` is where the predicted label changes, and `below` and `above` are the
-    labels on its two sides. `yes` and `no` are the nearest proven values, whose proof rounding may
-    undo. `likely_low` and `likely_high` are the model's own 95% range. `note` says why a row has
-    no result, or how far the doubt reaches where no edge was found.
+    Every other setting needs a value, from --at or from the file. Random inputs and corners that
+    have none are left to vary, and the edges are then those of the design space.
+
+    A table has a row for each crossing. `estimate` is where the predicted label changes, and
+    `below` and `above` are the labels on its two sides. `yes` and `no` are the nearest proven
+    values, whose proof rounding may undo. `likely_low` and `likely_high` are the model's own 95%
+    range. `note` says why a row has no result, or how far the doubt reaches if it has no edge.
     """
     study = Study(path)
     if not study.manifold.box_axes:
@@ -53,7 +55,8 @@ def edges(
     if rows:
         _tabulate(study, result, name, given, rows, outputs, output, as_json)
         return
-    if lacking := [each for each in study.points.names if each not in (name, *given)]:
+    settings = result.roles.names(result.roles.chosen)
+    if lacking := [each for each in settings if each not in (name, *given)]:
         raise ArgumentError(f"give --at {lacking[0]}=VALUE, or a file of operating points")
     found, note = _crossings(study, result, name, given)
     if output:
@@ -64,7 +67,11 @@ def edges(
     real = [crossing for crossing in found if crossing["estimate"] is not None]
     data = {"status": str(result.status), "edges": real, "note": note}
     lines = [line for crossing in found for line in _sentences(study, name, crossing)]
-    emit(as_json, data, "\n".join([*lines, *filter(None, [note]), _footing(result, found)]))
+    emit(
+        as_json,
+        data,
+        "\n".join([*lines, *filter(None, [note]), _footing(result, found, [name, *given])]),
+    )
 
 
 def _crossings(
@@ -75,7 +82,7 @@ def _crossings(
     if found := result.edges(name, at=study.points.named(at)):
         rows = ((e.estimate, e.yes, e.no, word(e.below), word(e.above), *e.likely) for e in found)
         return [dict(zip(COLUMNS, row, strict=True)) for row in rows], None
-    _, pieces = stretches(result.findings, name, study.points.named(at))
+    _, pieces = stretches(result._along(name, at), name, study.points.named(at))
     only = next(label for label, _ in pieces if label != OUTSIDE)
     label = word((study.answers.classes or (False, True))[only])
     return [dict.fromkeys(COLUMNS) | {"below": label, "above": label}], found.caveat
@@ -94,7 +101,9 @@ def _sentences(study: Study, name: str, crossing: Crossing) -> Iterator[str]:
             yield f"  nearest proven {study.answers.word(label)}: {name} = {value!r}"
 
 
-def _footing(result: Result, found: list[Crossing]) -> str:
+def _footing(result: Result, found: list[Crossing], given: list[str]) -> str:
+    if not result._is_plain(given):
+        return design_footing(result._allowed(None, given))
     proven = (crossing[side] is not None for crossing in found for side in ("yes", "no"))
     return footing(result, any(proven))
 
@@ -112,7 +121,9 @@ def _tabulate(
     table = study.points.table(path)
     if twice := [each for each in given if table.has(each)]:
         raise ArgumentError(f"{path} has a column {twice[0]!r}, so --at must leave it out")
-    if not (others := [each for each in study.points.names if each not in (name, *given)]):
+    settings = result.roles.names(result.roles.chosen)
+    others = [each for each in study.points.names if each in settings or table.has(each)]
+    if not (others := [each for each in others if each not in (name, *given)]):
         raise ArgumentError(f"no parameter is left to take from {path}; leave the file out")
     numbers = study.points.numbers(table, others)
     header, rows, style = passed_on(table, output)
@@ -135,7 +146,8 @@ def _tabulate(
         outputs.write_table(output, header, lines, style)
     if faults:
         remark(f"warning: {len(faults):,} of the rows have only a note. {faults[0]}")
+    text = _footing(result, everything, [name, *given, *others])
     if as_json or output:
-        emit(as_json, {"status": str(result.status), "rows": data}, _footing(result, everything))
+        emit(as_json, {"status": str(result.status), "rows": data}, text)
     else:
-        remark(_footing(result, everything))
+        remark(text)

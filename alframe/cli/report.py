@@ -17,7 +17,7 @@ from alframe.errors import ArgumentError
 from alframe.files import classifiers
 from alframe.files.logbook import Row
 from alframe.loop.result import Result
-from alframe.report import html
+from alframe.report import html, statements
 from alframe.report.history import History
 
 REPORT = (
@@ -50,12 +50,13 @@ def report(
     history.csv has each answer with its point, `label`, `role`, the `bound` and `estimate` read by
     then, the question's `id` and all measurements. It can be another study's examples. In a refuted
     run, its bounds are those that were withdrawn. The plots need the extra `plot`, and --at says
-    where to slice the region.
+    where to slice the region. With random inputs or corners, the probability of failure and the
+    tolerances are then those of that design.
     """
     study = Study(path)
     held = study.points.named(arguments.given(study.points, at))
     result = study.result()
-    outputs, text = Outputs(study, "report", force), result.report()
+    outputs, text = Outputs(study, "report", force), result.report(held)
     if output and output.suffix.lower() in (".html", ".htm") and not output.is_dir():
         outputs.require_free(output)
         outputs.write(contents := {output: html.page(result, result.checks, study.name, held)})
@@ -66,6 +67,7 @@ def report(
     written = list(map(str, contents))
     data = result.as_dict() | {
         "mistakes": dict(result.mistakes),
+        "failure_probability": (failure := statements.failure_at(result, held)) and failure.data(),
         **_views(result),
         "suspects": _suspects(study, result),
         "files": written,
@@ -83,7 +85,7 @@ def _write_folder(
     page, summary, history, *optional = (folder / name for name in REPORT)
     contents: Contents = {
         page: html.page(result, result.checks, study.name, at),
-        summary: f"{result.report()}\n".encode(),
+        summary: f"{result.report(at)}\n".encode(),
         history: study.logbook.content(history, list(_history(study, result.history))),
     }
     missing = [*_save(result, optional[0], contents), *_plot(result, at, optional[1:], contents)]
@@ -155,7 +157,7 @@ def _plot(
     contents[history] = _png(figure)
     figure = Figure(layout="constrained")
     try:
-        draw_slices(result, slices_of(result, at), figure)
+        draw_slices(slices_of(result, at, of_settings=True), figure)
     except ArgumentError as error:
         if at:
             raise

@@ -11,6 +11,7 @@ from typing import Any, Protocol, runtime_checkable
 import attrs
 
 from alframe import registry
+from alframe.analysis.design.goal import read_goal
 from alframe.cli.sections import Section, Sections, read_sections
 from alframe.errors import ArgumentError, JournalError, PluginError
 from alframe.files.journal import Journal
@@ -48,8 +49,10 @@ class TakesFiles(Protocol):
 class Study:
     """A study file, read. Its oracle is built only on request, and nothing is run."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, measured: str | None = None) -> None:
+        """`measured` is a further column to read from its examples."""
         require_file(path)
+        self._measured = measured
         self.path = path
         self.name = path.stem if path.suffix.lower() == ".toml" else path.name
         self.inputs = [path]
@@ -80,6 +83,7 @@ class Study:
             read_spec(settings.get("spec")),
             (str(oracle.get("no", "no")), str(oracle.get("yes", "yes"))),
             self.decimal,
+            self._measured or read_goal(settings.get("design", {})).measurement,
         )
         self.manifold: Manifold = self._build("manifold", sections.manifold)
         if sections.density is not None:
@@ -122,6 +126,8 @@ class Study:
 
     def result(self) -> Result:
         """Where the study stands. It can be read while another process runs it."""
+        if self.settings["examples"] and not self.journal.exists():
+            return Learner(self.manifold, **self.settings).result()
         self.require_journal()
         oracle = None
         with contextlib.suppress(ArgumentError):  # it has none, or none that can be built here

@@ -25,6 +25,8 @@ class Labels:
     two_names: tuple[str, str] = ("no", "yes")
     """For no and yes, where there are no classes."""
     decimal: str | None = None
+    objective: str | None = None
+    """A measurement that has no limit, and that a table may hold too."""
 
     @property
     def measured(self) -> list[str]:

@@ -102,7 +102,11 @@ class Logbook:
         has_cells = all(map(table.has, self._points.names))
         by_index = self._manifold.reach is Reach.FINITE and table.has(self._index) and not has_cells
         used = [label or LABEL, *(name for names in columns.values() for name in names)]
-        rows, pairs = list(answers), []
+        rows, pairs, objective = list(answers), [], self._answers.objective
+        if objective and objective not in (*columns, *self._taken) and table.has(objective):
+            for row, numbers in enumerate(table.measured(objective)):
+                if numbers and isinstance(answers.get(row), dict):
+                    answers[row][objective] = numbers
         part = table.take(rows)
         points, causes = (self._listed(part), {}) if by_index else self._points.points(part, used)
         for k, (row, point) in enumerate(zip(rows, points, strict=True)):

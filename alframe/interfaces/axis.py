@@ -29,6 +29,8 @@ class Axis:
     """Whether positions are even in the logarithm."""
     unit: str | None = attrs.field(default=None, kw_only=True, eq=False)
     """What its values are measured in, such as "mm"."""
+    every: bool = attrs.field(default=False, kw_only=True)
+    """Whether it is a corner: a condition that one unit must pass at all its values."""
 
     @staticmethod
     def spanning(axes: Sequence[Axis]) -> Axis:
@@ -45,6 +47,15 @@ class Axis:
     def choices(self) -> tuple[str, ...]:
         """The names that the numbers 0, 1, ... stand for, if so. They have no order."""
         return ()
+
+    @property
+    def setting(self) -> Axis:
+        """That of what a user chooses. For a part with a tolerance it is the mean's."""
+        return self
+
+    def shown(self, value: float) -> Any:
+        """The value as an oracle gets it."""
+        return self.choices[int(value)] if self.choices else value
 
     @property
     def top(self) -> Any:

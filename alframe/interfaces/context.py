@@ -18,7 +18,7 @@ from alframe.interfaces.spec import Limit
 from alframe.sampling import shuffled
 
 # Streams of the learner's own, clear of the small keys that version spaces choose.
-PROBES, TURN, TEST = range(2**31, 2**31 + 3)
+PROBES, TURN, TEST, DESIGN = range(2**31, 2**31 + 4)
 
 
 def stream(seed: int, *key: int) -> np.random.Generator:

@@ -103,8 +103,15 @@ class Manifold(ABC):
 
     @property
     def inequalities(self) -> tuple[Array, Array]:
-        """Linear constraints that cut the box: each point has ``rows @ point <= limits``."""
+        """Linear constraints that cut the box: each point has ``rows @ point <= limits``.
+
+        Of a part with a tolerance they limit the mean.
+        """
         return np.zeros((0, self.point_size)), np.zeros(0)
+
+    def at(self, values: Mapping[int, float]) -> Manifold:
+        """The space of one design, in which the settings have these values, by column. Optional."""
+        raise ArgumentError("at needs a space of ranges, whose settings can be held")
 
     # The own measure.
 

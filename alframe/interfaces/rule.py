@@ -49,6 +49,20 @@ class Rule(ABC):
         leave, negative where it fails, in units that can be compared between limits. Optional."""
         return None
 
+    def lowered(self, manifold: Manifold, points: Array, deviations: float) -> Array:
+        """The scores of two classes, less so many of their standard deviations.
+
+        Where a score is the least of several smooth parts, a column for each helps a search. By
+        default there is one, whose deviation follows from the `probabilities`.
+        """
+        scores = np.clip(np.nan_to_num(self.scores(manifold, points), nan=-1e30), -1e30, 1e30)
+        if deviations and self.has_probabilities:
+            from scipy.special import ndtri
+
+            deviates = -ndtri(np.maximum(self.probabilities(manifold, points).min(axis=1), 1e-300))
+            scores = scores - deviations * np.abs(scores) / np.maximum(deviates, 1e-6)
+        return np.asarray(scores[:, None])
+
     def fail_rates(self, manifold: Manifold, points: Array, deviations: float = 0) -> Array | None:
         """Where answers scatter, the share of runs that is predicted to fail. Optional.
 

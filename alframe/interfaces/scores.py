@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -37,11 +38,12 @@ class NormalScores(Manifold):
         return True
 
     @abstractmethod
-    def from_scores(self, scores: Array, held: Mapping[int, float] | None = None) -> Array:
+    def from_scores(self, scores: Array, held: Mapping[int, Any] | None = None) -> Array:
         """The point for each row of scores.
 
         The columns in `held` take those values whatever their scores are, and the others follow
-        their distribution given these.
+        their distribution given these. Each value is a number, or an array with one for each row.
+        A part with a tolerance scatters around its value, as its score says.
         """
 
     @abstractmethod

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, ClassVar
 
 from alframe.errors import ArgumentError
+from alframe.geometry import Array
 from alframe.interfaces.context import Context
 from alframe.interfaces.hypotheses import Hypotheses
 from alframe.interfaces.manifold import Manifold, Reach
@@ -43,6 +44,15 @@ class VersionSpace(ABC):
         `search` and `per_factor`. The first two count only if its hypotheses are `Proving`.
         """
         return "tolerance", "audit"
+
+    def regression(
+        self, manifold: Manifold, points: Array, numbers: Array
+    ) -> Callable[[Array, float], Array]:
+        """A model of a measurement, for a design's objective. The learner uses that of ``smooth``.
+
+        At any points it gives the value, plus so many of its standard deviations.
+        """
+        raise ArgumentError(f"{type(self).__name__} models no measurement")
 
     @classmethod
     def load_rule(cls, manifold: Manifold, data: Any) -> Rule:

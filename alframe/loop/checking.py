@@ -45,11 +45,13 @@ class Check:
             require_two_classes(findings.classes)
             is_ready = isinstance(within, Within)
             self._within = within if is_ready else OneSetting.at(findings.manifold, within)
-            self._claim = Passes(*parts, self._within.sample)
+            self._claim = Passes(*parts, self._within.sample, self._within.roles)
             points, _ = self._claim.drawn(0, 0)
             self._subject = settings_subject(
                 findings.manifold, findings.spec, findings.classes, points
             )
+        self._runs = len(self._within.roles.corners) if self._within else 1
+        """For each unit."""
         self._repeatable = findings.repeatable and within is None
         """Whether a point at which the oracle failed is asked again."""
         self._asks_once = self._repeatable and findings.manifold.reach is Reach.FINITE
@@ -65,7 +67,7 @@ class Check:
         callback: Callable[[Array, Any], object] | None,
     ) -> Verification:
         with self._archive.writing(), self._archive.meeting(oracle) as fingerprint:
-            look = self._look(n, seed, fingerprint)
+            look = self._look(n * self._runs, seed, fingerprint)
             try:
                 self._ask(oracle, self._open_questions(), workers, callback)
             except BaseException as error:
@@ -100,7 +102,7 @@ class Check:
                 for look in alike if record.looks[-1]["oracle"] == oracle else ():
                     if seed is not None and look["seed"] == seed:
                         return look
-                start = max(record.points, default=-1) + 1
+                start = (max(record.points, default=-1) // self._runs + 1) * self._runs
         points = f"{self._outcome.findings.seen} {secrets.randbits(63) if seed is None else seed}"
         look = {"subject": self._subject, "start": start, "end": start + n, "oracle": oracle}
         look |= {"seed": seed, "points": sample_seed(points, ()), "within": bool(self._within)}
@@ -188,8 +190,10 @@ class Check:
         sample.advance()
 
         def counts(start: int, end: int) -> tuple[int, int]:
-            mistakes = sum(start <= number < end for number in sample.mistaken)
-            return mistakes + max(end - max(sample.n, start), 0), end - start
+            """Of units, each of which fails with any of its runs."""
+            numbers = [*sample.mistaken, *range(sample.n, end)]
+            failed = {number // self._runs for number in numbers if start <= number < end}
+            return len(failed), (end - start) // self._runs
 
         def since(first: int) -> tuple[float, int, int, int]:
             start, end = record.looks[first]["start"], record.looks[first]["end"]
@@ -206,6 +210,8 @@ class Check:
         scope = error_scope(findings.manifold, findings.density)
         if within := self._within:
             scope = "evenly from the window " * isinstance(within, Window) + within.caption
+            if self._runs > 1:
+                scope += f", and each was run at {self._runs} corners"
         corners = (answer for k, answer in record.answers.items() if k < 0 and answer.label != 1)
         return Verification(
             of="failure" if within else "error",
@@ -216,6 +222,7 @@ class Check:
             n=n,
             mistakes=mistakes,
             n_checks=n_checks,
+            of_units=self._runs > 1,
             failed_corners=[findings.manifold.values(corner.point) for corner in corners],
             contradiction=contradiction,
         )

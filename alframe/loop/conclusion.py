@@ -81,6 +81,7 @@ def conclude(
             Suspect(answer.id, answer.point, shown(answer.label))
             for answer in hypotheses.suspects(whole, evidence.refutation)
         ),
+        goal=setup.goal,
         provenance=Provenance(
             version_space=component_text(setup.version_space),
             oracle=oracle,
@@ -96,6 +97,7 @@ def conclude(
             spec=setup.spec,
             proof=proof,
             answered=answered,
+            observed=tuple(whole),
             informed=any(not entry.skipped for entry in run.ledger.entries),
             unanswered=evidence.attempts.unanswered,
             settings=settings.plain | {"seed": evidence.context.seed},

@@ -31,6 +31,8 @@ def learn(
     error: float | None = None,
     failure_below: float | None = None,
     max_labels: int | None = None,
+    design: Mapping[str, Any] | None = None,
+    at: Mapping[str, Any] | None = None,
     spec: Mapping[str, Any] | None = None,
     classes: Sequence[str | int | float] | None = None,
     chance: float | None = None,

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from alframe.analysis.design.goal import Goal
 from alframe.errors import ArgumentError, OutsideError
 from alframe.files.events import Event
 from alframe.files.labels import Labels
@@ -37,7 +38,8 @@ def read_examples(setup: Setup, reader: AnswerReader) -> list[Event]:
     if isinstance(given, FileExamples):
         by_index = given.by_index
     elif is_table(given) or _holds_columns(given):
-        given, by_index = Logbook(setup.manifold, Labels(setup.classes, setup.spec)).read(given)
+        labels = Labels(setup.classes, setup.spec, objective=(setup.goal or Goal()).measurement)
+        given, by_index = Logbook(setup.manifold, labels).read(given)
     for position, (place, answer) in enumerate(_pairs(setup, given)):
         try:
             question = Question(setup.point(place, f"example {position}"), Role.EXAMPLE)

@@ -16,8 +16,9 @@ from alframe.bounds.sample import SampleRecord
 from alframe.errors import ArgumentError
 from alframe.files.events import Event
 from alframe.geometry import Array, by_blocks
-from alframe.interfaces import NormalScores, Rule, random_columns
+from alframe.interfaces import NormalScores, Rule
 from alframe.interfaces.context import TEST
+from alframe.interfaces.roles import Roles
 from alframe.interfaces.rule import UNDECIDED
 from alframe.loop.schedule import (
     FEWEST_ANSWERS,
@@ -210,7 +211,7 @@ class FailureTests(Schedule):
             return False
         if self._context.tolerance:  # the answers that the bound is about need not be convex then
             return False
-        is_random = len(random_columns(manifold)) == manifold.point_size
+        is_random = manifold.box_axes is not None and not Roles(manifold).chosen
         return is_random and isinstance(manifold, NormalScores) and not manifold.is_constrained
 
     @property

@@ -27,6 +27,7 @@ from alframe.interfaces import (
     VersionSpace,
 )
 from alframe.loop import stops
+from alframe.loop.aiming import require_objective
 from alframe.loop.answers import AnswerReader
 from alframe.loop.archive import Archive
 from alframe.loop.asking import as_oracle
@@ -65,6 +66,13 @@ class Learner:
     max_labels : int, optional
         Never take more answers than this, with those of a check, the audit and votes. `learn`
         counts the oracle's skips and failures against it too.
+    design : mapping, optional
+        Aims the questions. ``{"failure_below": p}`` seeks all settings whose units fail so seldom.
+        With ``"minimize"`` or ``"maximize"`` and the name of a measurement or a setting, it seeks
+        the best of them, and ``{"minimize": "failure_probability"}`` seeks the highest yield. It
+        needs `max_labels`. A measurement's name is checked at the first run that gives numbers.
+    at : mapping, optional
+        With `failure_below`, the settings of the one design that is to be bounded.
     spec : mapping, optional
         Limits on measurements, such as ``{"delay": {"max": 6e-10, "unit": "s"}}``. An answer then
         maps each name to a number or an array, and is a yes if all keep their limits. NaN fails.
@@ -135,6 +143,8 @@ class Learner:
         error: float | None = None,
         failure_below: float | None = None,
         max_labels: int | None = None,
+        design: Mapping[str, Any] | None = None,
+        at: Mapping[str, Any] | None = None,
         spec: Mapping[str, Any] | None = None,
         classes: Sequence[str | int | float] | None = None,
         chance: float | None = None,
@@ -171,6 +181,7 @@ class Learner:
             archive.add(*(event._replace(kind="tell") for _, event in held), durable=False)
             archive.add(*updates(setup, given, self._ledger))
             self._latest_run = Run(archive)
+            require_objective(self._run)
             if self._run.schedule and archive.is_writable:
                 self._run.schedule.warn_of_cost()
             self._begin_test_if_due()

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import attrs
 import numpy as np
 
+from alframe.analysis.design.best import Best, why_none_is_allowed
+from alframe.analysis.design.goal import Goal, read_goal
+from alframe.analysis.design.space import DesignSpace
 from alframe.analysis.edges import Edges, find_edges
 from alframe.analysis.failure import FailureProbability, find_failure
 from alframe.analysis.findings import Prediction
-from alframe.analysis.window import Window, find_window
+from alframe.analysis.line import held_at
+from alframe.analysis.window import Window
 from alframe.analysis.within import Within
 from alframe.bounds.bound import Verification
 from alframe.errors import ArgumentError
 from alframe.files.atomic import write_atomically
 from alframe.geometry import Array, by_blocks
-from alframe.interfaces import Oracle
+from alframe.interfaces import Oracle, names_of
 from alframe.interfaces.rule import UNDECIDED
 from alframe.loop.archive import Archive
 from alframe.loop.asking import as_oracle
@@ -29,6 +34,7 @@ from alframe.options import require_number, require_whole
 from alframe.report import html, statements
 from alframe.report.outcome import Outcome
 from alframe.report.plain_data import as_dict
+from alframe.tables.memory import named_table
 from alframe.wording import layout
 
 
@@ -50,6 +56,9 @@ class Result(Outcome):
 
     def predict(self, X: Any) -> Prediction:
         """Each row's own answer where it has one, and else the classifier's label.
+
+        Named rows that leave out a random input or a corner are settings, and `design_space`
+        says whether each is allowed.
 
         Parameters
         ----------
@@ -76,6 +85,11 @@ class Result(Outcome):
         >>> labels.tolist(), sources.tolist()
         ([False, True], ['proven', 'proven'])
         """
+        if self.roles.has_designs:
+            X = list(X) if isinstance(X, Iterator) else X
+            names = names_of(self.findings.manifold)
+            if (table := named_table(X, names)) and not all(map(table.has, names)):
+                return self._allowed(None, filter(table.has, names)).predict(table)
         findings, points = self.findings.read(X)
         return findings.prediction(points)
 
@@ -147,7 +161,8 @@ class Result(Outcome):
         name : str
             The parameter to vary.
         at : dict, optional
-            The values of the other parameters, by name.
+            The values of the other parameters, by name. If it leaves out a random input or a
+            corner, or a part has a tolerance, the edges are those of `design_space`.
 
         Returns
         -------
@@ -170,7 +185,7 @@ class Result(Outcome):
         >>> edge.no <= 0.3 < edge.yes, round(edge.estimate, 1)
         (True, 0.3)
         """
-        return find_edges(self.findings, name, at)
+        return find_edges(self._along(name, at), name, at)
 
     def failure_probability(
         self, at: Mapping[str, Any] | None = None, limit: str | None = None
@@ -181,7 +196,9 @@ class Result(Outcome):
         ----------
         at : dict, optional
             Values at which to hold some parameters. Correlated ones follow their distribution
-            given these. Under a density other than the manifold's own, the rest stay as drawn.
+            given these. For a part with a tolerance the value is its mean, and a unit fails if it
+            does at any corner that has no value. Under a density other than the manifold's own, the
+            rest stay as drawn.
         limit : str, optional
             Count only the failures on a measurement's limits, by its name, or on one limit, as
             `limits` writes it.
@@ -235,8 +252,7 @@ class Result(Outcome):
             is given unless its widths are under half of the predicted one's.
         failure_below : float, optional
             Parameters with distributions stay random, and each setting in the window may fail
-            under them with this probability. By default it is the run's `failure_below`, or
-            ``1 - chance``, or else 0.001.
+            under them with this probability. The window is then that of `design_space`.
 
         Returns
         -------
@@ -259,9 +275,119 @@ class Result(Outcome):
         >>> low, round(high, 1)
         (0.0, 0.2)
         """
-        if including is None and proven is None and failure_below is None:
-            return self.findings.once(find_window)
-        return find_window(self.findings, including, proven, failure_below)
+        return self._window(including, proven, failure_below)
+
+    def design_space(self, *, failure_below: float | None = None) -> DesignSpace:
+        """All settings whose units fail seldom enough, at any corner. It costs no run.
+
+        Parameters
+        ----------
+        failure_below : float, optional
+            How often a unit may fail. By default it is that of the run's `design`, or the run's
+            own `failure_below`, or ``1 - chance``, or else 0.001.
+
+        Returns
+        -------
+        DesignSpace
+
+        Raises
+        ------
+        ArgumentError
+            Before the first answer, if the run is refuted, or if the space has no setting.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> part = {"distribution": "normal", "mean": (1, 9), "sd": 0.5}
+        >>> space = alframe.manifold("ranges", parameters={"a": part})
+        >>> settings = {"spec": {"y": {"min": 4}}, "max_labels": 12, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: {"y": x[0]}, **settings)
+        >>> result.design_space().failure_probability({"a": [4.5]}).round(2).tolist()
+        [0.16]
+        """
+        if self.findings.is_refuted:
+            raise ArgumentError("the study is refuted, so it recommends nothing")
+        return self._allowed(failure_below)
+
+    def best(
+        self,
+        *,
+        minimize: str | None = None,
+        maximize: str | None = None,
+        failure_below: float | None = None,
+    ) -> Best | None:
+        """The best design that the model knows. It costs no run, and is an estimate.
+
+        What is left out comes from the run's `design`. Without any objective it is the highest
+        yield. It keeps to steps, choices and constraints, and leaves room for the model's doubt.
+
+        Parameters
+        ----------
+        minimize, maximize : str, optional
+            The name of a measurement or of a setting, or to minimise "failure_probability".
+        failure_below : float, optional
+            How often a unit may fail, by default as for `design_space`.
+
+        Returns
+        -------
+        Best or None
+            None if no setting is allowed. A warning then gives the least failure that was found.
+
+        Raises
+        ------
+        ArgumentError
+            Before the first answer, if there is no setting, or if the objective is not measured.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> part = {"distribution": "normal", "mean": (1, 9), "sd": 0.5}
+        >>> space = alframe.manifold("ranges", parameters={"a": part})
+        >>> settings = {"spec": {"y": {"min": 4}}, "max_labels": 12, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: {"y": x[0], "cost": 2 * x[0]}, **settings)
+        >>> round(result.best(minimize="cost", failure_below=0.023).objective)
+        10
+        """
+        wanted = {"minimize": minimize, "maximize": maximize, "failure_below": failure_below}
+        if not (best := self._best(goal := read_goal(wanted))):
+            risk = goal.or_else(self.goal).risk(self.settings)
+            warnings.warn(why_none_is_allowed(self.findings, risk), stacklevel=2)
+        return best
+
+    def tolerances(self, at: Mapping[str, Any] | None = None) -> dict[str, FailureProbability]:
+        """For each parameter that scatters, the probability of failure with that scatter halved.
+
+        It costs no run. The tolerance that is most worth tightening comes first.
+
+        Parameters
+        ----------
+        at : dict, optional
+            A value for each setting. By default it is those of `best`.
+
+        Returns
+        -------
+        dict
+            It maps each name to a `FailureProbability`, and is empty if the run is refuted.
+
+        Raises
+        ------
+        ArgumentError
+            If nothing scatters, or a setting has no value.
+
+        Examples
+        --------
+        >>> import alframe
+        >>> part = {"distribution": "normal", "mean": (1, 9), "sd": 0.5}
+        >>> space = alframe.manifold("ranges", parameters={"a": part})
+        >>> settings = {"spec": {"y": {"min": 4}}, "max_labels": 12, "seed": 0}
+        >>> result = alframe.learn(space, lambda x: {"y": x[0]}, **settings)
+        >>> round(result.tolerances(at={"a": 4.5})["a"].estimate, 2)
+        0.02
+        """
+        if at is None and self.roles.chosen and (best := self._best(Goal())):
+            at = best.values
+        held_at(self.findings.manifold, at)
+        return self._tolerances(at or {})
 
     def nearest_limit(self, X: Any) -> Array:
         """With a spec, the limit that each row is predicted to keep least well.
@@ -320,10 +446,11 @@ class Result(Outcome):
         n : int
             How many points to draw. One that is left unanswered, or at which the oracle raises,
             counts as a mistake.
-        within : mapping or Window, optional
+        within : mapping, Best or Window, optional
             Limit how often runs fail there, in place of the error. A mapping gives a value to each
             parameter, and that setting is repeated; parameters with a distribution may be left
-            out, and stay random. A window is sampled, and asked at its worst corners too.
+            out, and stay random. `best` gives such a setting. Each unit is run at all
+            corners that have no value. A window is sampled, and asked at its worst points too.
         confidence : float
             The probability with which the limit holds.
         seed : int, optional
@@ -360,8 +487,13 @@ class Result(Outcome):
         check = Check(self, self._archive, within)
         return check.run(as_oracle(oracle, workers), int(n), confidence, seed, workers, callback)
 
-    def report(self) -> str:
+    def report(self, at: Mapping[str, Any] | None = None) -> str:
         """The summary, with the limits that bind, the window, the safest point and more.
+
+        Parameters
+        ----------
+        at : dict, optional
+            A design, whose probability of failure and tolerances it then gives.
 
         Returns
         -------
@@ -376,7 +508,7 @@ class Result(Outcome):
         >>> "certified" in result.report()
         True
         """
-        return layout(statements.report(self, self.checks))
+        return layout(statements.report(self, self.checks, at))
 
     def as_dict(self) -> dict[str, Any]:
         """The summary as plain data, which the commands print with ``--json``.

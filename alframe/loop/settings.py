@@ -28,6 +28,8 @@ T = TypeVar("T")
 class Settings:
     error: float | None = attrs.field(default=None, validator=optional(number(0, 1)))
     failure_below: float | None = attrs.field(default=None, validator=optional(number(1e-15, 0.5)))
+    design: Any = None
+    at: Any = None
     diameter: float | None = attrs.field(default=None, validator=optional(number(0)))
     max_labels: int | None = attrs.field(default=None, validator=optional(whole(0)))
     density: Any = None
@@ -48,6 +50,13 @@ class Settings:
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.per_factor, bool):
             raise ArgumentError(f"per_factor must be true or false, not {self.per_factor!r}")
+        if self.design is not None and (self.has_goal or self.max_labels is None):
+            raise ArgumentError(
+                "design says where the questions go, and needs max_labels as its only stop. For a "
+                "bound on the best design, run failure_below with at= afterwards"
+            )
+        if self.at is not None and self.failure_below is None:
+            raise ArgumentError("at names the design that failure_below is about, so give both")
         if not self.has_goal and self.max_labels is None:
             read_spec(self.spec)  # in a study file, a stop is easily put under its heading
             stops = "max_labels" if self.chance else "error, failure_below, diameter or max_labels"

@@ -11,13 +11,18 @@ from collections.abc import Iterator
 from typing import Any
 
 import attrs
+import numpy as np
 
 from alframe import registry
+from alframe.analysis.design.goal import Goal, read_goal
+from alframe.analysis.design.objective import require_measured
+from alframe.analysis.line import held_at
 from alframe.errors import ArgumentError, OutsideError
 from alframe.files.description import describe
 from alframe.geometry import Array
 from alframe.interfaces import Context, Density, Limit, Manifold, Proving, Reach, VersionSpace
 from alframe.interfaces.directions import factors_of
+from alframe.interfaces.roles import Roles
 from alframe.interfaces.spec import read_spec
 from alframe.loop.answers import read_classes
 from alframe.loop.settings import Settings
@@ -49,8 +54,9 @@ class Setup:
         registry.require_options("the learner", Settings, options)
         settings = Settings(**options)
         manifold = registry.resolve("manifold", space)
+        manifold = _one_design(manifold, settings.at) if settings.failure_below else manifold
         classes, spec = read_classes(settings.classes), read_spec(settings.spec)
-        if spec or settings.failure_below or settings.chance:
+        if spec or settings.failure_below or settings.chance or settings.design is not None:
             require_two_classes(classes)
         density = _density(manifold, settings.density)
         version_space = _version_space(manifold, settings, len(classes) > 2)
@@ -60,7 +66,19 @@ class Setup:
                 f"{name} does nothing with the version space {registry.name_of(version_space)!r} "
                 f"on {registry.name_of(manifold)!r}, so leave it out{setup.try_instead(name)}"
             )
+        if setup.goal:
+            if not (manifold.box_axes and density.is_own_measure and version_space.takes_any_point):
+                raise ArgumentError("design needs a space of ranges, with no density of its own")
+            require_measured(Roles(manifold), setup.goal, (), bool(spec))
         return setup
+
+    @functools.cached_property
+    def goal(self) -> Goal | None:
+        if self.settings.design is None:
+            return None
+        if not any((goal := read_goal(self.settings.design))[:2]):
+            raise ArgumentError("design needs failure_below, minimize or maximize")
+        return goal
 
     @functools.cached_property
     def proves(self) -> bool:
@@ -145,6 +163,25 @@ class Setup:
             value in range(axis.count) if axis.choices else abs(axis.position(value)) <= NEAR
             for axis, value in zip(axes, point, strict=True)
         )
+
+
+def _one_design(manifold: Manifold, at: Any) -> Manifold:
+    """The space over which a probability of failure is bounded."""
+    held = held_at(manifold, at)
+    roles = Roles(manifold, frozenset(held))
+    if corners := roles.names(roles.cornered):
+        raise ArgumentError(
+            f"failure_below bounds single runs, so give the corner {corners[0]!r} a value in at. "
+            "For units at all their corners, use check(within=...)"
+        )
+    needed = roles.chosen if at is not None else roles.toleranced
+    if missing := roles.names([column for column in needed if column not in held]):
+        raise ArgumentError(
+            f"failure_below needs at, with a value for {', '.join(map(repr, missing)):.300}"
+        )
+    if held and not roles.settings.can_ask(np.array([held[column] for column in roles.chosen])):
+        raise ArgumentError("the design in at lies outside the space, or is not on its steps")
+    return manifold.at(held) if held else manifold
 
 
 def _density(manifold: Manifold, chosen: Any) -> Density:

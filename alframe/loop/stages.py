@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from alframe.interfaces import Question, Role
 from alframe.loop import stops
+from alframe.loop.aiming import aimed
 from alframe.loop.audit import audit_questions
 from alframe.loop.run import Run
 
@@ -101,4 +102,4 @@ def _may_follow_up(run: Run) -> bool:
 
 def _proposed(run: Run, count: int) -> list[Question]:
     turn = run.evidence.turn(count, run.pending, run.unspent - run.reserve)
-    return turn.new_among(run.evidence.hypotheses.propose(turn), Role.CUT)
+    return aimed(run, turn) or turn.new_among(run.evidence.hypotheses.propose(turn), Role.CUT)

@@ -7,13 +7,14 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from alframe.analysis.design.space import DesignSpace
 from alframe.errors import ArgumentError
 from alframe.interfaces import Reach, with_planes
 from alframe.loop.result import Result
 from alframe.options import printable
 from alframe.plotting.panel import Panel
 from alframe.plotting.style import keep_as_text
-from alframe.report.slices import MOST_SLICES, Slice, choose_slices
+from alframe.report.slices import MOST_SLICES, Slice, choose_slices, design_slices
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,7 +25,7 @@ FINE, SMALL = 400, 160  # points along each side of one slice, and of each of se
 
 
 def plot_boundary(
-    result: Result,
+    result: Result | DesignSpace,
     ax: Axes | None = None,
     *,
     at: Mapping[str, Any] | None = None,
@@ -37,8 +38,9 @@ def plot_boundary(
 
     Parameters
     ----------
-    result : Result
-        The run to draw.
+    result : Result or DesignSpace
+        The run to draw. Random inputs and corners that are neither drawn nor given in `at` are
+        left to vary, and the plot is then a map of the probability of failure.
     ax : matplotlib.axes.Axes, optional
         Where to draw. Limits that are already set on it are kept, so set them first to look closely
         at a narrow band.
@@ -69,12 +71,16 @@ def plot_boundary(
     >>> plot_boundary(result, Figure().add_subplot()).get_xlabel()
     'a'
     """
-    slices = slices_of(result, at, along, MOST_SLICES if ax is None else 1)
+    most = MOST_SLICES if ax is None else 1
+    if isinstance(result, DesignSpace):
+        slices = design_slices(result, at, along, most)
+    else:
+        slices = slices_of(result, at, along, most)
     if ax is not None:
-        return _draw_one(result, slices[0], ax)
+        return _draw_one(slices[0], ax)
     from matplotlib import pyplot
 
-    return draw_slices(result, slices, pyplot.figure(layout="constrained"))
+    return draw_slices(slices, pyplot.figure(layout="constrained"))
 
 
 def slices_of(
@@ -82,31 +88,32 @@ def slices_of(
     at: Mapping[str, Any] | None,
     along: Sequence[str] | str | None = None,
     most: int = MOST_SLICES,
+    of_settings: bool = False,
 ) -> list[Slice]:
     _require_drawable(result)
-    return choose_slices(result, at, along, most)
+    return choose_slices(result, at, along, most, of_settings)
 
 
-def draw_slices(result: Result, slices: Sequence[Slice], figure: Figure) -> Axes:
+def draw_slices(slices: Sequence[Slice], figure: Figure) -> Axes:
     """Fills a figure of ours, with the legend below, where it hides nothing."""
     if len(slices) == 1:
         figure.set_size_inches(6.4, 5.6)
         below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.13), "ncols": 4}
-        return _draw_one(result, slices[0], figure.add_subplot(), 76, frameon=False, **below)
+        return _draw_one(slices[0], figure.add_subplot(), 76, frameon=False, **below)
     across = 2 if len(slices) == 4 else min(len(slices), 3)
     down = math.ceil(len(slices) / across)
     figure.set_size_inches(3.9 * across, 3.5 * down + 0.9)
     panels = [figure.add_subplot(down, across, k + 1) for k in range(len(slices))]
     entries: dict[str, Any] = {}
     for cut, panel in zip(slices, panels, strict=True):
-        entries |= Panel(result, cut, panel, SMALL).draw()
+        entries |= Panel(cut, panel, SMALL).draw()
     below = {"loc": "outside lower center", "ncols": 2 * across + 1, "frameon": False}
-    _add_legend(figure, entries, _caption(result, slices[0], 48 * across), **below)
+    _add_legend(figure, entries, _caption(slices[0], 48 * across), **below)
     return panels[0]
 
 
-def _draw_one(result: Result, cut: Slice, ax: Axes, width: int = 44, **place: Any) -> Axes:
-    _add_legend(ax, Panel(result, cut, ax, FINE).draw(), _caption(result, cut, width), **place)
+def _draw_one(cut: Slice, ax: Axes, width: int = 44, **place: Any) -> Axes:
+    _add_legend(ax, Panel(cut, ax, FINE).draw(), _caption(cut, width), **place)
     return ax
 
 
@@ -118,9 +125,12 @@ def _require_drawable(result: Result) -> None:
         raise ArgumentError(f"at most {MOST_CLASSES} classes can be drawn")
 
 
-def _caption(result: Result, cut: Slice, width: int) -> str:
+def _caption(cut: Slice, width: int) -> str:
+    if design := cut.view.design:
+        caption = f"Blue settings are predicted to {design.condition}."
+        return textwrap.fill(printable(caption), width)
     caption = "No point is proven."
-    if proof := result.findings.proof:
+    if proof := cut.findings.proof:
         caption = f"All but the undecided is proven, if the answers hold and {proof.premise}."
     if any(not cut.extents[column].axis.choices for column in cut.held):
         caption += " Faint answers lie near the slice, not on it."

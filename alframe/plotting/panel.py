@@ -12,10 +12,9 @@ import numpy as np
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, by_blocks
 from alframe.interfaces import random_columns
-from alframe.loop.result import Result
 from alframe.options import printable
 from alframe.plotting.frames import frame
-from alframe.report.colours import EXCLUDED, NO, NO_ANSWER, OTHERS, UNDECIDED, YES
+from alframe.report.colours import BANDS, EXCLUDED, NO, NO_ANSWER, OTHERS, UNDECIDED, YES
 from alframe.report.slices import NEAR, OUTSIDE, UNANSWERED, Slice
 
 if TYPE_CHECKING:
@@ -29,8 +28,8 @@ INPUTS = 2000
 class Panel:
     """Along one parameter the regions are upright bands, and each label has a height."""
 
-    def __init__(self, result: Result, cut: Slice, ax: Axes, fineness: int) -> None:
-        self._result, self._findings, self._cut, self._ax = result, result.findings, cut, ax
+    def __init__(self, cut: Slice, ax: Axes, fineness: int) -> None:
+        self._findings, self._cut, self._ax = cut.findings, cut, ax
         self._words = [printable(word) for word in self._findings.words]
         self._entries: dict[str, Any] = {}
         count = fineness if len(cut.columns) == 2 else 10 * fineness
@@ -38,7 +37,8 @@ class Panel:
         self._values = [frame(extent, ax, side, count) for extent, side in sides]
         self._regions = cut.regions(self._values)
         if len(cut.columns) == 1:
-            ax.set_yticks(range(len(self._words)), self._words, parse_math=False)
+            words = [] if cut.view.design else self._words
+            ax.set_yticks(range(len(words)), words, parse_math=False)
             ax.set_ylim(-0.5, len(self._words) - 0.5)
         self._grid = self._values[0], (*self._values, np.array(ax.get_ylim()))[1]
 
@@ -51,7 +51,10 @@ class Panel:
             is_unanswered = self._regions.labels == UNANSWERED
             self._shade(is_unanswered, NO_ANSWER, "no answer, estimated", alpha=0.45, zorder=1.5)
         self._draw_inputs()
-        self._draw_answers()
+        if self._cut.view.design:
+            self._draw_design()
+        else:
+            self._draw_answers()
         self._draw_conflict()
         self._state_the_held()
         return self._entries
@@ -76,7 +79,12 @@ class Panel:
             score = functools.partial(findings.rule.scores, findings.manifold)
             scores[inside] = by_blocks(score, points[inside])
         scores, levels = self._field(np.clip(scores, -HUGE, HUGE)), [-2 * HUGE, zero, 2 * HUGE]
-        ax.contourf(*self._grid, scores, levels=levels, colors=[NO, YES], alpha=SHADE)
+        if self._cut.levels:
+            bands = self._cut.bands(self._values)
+            for band, name in enumerate(self._cut.band_names):
+                self._shade(bands >= band, BANDS[band], name)
+        else:
+            ax.contourf(*self._grid, scores, levels=levels, colors=[NO, YES], alpha=SHADE)
         if findings.proof:
             self._shade(~self._regions.is_proven, UNDECIDED, "undecided", alpha=0.7)
         if (scores < zero).any() and (scores > zero).any():
@@ -111,7 +119,7 @@ class Panel:
         """A sample of the density, where both of the slice's parameters have distributions."""
         manifold, columns = self._findings.manifold, self._cut.columns
         if len(columns) == 2 and set(columns) <= set(random_columns(manifold)):
-            points = self._result.density.sample(manifold, INPUTS, np.random.default_rng(0))
+            points = self._findings.density.sample(manifold, INPUTS, np.random.default_rng(0))
             style: dict[str, Any] = {"color": "0.3", "markersize": 2, "markeredgewidth": 0}
             (self._entries[f"{INPUTS:,} random inputs"],) = self._ax.plot(
                 *points[:, columns].T, ".", alpha=0.5, zorder=1, scalex=False, scaley=False, **style
@@ -161,15 +169,20 @@ class Panel:
         return self._ax.scatter(places[:, 0], places[:, 1], marker=marker, **style)
 
     def _draw_answers(self) -> None:
-        places, labels, distances = self._placed(self._result.history.pairs)
+        places, labels, distances = self._placed(self._cut.view.pairs)
         for label in (1, 0) if len(self._words) == 2 else range(len(self._words)):
             own = labels == label
             if (near := own & (distances > 0) & (distances <= NEAR)).any():
                 self._mark(places[near], label, alpha=0.4)
             self._entries[self._words[label]] = self._mark(places[own & (distances == 0)], label)
 
+    def _draw_design(self) -> None:
+        for place in self._cut.recommended.tolist():
+            style: dict[str, Any] = {"color": "black", "markersize": 11, "clip_on": False}
+            (self._entries["this design"],) = self._ax.plot(*[*place, 0.5][:2], "*", **style)
+
     def _draw_conflict(self) -> None:
-        places, labels, distances = self._placed(self._result.conflict)
+        places, labels, distances = self._placed(self._cut.view.conflict)
         kinds = {"refuting, off the slice": (distances > 0, ":"), "refuting": (distances == 0, "-")}
         for layer, (name, (own, line)) in enumerate(kinds.items(), 5):
             if not own.any():

@@ -11,6 +11,7 @@ import numpy as np
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.interfaces import Axis, Reach, names_of, random_columns
+from alframe.interfaces.roles import Roles
 from alframe.report.outcome import Outcome
 
 MARGIN = 0.02  # of each axis, so that points at the limits show in full
@@ -82,6 +83,12 @@ def find_extents(result: Outcome, marked: Array) -> list[Extent]:
         is_log = manifold.reach is Reach.REGION and low > 0 and _is_logarithmic(sample)
         found.append(Extent(name, Axis(low - spare, high + spare, is_log)))
     return found
+
+
+def setting_extents(roles: Roles) -> list[Extent]:
+    space, random = roles.settings, random_columns(roles.manifold)
+    each = zip(space.names, space.box_axes, roles.chosen, strict=True)
+    return [_whole(name, axis, column in random) for name, axis, column in each]
 
 
 def _whole(name: str, axis: Axis, is_random: bool) -> Extent:

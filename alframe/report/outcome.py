@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
+import contextlib
 import enum
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import attrs
 
+from alframe.analysis.design.best import Best, find_best, safest_design
+from alframe.analysis.design.goal import Goal, read_goal
+from alframe.analysis.design.space import DesignSpace, design_space
+from alframe.analysis.design.tolerances import find_tolerances
 from alframe.analysis.failure import FailureProbability, find_failure
 from alframe.analysis.findings import Findings
 from alframe.analysis.importance import find_importance
 from alframe.analysis.modes import FailureMode, find_modes
 from alframe.analysis.safest import Safest, find_safest
 from alframe.analysis.shares import Shares
+from alframe.analysis.window import Window, find_window
 from alframe.bounds.bound import Bound
 from alframe.classifier import Classifier
+from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.interfaces import Density, random_columns
+from alframe.interfaces import Density
+from alframe.interfaces.roles import Roles
 from alframe.report.history import History
 from alframe.report.provenance import Provenance
 
@@ -89,6 +97,8 @@ class Outcome:
     For a refuted plane they are those without which the rest fit a plane, or above 128 dimensions
     just the `conflict`.
     """
+    goal: Goal | None
+    """What the run's `design` asked for."""
     provenance: Provenance
     """The method, the oracle, the dates and the units, for a report."""
     findings: Findings
@@ -188,14 +198,74 @@ class Outcome:
     def stated_failure(self) -> FailureProbability | None:
         """The failure probability where summaries show it unasked, as for random inputs."""
         findings = self.findings
-        is_wanted = random_columns(findings.manifold) or "failure_below" in self.settings
+        is_wanted = self.roles.scattering or "failure_below" in self.settings
         is_known = findings.advises and len(findings.classes) <= 2
+        if is_known and is_wanted and (best := self.stated_best):
+            return best.failure_probability
         return self._failure if is_wanted and is_known else None
 
     @property
+    def roles(self) -> Roles:
+        """Which parameters are settings, which scatter, and which are corners."""
+        return Roles(self.findings.manifold)
+
+    def _best(self, goal: Goal) -> Best | None:
+        return self.findings.once(find_best, goal.or_else(self.goal), self._error)
+
+    @property
+    def stated_best(self) -> Best | None:
+        """The best design that summaries show unasked, if `design` has an objective."""
+        with contextlib.suppress(ArgumentError):  # too few runs have measured the objective
+            return self._best(Goal()) if self.goal and self.goal.objective else None
+        return None
+
+    def _allowed(
+        self, failure_below: float | None = None, given: Iterable[Any] = ()
+    ) -> DesignSpace:
+        """With the random inputs and corners that are named in `given` as further settings."""
+        risk = read_goal({"failure_below": failure_below}).or_else(self.goal).risk(self.settings)
+        return self.findings.once(design_space, risk, self._given(given))
+
+    def _given(self, names: Iterable[Any]) -> frozenset[int]:
+        roles, named = self.roles, set(names)
+        unset = {*roles.scattering, *roles.cornered} - {*roles.toleranced}
+        return frozenset(k for k in unset if roles.names([k])[0] in named)
+
+    def _is_plain(self, given: Iterable[Any] = ()) -> bool:
+        """Whether nothing scatters and no corner is left, once these parameters have values."""
+        return Roles(self.findings.manifold, self._given(given)).is_plain
+
+    def _along(self, name: str, at: Mapping[str, Any] | None) -> Findings:
+        """Those in which to follow one parameter. They pick no value that the user left out."""
+        given = [name, *(at.keys() if hasattr(at, "keys") else ())]  # type: ignore[union-attr]
+        return self.findings if self._is_plain(given) else self._allowed(None, given)._findings
+
+    def _window(
+        self, including: Any = None, proven: bool | None = None, failure_below: float | None = None
+    ) -> Window | None:
+        if failure_below is not None and not self.roles.scattering:
+            raise ArgumentError(
+                "failure_below needs parameters with distributions, so leave it out"
+            )
+        if not self.roles.is_plain:
+            return None if proven else self._allowed(failure_below).window(including)
+        if including is None:
+            return self.findings.once(find_window, None, proven)
+        return find_window(self.findings, including, proven)
+
+    def _tolerances(self, at: Mapping[str, Any]) -> dict[str, FailureProbability]:
+        return dict(self.findings.once(find_tolerances, self._error, tuple(dict(at).items())))
+
+    @property
     def safest(self) -> Safest | None:
-        """The passing point with most room around it. None if none passes, or if refuted."""
-        return self.findings.once(find_safest)
+        """The passing point with most room around it. None if none passes, or if refuted.
+
+        With random inputs or corners it is the setting whose units are predicted to fail least,
+        and None if there is no setting to choose.
+        """
+        if self.roles.is_plain:
+            return self.findings.once(find_safest)
+        return self.findings.once(safest_design, self._allowed()) if self.roles.chosen else None
 
     @property
     def importance(self) -> dict[str, float]:

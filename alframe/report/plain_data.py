@@ -25,6 +25,7 @@ def as_dict(result: Outcome, checks: Sequence[Verification]) -> dict[str, Any]:
         "chance": result.findings.rule.chance,
         "unseen": result.unseen,
         "failure_probability": failure.data() if (failure := result.stated_failure) else None,
+        "best": best.data() if (best := result.stated_best) else None,
         "assumptions": list(result.assumptions),
         "rule": result.classifier.rule,
         "conflict": [

@@ -9,19 +9,22 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
+from alframe.analysis.design.rules import Sketch
+from alframe.analysis.design.space import DesignSpace
 from alframe.analysis.findings import Findings
 from alframe.analysis.line import column_of, point_at
 from alframe.errors import ArgumentError
 from alframe.geometry import Array, by_blocks
-from alframe.interfaces.question import point_key
 from alframe.interfaces.rule import UNDECIDED
-from alframe.report.extents import Extent, find_extents
+from alframe.report.extents import Extent
 from alframe.report.outcome import Outcome
+from alframe.report.views import View, choose_view, design_view
 
-MOST_SLICES = 6
+MOST_SLICES, MOST_MAPS = 6, 3
 MOST_PARAMETERS = 100
 NEAR = 0.1  # of each held parameter's range, within which an answer is shown on a slice
 MOST_PAIRED = 4  # parameters, which make six pairs
+GRID = 10
 SAMPLE = 1000
 ANCHORS = 24
 COARSE = 14  # points along each side of a slice that is only tried
@@ -52,10 +55,64 @@ class Marks(NamedTuple):
 class Slice:
     """The one or two `columns` vary, and the others are those of `anchor`."""
 
-    findings: Findings
-    extents: Sequence[Extent]
+    view: View
     columns: tuple[int, ...]
     anchor: Array
+
+    @property
+    def findings(self) -> Findings:
+        return self.view.findings
+
+    @property
+    def extents(self) -> Sequence[Extent]:
+        return self.view.extents
+
+    @property
+    def levels(self) -> list[float]:
+        """On a map of the probability of failure, where its colour changes. Empty on any other."""
+        return self.findings.rule.levels if isinstance(self.findings.rule, Sketch) else []
+
+    def bands(self, values: Sequence[Array]) -> Array:
+        """For each point of the map, how many of the `levels` its probability exceeds."""
+        rule, space, points = self.findings.rule, self.findings.manifold, self.points(values)
+        assert isinstance(rule, Sketch)
+        bands = by_blocks(lambda block: (rule.rooms(space, block)[0] < 0).sum(axis=1), points)
+        is_allowed = self.findings.predicted(points) == 1
+        return np.where(is_allowed, bands.clip(max=1), bands.clip(min=2)).reshape(
+            -1, len(values[0])
+        )
+
+    @property
+    def band_names(self) -> list[str]:
+        levels = self.levels
+        between = [f"{low:g} to {high:g}" for low, high in itertools.pairwise(levels)]
+        return [f"fails under {levels[0]:g}", *between, f"over {levels[-1]:g}"]
+
+    @property
+    def recommended(self) -> Array:
+        """The places of the best design, or of the user's, where the slice passes through it."""
+        through = self.view.through if self.view.design else self.view.through[:0]
+        return np.asarray(through[:, self.columns])
+
+    def sharpened(self) -> Slice:
+        """With a design space sketched anew on this slice alone."""
+        if not isinstance(rule := self.findings.rule, Sketch):
+            return self
+        space, rng = self.findings.manifold, np.random.default_rng(0)
+        grid, fine = (
+            self.points([side.at(np.linspace(0, 1, count)) for side in self.sides])
+            for count in (GRID, 8 * GRID)
+        )
+        if not len(fine := fine[space.contains(fine)]):
+            return self
+        rule = Sketch(rule.exact)
+        points = np.vstack([grid, fine[:1], self.anchor if len(self.view.through) else fine[-1]])
+        for share in (0.2, 0.05, 0):  # ever nearer the boundary, which a grid may step over
+            rule = rule.refined(points[space.contains(points)])
+            nearest = np.argsort(np.abs(rule.scores(space, fine)))[: 1 + int(share * len(fine))]
+            points = fine[rng.choice(nearest, 6 * GRID)]
+        findings = attrs.evolve(self.findings, rule=rule)
+        return attrs.evolve(self, view=self.view._replace(findings=findings))
 
     @property
     def held(self) -> list[int]:
@@ -126,43 +183,51 @@ class Slice:
         return Marks(points[:, self.columns], labels, np.max(gaps, axis=0))
 
 
-def _conflict_points(result: Outcome) -> Array:
-    """The points that refuted the run, in the order asked."""
-    asked = {point_key(point): turn for turn, point in enumerate(result.history.points)}
-    points = sorted((x for x, _ in result.conflict), key=lambda x: asked.get(point_key(x), -1))
-    return np.reshape(points, (-1, result.classifier.manifold.point_size))
-
-
 def choose_slices(
     result: Outcome,
     at: Mapping[str, Any] | None,
     along: Sequence[str] | str | None = None,
     most: int = MOST_SLICES,
+    of_settings: bool = False,
 ) -> list[Slice]:
     """Up to `most` slices. They pass through what refuted the run, or cut the boundary."""
-    findings, manifold = result.findings, result.findings.manifold
-    if manifold.point_size > MOST_PARAMETERS:
-        raise ArgumentError(
-            f"at most {MOST_PARAMETERS} parameters can be drawn, not {manifold.point_size:,}"
-        )
-    extents = find_extents(result, conflict := _conflict_points(result))
+    if (size := result.findings.manifold.point_size) > MOST_PARAMETERS:
+        raise ArgumentError(f"at most {MOST_PARAMETERS} parameters can be drawn, not {size:,}")
+    along = [along] if isinstance(along, str) else along
+    view = choose_view(result, at, along or (), of_settings)
+    slices = _slices(view, along, min(most, MOST_MAPS) if view.design else most)
+    return [cut.sharpened() for cut in slices]
+
+
+def design_slices(
+    design: DesignSpace, at: Any, along: Sequence[str] | str | None, most: int
+) -> list[Slice]:
+    along = [along] if isinstance(along, str) else along
+    slices = _slices(design_view(design, at), along, min(most, MOST_MAPS))
+    return [cut.sharpened() for cut in slices]
+
+
+def _slices(view: View, along: Sequence[str] | None, most: int) -> list[Slice]:
+    findings, extents, at, conflict = view[:4]
+    manifold = findings.manifold
     names = [extent.name for extent in extents]
     given = point_at(manifold, at, names)
     pinned = {c: given[c] for c, name in enumerate(names) if at is not None and name in at}
     free = [column for column in range(len(names)) if column not in pinned]
-    wanted = [column_of(manifold, n) for n in ([along] if isinstance(along, str) else along or ())]
+    free = [column for column in free if extents[column].axis.count != 1]
+    wanted = [column_of(manifold, n) for n in along or ()]
     if along is not None and not (len(wanted) == len(set(wanted) & set(free)) in (1, 2)):
         raise ArgumentError("along must name one or two parameters to which at gives no value")
     if not free:
         raise ArgumentError("at must leave out the one or two parameters to draw")
     if len(free) == len(wanted or free) <= 2:
-        return [Slice(findings, extents, tuple(wanted or free), given)]
+        return [Slice(view, tuple(wanted or free), given)]
     sample = _with(pinned, _sample(findings, extents))
     alike = (conflict == conflict[:1]).all(axis=0)  # a conflict shows along the others
     ranked = sorted(free, key=lambda column: (alike[column], -_flips(findings, sample, column)))
     pairs = [tuple(wanted)] if wanted else _pairs(ranked, extents)
     anchors = _with(pinned, conflict[-1:] if len(conflict) else _anchors(findings, extents, sample))
-    slices = [_best_cut(findings, extents, pair, anchors) for pair in pairs[:most]]
+    slices = [_best_cut(view, pair, anchors) for pair in pairs[:most]]
     choice = next((c for c in ranked if extents[c].axis.choices and c not in pairs[0]), None)
     if len(pairs) > 1 or choice is None or most == 1 or len(conflict):
         return slices
@@ -210,11 +275,10 @@ def _anchors(findings: Findings, extents: Sequence[Extent], sample: Array) -> Ar
     return np.array([[w.rounded(x) for w, x in zip(extents, row, strict=True)] for row in rows])
 
 
-def _best_cut(
-    findings: Findings, extents: Sequence[Extent], columns: tuple[int, ...], anchors: Array
-) -> Slice:
+def _best_cut(view: View, columns: tuple[int, ...], anchors: Array) -> Slice:
     """The first slice whose labels are at least half as mixed as those of any."""
-    slices = [Slice(findings, extents, columns, anchor) for anchor in anchors]
+    findings, extents = view[:2]
+    slices = [Slice(view, columns, anchor) for anchor in anchors]
     values = [extents[column].at(np.linspace(0, 1, COARSE)) for column in columns]
 
     def mixture(cut: Slice) -> float:

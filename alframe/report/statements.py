@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from alframe.analysis.design.best import most_reliable, why_none_is_allowed
+from alframe.analysis.design.space import DesignSpace
+from alframe.analysis.failure import FailureProbability, find_failure
 from alframe.analysis.findings import Findings
-from alframe.analysis.window import find_window, why_no_window
+from alframe.analysis.window import why_no_window
 from alframe.bounds.bound import Bound, Verification
 from alframe.errors import ArgumentError
 from alframe.interfaces import Manifold, random_columns
+from alframe.interfaces.roles import Roles
 from alframe.report.outcome import Outcome
 from alframe.statistics import binomial
 from alframe.wording import (
@@ -26,8 +31,13 @@ from alframe.wording import (
     rounded_up,
     shortened,
     tally,
+    unit_scope,
+    values_text,
     word,
 )
+
+At = Mapping[str, Any] | None
+"""A design that the user asks about."""
 
 MOST_ANSWERS = 4
 MOST_DOUBTED = 5
@@ -40,29 +50,31 @@ KNOWN = {
 ONE_PERCENT = "0.01 takes at least 299 random points"  # at a confidence of 0.95
 
 
-def summary(result: Outcome) -> Iterator[Statement]:
+def summary(result: Outcome, at: At = None) -> Iterator[Statement]:
     findings = result.findings
     yield Statement("status", f"{_status(result)}: {result.reason}")
     yield Statement("labels", _labels(result))
     if result.notes:
         yield Statement("note", "; ".join(result.notes))
     if findings.advises:
-        yield from _findings(result)
+        yield from _advice(result, _design)
+        yield from _findings(result, at)
     elif findings.informed:
         yield Statement("bound", "none, and nothing is proven")
         yield from _conflict(result)
 
 
-def claims(result: Outcome, checks: Sequence[Verification]) -> Iterator[Statement]:
+def claims(result: Outcome, checks: Sequence[Verification], at: At = None) -> Iterator[Statement]:
     """The summary, and all else that a page shows as words."""
-    yield from summary(result)
+    yield from summary(result, at)
     yield from (check.statement for check in checks)
     yield from _advice(result, _predicted, _window)
 
 
-def report(result: Outcome, checks: Sequence[Verification]) -> Iterator[Statement]:
-    yield from claims(result, checks)
-    yield from _advice(result, _limits, _importance, _safest, _doubted)
+def report(result: Outcome, checks: Sequence[Verification], at: At = None) -> Iterator[Statement]:
+    yield from claims(result, checks, at)
+    yield from _advice(result, *(functools.partial(view, at=at) for view in (_limits, _tolerances)))
+    yield from _advice(result, _importance, _safest, _doubted)
 
 
 def _advice(
@@ -83,20 +95,73 @@ def footing(result: Outcome, is_proven: bool) -> str:
     return f"These are predictions, and none is proven.{refuted}{scatter}"
 
 
-def _findings(result: Outcome) -> Iterator[Statement]:
+def design_footing(design: DesignSpace) -> str:
+    return f"Yes means that a setting is predicted to {design.condition}. Nothing is proven."
+
+
+def _design(result: Outcome) -> Iterator[Statement]:
+    findings, goal = result.findings, result.goal
+    if best := result.stated_best:
+        yield from best.statements
+    elif goal and goal.objective:
+        result._best(goal)  # which raises if the objective is not known yet
+        yield Statement(
+            "best", f"none: {why_none_is_allowed(findings, goal.risk(result.settings))}"
+        )
+    elif (goal or result.roles.has_designs) and "failure_below" not in result.settings:
+        yield (allowed := result._allowed()).statement
+        if not allowed.share and findings.once(most_reliable)[1] > allowed.failure_below:
+            yield Statement("allowed", why_none_is_allowed(findings, allowed.failure_below))
+
+
+def failure_at(result: Outcome, at: At) -> FailureProbability | None:
+    """The one that is stated unasked, or that of the design which the user names."""
+    if not (at and result.findings.advises and not result.roles.is_plain):
+        return result.stated_failure
+    return result.findings.once(_failure_at, result._error, tuple(at.items()))
+
+
+def _failure_at(findings: Findings, error: float | None, values: Any) -> FailureProbability:
+    return find_failure(findings, error, dict(values))
+
+
+def tolerances_at(result: Outcome, at: At) -> tuple[str, dict[str, FailureProbability]]:
+    """Those of the user's design, or else of the best or the safest, and which design that is."""
+    if not (at and result.roles.scattering) and result.roles.has_designs:
+        design = result.stated_best or result.safest
+        at = design.values if design else None
+    return values_text(at or {}), result._tolerances(at or {}) if at else {}
+
+
+def _tolerances(result: Outcome, at: At) -> Iterator[Statement]:
+    where, tolerances = tolerances_at(result, at)
+    for name, failure in list(tolerances.items())[:MOST_LIMITS]:
+        text = f"with half the scatter of {name}, {failure.brief}"
+        yield Statement("tolerance", text, Kind.ESTIMATE)
+    if tolerances:
+        yield Statement(
+            "tolerance", f"These are probabilities of failure at {shortened(where, 200)}"
+        )
+
+
+def _findings(result: Outcome, at: At) -> Iterator[Statement]:
     findings, wanted = result.findings, "failure" if "failure_below" in result.settings else "error"
     if chance := findings.rule.chance:
         yield Statement("scatter", _scatter(result, chance))
     if missing := _unanswered(result):
         yield Statement("no answer", missing, Kind.ESTIMATE)
-    if failure := result.stated_failure:
+    if failure := failure_at(result, at):
         yield Statement("failure", f"probability {failure}", Kind.ESTIMATE)
     if bound := next((each for each in result.bounds if each.of == wanted), None):
         yield bound.statement
         yield from _grounds(result, bound)
     else:
         yield Statement("bound", _why_no_bound(result))
-    if result.estimated_error is not None and result.error_bound != 0 and not failure:
+    if (
+        result.estimated_error is not None
+        and result.error_bound != 0
+        and not (failure or result.goal)
+    ):
         yield Statement("estimate", _estimate(result, result.estimated_error), Kind.ESTIMATE)
     if result.unseen is not None and not findings.proof:
         yield Statement("unseen", _unseen(findings.manifold, result.unseen), Kind.ESTIMATE)
@@ -171,7 +236,10 @@ def _why_no_bound(result: Outcome) -> str:
             "none so far on the probability of failure. More labels may give one, and a goal "
             "farther from the estimate takes fewer"
         )
-    if result.findings.rule.chance:
+    if result.stated_best:
+        how = "check(within=best), or alframe check-sample --best"
+        return f"none: the design is an estimate. Confirm it with {how}"
+    if result.findings.rule.chance or result.goal:
         how = "check(within=...), or alframe check-sample --within"
         return f"none: the region is an estimate. Confirm a setting with {how}"
     offer = _cost(result, "The goal") or f"For one, set error or use check(); {ONE_PERCENT}"
@@ -247,6 +315,7 @@ def _estimate(result: Outcome, estimate: float) -> str:
 def _unseen(manifold: Manifold, mass: float) -> str:
     size = rough_percent(mass)
     if random_columns(manifold):  # the questions then go to the tails
+        size += ", on average over all settings" * bool(Roles(manifold).chosen)
         return (
             f"a further failure in the tails could well have a probability of {size}. Few runs "
             "test the usual inputs, so a failing island among those could be far likelier"
@@ -260,7 +329,8 @@ def _guess(estimate: float) -> str:
 
 
 def _predicted(result: Outcome) -> Iterator[Statement]:
-    if not (result.findings.proof or result.stated_failure):  # which says it more finely
+    # Each of these says it more finely.
+    if not (result.findings.proof or result.stated_failure or result.roles.cornered):
         shares = result.masses
         amounts = tally(result.findings.classes, [percent(x) for x in shares.predicted])
         text = f"{amounts}{in_sample(shares.sampled)}"
@@ -268,16 +338,26 @@ def _predicted(result: Outcome) -> Iterator[Statement]:
 
 
 def _window(result: Outcome) -> Iterator[Statement]:
-    if window := result.findings.once(find_window):
+    if window := result._window():
         yield from (Statement("window", window.caption), window.statement)
     else:
         yield Statement("window", f"none: {why_no_window(result.findings)}")
 
 
-def _limits(result: Outcome) -> Iterator[Statement]:
-    ranked = sorted(result.limits.items(), key=lambda x: -x[1]) if result.findings.spec else []
+def limits_at(result: Outcome, at: At) -> dict[str, float]:
+    failure = failure_at(result, at)
+    return dict((failure and failure.limits) or result.limits) if result.findings.spec else {}
+
+
+def _limits(result: Outcome, at: At) -> Iterator[Statement]:
+    ranked, roles = sorted(limits_at(result, at).items(), key=lambda x: -x[1]), result.roles
+    what = (
+        "those units"
+        if failure_at(result, at) and (roles.chosen or roles.cornered)
+        else "the points"
+    )
     for limit, share in ranked[:MOST_LIMITS]:
-        text = f"{shortened(limit, 200)} is predicted to fail on {percent(share)} of the points"
+        text = f"{shortened(limit, 200)} is predicted to fail on {percent(share)} of {what}"
         yield Statement("limits", text, Kind.ESTIMATE)
     if others := ranked[MOST_LIMITS:]:
         yield Statement("limits", f"and {len(others):,} more, see limits")
@@ -291,11 +371,19 @@ def _importance(result: Outcome) -> Iterator[Statement]:
 
 
 def _safest(result: Outcome) -> Iterator[Statement]:
+    if not (result.roles.is_plain or result.roles.chosen):
+        return
     if (safest := result.safest) is None:
         passing = word((result.findings.classes or (False, True))[1])
         yield Statement("safest", f"none: no point was found that is predicted {passing}")
         return
+    if (best := result.stated_best) and best.values == safest.values:
+        return
     yield Statement("safest", ", ".join(f"{name}={x!r}" for name, x in safest.values.items()))
+    if result.roles.scattering and (failure := failure_at(result, safest.values)):
+        text = f"It fails least. The probability {unit_scope(result.roles)} is {failure.brief}"
+        yield Statement("safest", text, Kind.ESTIMATE)
+        return
     room = f"The predicted room is about {rough_percent(safest.room)} of each range"
     yield Statement("safest", KNOWN[safest.source], Kind.ESTIMATE, room)
 

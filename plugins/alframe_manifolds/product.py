@@ -134,6 +134,8 @@ def _flattened(factors: Any) -> tuple[alframe.Directions, ...]:
             )
         if factor.reach is alframe.Reach.FINITE:
             raise alframe.ArgumentError("a finite set of rows cannot be a factor")
+        if any(axis.setting is not axis for axis in factor.box_axes or ()):
+            raise alframe.ArgumentError("a part with a tolerance cannot be in a product")
         flat += factor.factors
     if not 1 <= sum(factor.normal_size - 1 for factor in flat) <= MAX_DIM:
         raise alframe.ArgumentError(f"the factors' dimensions must add up to 1 to {MAX_DIM:,}")

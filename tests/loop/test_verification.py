@@ -112,8 +112,8 @@ def test_repeats_at_one_setting_limit_its_failure_rate():
 def test_parameters_with_a_distribution_stay_random_within_a_setting():
     space = alframe.manifold("ranges", parameters={"limit": (0, 3), "load": stats.norm()})
     result = alframe.learn(space, lambda x: x[1] < x[0], max_labels=8, seed=0)
-    check = result.check(lambda x: x[1] < x[0], 500, within={"limit": 1}, seed=0)
-    assert stats.norm.sf(1) <= check.limit < 0.22
+    check = result.check(lambda x: x[1] < x[0], 2000, within={"limit": 1}, confidence=0.999, seed=0)
+    assert stats.norm.sf(1) <= check.limit < 0.21
 
 
 SETTING = {"a": 0.5, "b": 0.5}

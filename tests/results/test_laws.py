@@ -110,7 +110,7 @@ def advice_keeps_out(study, result):
     bad = np.vstack([past.points[~past.labels], *study.missed])
     if window and window.failure_probability is None:
         assert not (len(bad) and window.contains(bad).any())
-    if safest := result.safest:
+    if (safest := result.safest) and not result.roles.scattering:
         assert not (bad == safest.point).all(axis=1).any()
 
 

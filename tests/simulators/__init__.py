@@ -1,6 +1,6 @@
 """Real black boxes to measure against. `TASKS["grid3"].passes` is an oracle; see task.py."""
 
-from . import chain, challenge, formulas, grid, ignition, pid, scatter, shapes
+from . import chain, challenge, design, formulas, grid, ignition, pid, scatter, shapes
 
 SCATTER = {task.name: task for task in scatter.TASKS}
 TASKS = {
@@ -8,3 +8,4 @@ TASKS = {
 }
 AWKWARD = {task.name: task for task in shapes.TASKS}
 RISKS = {task.name: task for task in challenge.TASKS}
+DESIGNS = {task.name: task for task in design.TASKS}

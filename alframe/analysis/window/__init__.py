@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-import functools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,23 +12,22 @@ import numpy as np
 
 from alframe.analysis.findings import Findings
 from alframe.analysis.line import any_point, held_at
-from alframe.analysis.sampler import Sampler
 from alframe.analysis.shares import Shares
 from alframe.analysis.window import covered, predicted, stepwise
 from alframe.analysis.window.box import Box, Covers, Scales
 from alframe.analysis.within import Within
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
-from alframe.interfaces import Manifold, NormalScores, names_of, random_columns
-from alframe.options import printable, require_number
+from alframe.interfaces import Manifold, names_of
+from alframe.interfaces.roles import Roles
+from alframe.options import printable
 from alframe.sampling import in_random_order
-from alframe.wording import Kind, Statement, percent, probability, rough_percent
+from alframe.tables import is_table
+from alframe.wording import Kind, Statement, percent, probability, rough_percent, unit_scope
 
 MOST_PARAMETERS = 100
-RISK = 1e-3  # the probability of failure that a setting may have, unless the user says otherwise
 NARROWEST = 0.5  # a proven window is preferred while its widths are this share of the predicted
 WORST = 8  # points, which a check asks besides its sample
-CALIBRATIONS = 5
 
 
 @attrs.frozen(eq=False, repr=False, kw_only=True)
@@ -69,6 +67,20 @@ class Window(Within):
     _scales: Scales
     _box: Box
     _worst: Array
+    _roles: Roles | None = None  # where the box holds only the settings among the parameters
+
+    @property
+    def roles(self) -> Roles:
+        """Which of the parameters are settings, and which scatter or are corners."""
+        return self._roles or Roles(self._scales.manifold)
+
+    def of_units(self, roles: Roles, failure: float | None, n_unanswered: int) -> Window:
+        """This box of settings, as a window of the whole space.
+
+        :meta private:
+        """
+        facts: dict[str, Any] = {"failure_probability": failure, "n_unanswered": n_unanswered}
+        return attrs.evolve(self, roles=roles, **facts)
 
     def contains(self, X: Any) -> Array:
         """Which rows lie in the window.
@@ -76,13 +88,23 @@ class Window(Within):
         Parameters
         ----------
         X : list, array or table
-            Rows with a value for every parameter.
+            Rows with a value for every parameter, or for the settings alone.
 
         Returns
         -------
         ndarray of bool
         """
-        return self._scales.inside(self._box, self._scales.manifold.points(X))
+        roles, space = self._roles, self._scales.manifold
+        if roles and not is_table(X) and np.shape(X)[-1:] == (len(roles.axes),):
+            return self._scales.inside(self._box, roles.manifold.points(X)[:, roles.chosen])
+        return self._scales.inside(self._box, space.points(X))
+
+    def holds(self, setting: Array) -> bool:
+        """For one point of the settings alone.
+
+        :meta private:
+        """
+        return bool(self._scales.inside(self._box, setting[None])[0])
 
     @in_random_order
     def sample(self, count: int, rng: np.random.Generator) -> Array:
@@ -112,9 +134,7 @@ class Window(Within):
         points[:, scales.ordered] = values
         for column, some in zip(scales.unordered, box.choices, strict=True):
             points[:, column] = rng.choice(some, count)
-        for row in range(count if scales.random else 0):
-            points[row] = _with_random_inputs(scales, points[row], rng)
-        return points
+        return self._roles.drawn(points, rng) if self._roles else points
 
     def worst_points(self) -> Sequence[Array]:
         """The few points with least predicted room, most often corners. Random inputs are typical.
@@ -123,11 +143,15 @@ class Window(Within):
         -------
         list of ndarray
         """
-        return list(self._worst)
+        if not (roles := self._roles):
+            return list(self._worst)
+        medians = np.zeros((len(self._worst), len(roles.scattering)))
+        runs = np.vstack(list(roles.runs(roles.units(self._worst, medians))))
+        return list(runs[roles.manifold.contains(runs)])
 
     @property
     def middle(self) -> Array:
-        """The point in its middle, with the first allowed choices and median random inputs."""
+        """The point in its middle, with the first allowed choices. It holds only settings."""
         scales, box = self._scales, self._box
         point = np.array([axis.nearest(np.zeros(1))[0] for axis in scales.axes])
         positions = scales.axis.position(np.array([box.lows, box.highs])).mean(
@@ -174,9 +198,11 @@ class Window(Within):
             return Statement("window", claim, kind, size)
         claim = "Every setting in it is predicted to pass"
         claim += f" in at least {percent(self.chance)} of runs" if self.chance else ""
+        claim += " at every corner" * bool(self.roles.cornered)
         if self.failure_probability is not None:
-            risk = probability(self.failure_probability)
-            claim = f"Its worst setting is predicted to fail with probability {risk}"
+            risk, where = probability(self.failure_probability), unit_scope(self.roles)
+            often = f"with probability {risk}" if self.failure_probability else "next to never"
+            claim = f"Its worst setting is predicted to fail {often}, {where}"
         basis = f"That is the model's estimate, so check it. {size}"
         return Statement("window", claim, Kind.ESTIMATE, basis)
 
@@ -190,21 +216,22 @@ def find_window(
     findings: Findings,
     including: Mapping[str, Any] | None = None,
     is_proven: bool | None = None,
-    failure_below: float | None = None,
+    *,
+    margin: float = 0.0,
+    start: Window | None = None,
 ) -> Window | None:
+    """Among parameters that can all be set. It keeps back by the `margin`, in the rule's scores."""
     settings, scales = findings.settings, _scales(findings, including)
-    risk = _risk(settings, scales, failure_below)
     if not findings.advises:
         return None
-    from scipy.special import ndtri
-
     trusting = not (findings.rule.chance or settings.get("noise") or settings.get("tolerance"))
-    search = predicted.Search(findings, scales, -float(ndtri(risk)), trusting)
-    box = search.best() if search.has_slopes else stepwise.best(search, findings, scales)
+    search = predicted.Search(findings, scales, margin, trusting)
+    if not search.has_slopes:
+        box = stepwise.best(search, findings, scales)
+    else:
+        box = (start and search.finished(start._box)) or search.best()
     facts = dict[str, Any](source="predicted", chance=findings.rule.chance)
-    if scales.random:
-        box, facts["failure_probability"] = _calibrated(findings, scales, search, box, risk)
-    elif (proof := findings.proof) and is_proven is not False:
+    if (proof := findings.proof) and is_proven is not False:
         sample = search.sample()
         points = sample[np.argsort(findings.answers(sample) != 1, kind="stable")[:1024]]
         covers = _within(scales, box, proof.covers) if len(findings.missed) else proof.covers
@@ -237,9 +264,9 @@ def why_no_window(findings: Findings, including: bool = False, proven: bool | No
         return f"no box{around} is proven to pass"
     if len(findings.missed):
         around += " that also keeps out of where runs give no answer"
-    if random_columns(findings.manifold):
+    if Roles(findings.manifold).scattering:
         return (
-            f"no setting{around} is confidently predicted to fail seldom enough. Allow more with "
+            f"no box{around} is confidently predicted to fail seldom enough. Allow more with "
             "the window's failure_below, or run the study further"
         )
     if not findings.once(Shares.under).predicted[1]:
@@ -273,16 +300,9 @@ def _included(manifold: Manifold, including: Any) -> dict[int, list[float]]:
 
 def _scales(findings: Findings, including: Any) -> Scales:
     manifold, axes = findings.manifold, findings.passing_axes("a window", MOST_PARAMETERS)
-    scales = Scales(manifold, axes, [*random_columns(manifold)], _included(manifold, including))
-    if len(scales.random) == len(axes):
-        raise ArgumentError(
-            "every parameter has a distribution, so there is none to set. Give those that you "
-            "can choose a range"
-        )
+    scales = Scales(manifold, axes, [], _included(manifold, including))
     for column, value in ((k, x) for k, values in scales.including.items() for x in values):
         name, axis = names_of(manifold)[column], axes[column]
-        if column in scales.random:
-            raise ArgumentError(f"{name!r} has a distribution, so a window sets no limits on it")
         if axis.snapped(np.array([value]))[0] != value:
             raise ArgumentError(
                 f"{name!r} cannot be set to {value:.9g}, which is none of its steps"
@@ -290,79 +310,10 @@ def _scales(findings: Findings, including: Any) -> Scales:
     return scales
 
 
-def _risk(settings: Mapping[str, Any], scales: Scales, failure_below: float | None) -> float:
-    if failure_below is None:
-        return float(settings.get("failure_below") or 1 - settings.get("chance", 1)) or RISK
-    require_number("failure_below", failure_below, 1e-15, 0.5)
-    if not scales.random:
-        raise ArgumentError("failure_below needs parameters with distributions, so leave it out")
-    return failure_below
-
-
-def _held(scales: Scales, point: Array) -> dict[int, float]:
-    return {column: float(point[column]) for column in (*scales.ordered, *scales.unordered)}
-
-
-def _with_random_inputs(scales: Scales, point: Array, rng: np.random.Generator | None) -> Array:
-    """Drawn given the setting, or without `rng` the most typical."""
-    manifold = scales.manifold
-    assert isinstance(manifold, NormalScores)
-    for count in (1, 64, 16384):  # a constraint may cut the distribution
-        shape = count, len(point)
-        scores = (rng or np.random.default_rng(0)).standard_normal(shape) * bool(rng or count > 1)
-        points = manifold.from_scores(scores, _held(scales, point))
-        if (inside := manifold.contains(points)).any():
-            return np.asarray(points[inside.argmax()])
-    raise ArgumentError("the constraints leave next to no random input at a setting of the window")
-
-
 def _worst_settings(scales: Scales, search: predicted.Search, box: Box) -> Array:
     points = search.points(box, search.worst(box), on_steps=True)
     points = points[np.argsort(search.room(points), kind="stable")]
-    points[:, scales.random] = 0
-    points = points[np.sort(np.unique(points, axis=0, return_index=True)[1])[:WORST]]
-    if scales.random:
-        return np.array([_with_random_inputs(scales, point, None) for point in points])
-    return points
-
-
-def _calibrated(
-    findings: Findings, scales: Scales, search: predicted.Search, box: Box | None, risk: float
-) -> tuple[Box | None, float | None]:
-    """The search's radius gives the risk only for one flat boundary, so measure and correct it."""
-    from scipy.special import ndtri
-
-    manifold, rule = findings.manifold, findings.rule
-    best, worst = None, None
-
-    def risk_of(sampler: Sampler, with_doubt: bool) -> float:
-        if rule.chance:
-            doubt = predicted.DEVIATIONS * with_doubt
-            return sampler.rated(
-                lambda x: np.where(
-                    findings.is_answerable(x), np.asarray(rule.fail_rates(manifold, x, doubt)), 1
-                )
-            ).probability
-        margin = search.room if with_doubt else functools.partial(rule.scores, manifold)
-        return sampler.event(margin, roughly=with_doubt).probability
-
-    for _ in range(CALIBRATIONS):
-        if box is None:
-            break
-        points = _worst_settings(scales, search, box)[: WORST // 2]
-        samplers = [Sampler(manifold, findings.density, _held(scales, point)) for point in points]
-        risks = [risk_of(each, with_doubt=True) for each in samplers]
-        if max(risks) <= risk and scales.log_volume(box) > scales.log_volume(best):
-            best, worst = box, samplers[int(np.argmax(risks))]
-        if 0.7 * risk <= max(risks) <= risk or (best and not max(risks)):
-            break
-        search.radius += float(np.clip(ndtri(max(risks)) - ndtri(0.85 * risk), -1, 2))
-        search.radius = max(search.radius, 0.0)
-        if search.has_slopes:
-            box = search.finished(search.improved(box, predicted.ROUGH))
-        else:
-            box = stepwise.best(search, findings, scales)
-    return best, risk_of(worst, with_doubt=False) if worst else None
+    return points[np.sort(np.unique(points, axis=0, return_index=True)[1])[:WORST]]
 
 
 def _limits(scales: Scales, box: Box) -> dict[str, tuple[Any, ...]]:

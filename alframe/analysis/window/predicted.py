@@ -16,8 +16,8 @@ import numpy as np
 from alframe.analysis.failure import rule_deviates
 from alframe.analysis.findings import Findings
 from alframe.analysis.window.box import Box, Scales
-from alframe.geometry import Array, by_blocks, unit
-from alframe.interfaces import NormalScores, Rule
+from alframe.geometry import Array, by_blocks
+from alframe.interfaces import Rule
 from alframe.statistics.rare_events import clusters
 
 DEVIATIONS = 2.0  # of the model's doubt, by which a window keeps back from the boundary
@@ -38,8 +38,6 @@ class Spots(NamedTuple):
 
     shares: Array
     """How far each ordered parameter is from its lower limit to its upper."""
-    scores: Array
-    """Of the random columns, within the unit ball."""
     choices: Array
 
     def at(self, rows: Array | slice) -> Spots:
@@ -51,27 +49,21 @@ class Spots(NamedTuple):
 
 
 class Search:
-    """Random columns must pass at all scores within `radius`, which stands for a small risk."""
-
-    def __init__(self, findings: Findings, scales: Scales, radius: float, trusting: bool) -> None:
-        self._findings, self._scales, self.radius = findings, scales, radius
+    def __init__(self, findings: Findings, scales: Scales, margin: float, trusting: bool) -> None:
+        self._findings, self._scales, self._margin = findings, scales, margin
         self._rng, self._size = np.random.default_rng(0), len(scales.ordered)
-        self._tries = [Spots(*(np.zeros((0, len(each))) for each in self._columns))]
+        self._tries = [Spots(np.zeros((0, self._size)), np.zeros((0, len(scales.unordered))))]
         self._most = min(4 * (self._size + len(scales.unordered)) + 12, 120)
         # Where an answer is final, no window may hold a no or a crash, whatever the model says.
         failed = findings.tested[(findings.answers(findings.tested) == 0) & trusting]
-        self.failed = failed[:0] if scales.random else np.vstack([failed, findings.missed])
+        self.failed = np.vstack([failed, findings.missed])
         self._rules = list(filter(None, [findings.rule, findings.answer_rule]))
         self._doubt: float | None = None  # stands for the rule's own while the search steers
-
-    @property
-    def _columns(self) -> tuple[list[int], ...]:
-        return self._scales.ordered, self._scales.random, self._scales.unordered
 
     def room(self, points: Array) -> Array:
         """The rule's score less its doubt, or that of the rule for answers if that is less."""
         each = [by_blocks(functools.partial(self._room, rule), points) for rule in self._rules]
-        return np.asarray(np.min(each, axis=0))
+        return np.asarray(np.min(each, axis=0) - self._margin)
 
     def _room(self, rule: Rule, points: Array) -> Array:
         manifold = self._findings.manifold
@@ -110,8 +102,7 @@ class Search:
         """The doubt at the boundary, if too slight to steer by. Then the search skips its cost."""
         findings, points = self._findings, self._probes
         scores = findings.rule.scores(findings.manifold, points)
-        is_plain = not (self._scales.random or findings.answer_rule)
-        if not is_plain or np.sum(scores > 0) < 16 or np.sum(scores < 0) < 16:
+        if findings.answer_rule or np.sum(scores > 0) < 16 or np.sum(scores < 0) < 16:
             return None
         # The probabilities of a sure rule round to 0 and 1, except on its boundary.
         first, last = (points[np.resize(np.flatnonzero(m), 32)] for m in (scores > 0, scores < 0))
@@ -119,7 +110,7 @@ class Search:
             middle = findings.manifold.points_between(first, last, np.full(len(first), 0.5))
             passes = (findings.rule.scores(findings.manifold, middle) > 0)[:, None]
             first, last = np.where(passes, middle, first), np.where(passes, last, middle)
-        doubts = findings.rule.scores(findings.manifold, first) - self.room(first)
+        doubts = findings.rule.scores(findings.manifold, first) - self.room(first) - self._margin
         doubt = float(np.quantile(doubts, 0.9))
         return doubt if doubt < SLIGHT * np.median(scores[scores > 0]) else None
 
@@ -130,42 +121,30 @@ class Search:
         if on_steps:
             values = np.where(spots.shares % 1, values, np.where(spots.shares, box.highs, box.lows))
             values = np.clip(scales.snapped(values), box.lows, box.highs)
-        return self._placed(box, values, spots)
+        return self._placed(values, spots.choices)
 
-    def _placed(self, box: Box, values: Array, spots: Spots) -> Array:
-        scales, manifold = self._scales, self._findings.manifold
-        points = np.zeros((len(values), manifold.point_size))
-        if scales.random:
-            assert isinstance(manifold, NormalScores)
-            points[:, scales.random] = self.radius * spots.scores
-            middle = scales.axis.nearest(
-                scales.axis.position(np.array([box.lows, box.highs])).mean(axis=0)
-            )
-            points = manifold.from_scores(points, dict(zip(scales.ordered, middle, strict=True)))
-        points[:, scales.ordered], points[:, scales.unordered] = values, spots.choices
+    def _placed(self, values: Array, choices: Array) -> Array:
+        points = np.zeros((len(values), len(self._scales.axes)))
+        points[:, self._scales.ordered], points[:, self._scales.unordered] = values, choices
         return points
 
-    def _slopes(self, box: Box, spots: Spots, rooms: Array) -> list[Array]:
-        """Of the room at each spot: by the positions, and by the scores."""
-        scales, size = self._scales, self._size
-        first, last = scales.axis.position(box.lows), scales.axis.position(box.highs)
-        here = np.hstack([first + spots.shares * (last - first), spots.scores])
-        count = here.shape[1]
+    def _slopes(self, box: Box, spots: Spots, rooms: Array) -> Array:
+        """Of the room at each spot, by the positions."""
+        axis, size = self._scales.axis, self._size
+        first, last = axis.position(box.lows), axis.position(box.highs)
+        here = first + spots.shares * (last - first)
         nudges = np.where(here > 0, -NUDGE, NUDGE)  # inward, since values end with their range
-        moved = (here[:, None] + np.eye(count) * nudges[:, None]).reshape(-1, count)
-        around = Spots(moved, moved[:, size:], np.repeat(spots.choices, count, axis=0))
-        beside = self.room(self._placed(box, scales.axis.nearest(moved[:, :size]), around))
-        return np.split((beside.reshape(here.shape) - rooms[:, None]) / nudges, [size], axis=1)
+        moved = axis.nearest((here[:, None] + np.eye(size) * nudges[:, None]).reshape(-1, size))
+        beside = self.room(self._placed(moved, np.repeat(spots.choices, size, axis=0)))
+        return np.asarray((beside.reshape(here.shape) - rooms[:, None]) / nudges)
 
     def drawn(self, box: Box, count: int) -> Spots:
         """Corners, and points on edges, on faces and inside."""
         rng, shape = self._rng, (count, self._size)
         is_end = rng.random(shape) < rng.choice([1, 1, 0.7, 0.3], (count, 1))
         shares = np.where(is_end, rng.integers(2, size=shape), rng.random(shape))
-        scores = rng.standard_normal((count, len(self._scales.random)))
-        scores /= np.linalg.norm(scores, axis=1, keepdims=True)
         choices = np.reshape([rng.choice(some, count) for some in box.choices], (-1, count)).T
-        return Spots(shares, scores, choices)
+        return Spots(shares, choices)
 
     def _allowed(self, box: Box, choices: Array) -> Array:
         masks = [np.isin(own, some) for own, some in zip(choices.T, box.choices, strict=True)]
@@ -183,30 +162,28 @@ class Search:
         rows = np.append(best * count + np.arange(count), np.arange(len(rooms) - draws, len(rooms)))
         rows = rows[self._allowed(box, every.choices[rows])]
         rows = rows[np.argsort(rooms[rows], kind="stable")]
-        cells = np.hstack([np.round(3 * every.shares), np.round(2 * every.scores), every.choices])
+        cells = np.hstack([np.round(3 * every.shares), every.choices])
         firsts = np.sort(np.unique(cells[rows] + 0.0, axis=0, return_index=True)[1])
         rows = rows[firsts[: self._most]]
         return every.at(rows), rooms[rows]
 
     def _descend(self, box: Box, spots: Spots, rooms: Array) -> Array:
         """Lay out each spot's next tries. Gives the room's slopes by the positions."""
-        slopes, pulls = self._slopes(box, spots, rooms)
+        slopes = self._slopes(box, spots, rooms)
         downhill = -slopes * (
             self._scales.axis.position(box.highs) - self._scales.axis.position(box.lows)
         )
         downhill[np.where(downhill < 0, spots.shares == 0, spots.shares == 1)] = 0
         downhill /= np.maximum(np.abs(downhill).max(axis=1, keepdims=True, initial=0), 1e-300)
-        pulls, self._tries = unit(pulls) if pulls.size else pulls, [spots]
+        self._tries = [spots]
         for stride in (*(STRIDES * 2 ** self._rng.uniform(-1, 1)), 1e6):
-            scores = spots.scores - stride * pulls
-            scores /= np.maximum(np.linalg.norm(scores, axis=1, keepdims=True), 1)
             shares = np.clip(spots.shares + stride * downhill, 0, 1)
-            self._tries.append(Spots(shares, scores, spots.choices))
+            self._tries.append(Spots(shares, spots.choices))
         return slopes
 
     def worst(self, box: Box, draws: int = 512, descents: int = 4) -> Spots:
         spots, rooms = self._chosen(box, draws)
-        for _ in range(descents if self._size + len(self._scales.random) else 0):
+        for _ in range(descents if self._size else 0):
             self._descend(box, spots, rooms)
             spots, rooms = self._chosen(box, 1)
         return spots
@@ -225,7 +202,7 @@ class Search:
             points = self.points(box, spots, on_steps=True)
             if (self.room(points) < 0).any():
                 return False
-            if not (self._scales.random or self._findings.manifold.contains(points).all()):
+            if not self._findings.manifold.contains(points).all():
                 return False
         return True
 
@@ -314,8 +291,7 @@ class Search:
         scales, points = self._scales, self.sample()
         values, choices = points[:, scales.ordered], points[:, scales.unordered].astype(int)
         values = np.clip(values, *scales.axis.ends)
-        usual = Spots(values, np.zeros((len(points), len(scales.random))), choices)
-        points = self._placed(Box(scales.axis.ends[0], scales.axis.ends[1], ()), values, usual)
+        points = self._placed(values, choices)
         rooms = np.where(scales.allows(values, values), self.room(points), -np.inf)
         order = np.argsort(-rooms, kind="stable")[: max(int(0.7 * np.sum(rooms >= 0)), 1)]
         places = np.hstack([scales.axis.position(values), 10 * choices])[order]

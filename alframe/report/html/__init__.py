@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from alframe import wording
-from alframe.analysis.window import Window, find_window
+from alframe.analysis.window import Window
 from alframe.bounds.bound import Verification
 from alframe.errors import ArgumentError
 from alframe.interfaces import names_of
@@ -34,8 +34,15 @@ ENDINGS = {
     "precision": "No question can help further",
     "refuted": "Refuted",
 }
-HEADLINES = ("window", "failure", "predicted", "bound")  # the first of these topics leads
-GROUNDS = ("bound", "scatter", "angle", "check", "assumes", "audit", "shares")
+HEADLINES = (
+    "best",
+    "allowed",
+    "window",
+    "failure",
+    "predicted",
+    "bound",
+)  # the first of these topics leads
+GROUNDS = ("best", "allowed", "bound", "scatter", "angle", "check", "assumes", "audit", "shares")
 
 
 def page(
@@ -49,9 +56,9 @@ def page(
     def advice(view: Callable[[], T]) -> T | None:
         return _if_it_applies(view) if findings.advises else None
 
-    said = list(statements.claims(result, checks))
+    said = list(statements.claims(result, checks, at))
     claims = sorted(filter(lambda s: s.kind, said), key=lambda s: [*Kind, None].index(s.kind))
-    window = advice(lambda: findings.once(find_window))
+    window = advice(lambda: result._window())
     draw = functools.partial(pictures.slices, result, window, dict(at or {}))
     limits = {str(limit): tables.limit_text(result, limit) for limit in findings.spec}
     is_conditional = result.premise and result.status in ("certified", "exceeded")
@@ -65,8 +72,9 @@ def page(
         window=window,
         bars=_bars(result, window) if window else {},
         no_window=next((each for each in said if each.topic == "window" and not window), None),
-        failure=result.stated_failure,
-        failing=advice(lambda: result.limits) if limits else None,
+        failure=statements.failure_at(result, at),
+        tolerances=advice(lambda: statements.tolerances_at(result, at)),
+        failing=advice(lambda: statements.limits_at(result, at)) if limits else None,
         limits=limits,
         importance=advice(lambda: result.importance),
         modes=advice(lambda: result.failure_modes),
@@ -76,7 +84,6 @@ def page(
             (id, wording.answer_text(manifold, *answer)) for id, *answer in result.suspects[:5]
         ],
         slices=draw() if at else _if_it_applies(draw),
-        legend=list(pictures.legend(findings)),
         colours=pictures.CLASSES,
         chart=pictures.history(result),
         runs=tables.runs(result),
@@ -110,7 +117,7 @@ def _bars(result: Outcome, window: Window) -> dict[str, tuple[float, float]]:
     """Where each ordered parameter's limits lie in its range, as shares."""
     manifold = result.findings.manifold
     return {
-        name: tuple((axis.position(np.array(window.limits[name], dtype=float)) + 1) / 2)
+        name: tuple((axis.setting.position(np.array(window.limits[name], dtype=float)) + 1) / 2)
         for name, axis in zip(names_of(manifold), manifold.box_axes or (), strict=True)
         if name in window.limits and not axis.choices
     }

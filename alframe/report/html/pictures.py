@@ -12,12 +12,11 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from alframe.analysis.findings import Findings
 from alframe.analysis.window import Window
 from alframe.errors import ArgumentError
 from alframe.geometry import Array
 from alframe.interfaces import Axis, Reach
-from alframe.report.colours import EXCLUDED, NO, NO_ANSWER, OTHERS, YES
+from alframe.report.colours import BANDS, EXCLUDED, NO, NO_ANSWER, OTHERS, YES
 from alframe.report.extents import Extent
 from alframe.report.outcome import Outcome
 from alframe.report.slices import NEAR, UNANSWERED, Marks, Slice, choose_slices
@@ -68,8 +67,12 @@ class Chart(NamedTuple):
     curves: list[Curve]
 
 
-def legend(findings: Findings) -> Iterator[tuple[str, str]]:
+def legend(cut: Slice) -> Iterator[tuple[str, str]]:
     """A colour and its meaning."""
+    if cut.levels:
+        yield from zip(BANDS, cut.band_names, strict=False)
+        return
+    findings = cut.findings
     kinds = {"predicted": PREDICTED} | ({"proven": PROVEN} if findings.proof else {})
     for word, colour in zip(findings.words, CLASSES, strict=False):
         for kind, strength in kinds.items():
@@ -78,23 +81,35 @@ def legend(findings: Findings) -> Iterator[tuple[str, str]]:
         yield f"#{bytes(_tint(NO_ANSWER, PROVEN)).hex()}", "predicted to get no answer"
 
 
-def slices(result: Outcome, window: Window | None, at: dict[str, object] | None) -> list[Picture]:
+class Gallery(NamedTuple):
+    pictures: list[Picture]
+    legend: list[tuple[str, str]]
+    condition: str | None
+    """Of a design space, what its settings are predicted to do."""
+
+
+def slices(result: Outcome, window: Window | None, at: dict[str, object] | None) -> Gallery:
     findings = result.findings
     findings.require_answers()
     if findings.manifold.reach is Reach.FINITE:
         raise ArgumentError("this space has no slices to draw")
     if len(findings.words) > len(CLASSES):
         raise ArgumentError(f"at most {len(CLASSES)} classes can be drawn")
-    cuts = choose_slices(result, at)
-    if window and not at and len({cut.columns for cut in cuts}) == len(cuts):
-        middle = zip(cuts[0].extents, window.middle, strict=True)
+    cuts = choose_slices(result, at, of_settings=True)
+    view = cuts[0].view
+    if window and len(window.middle) != len(view.extents):  # `at` holds a random input
+        window = None
+    if window and not (at or len(view.through)) and len({c.columns for c in cuts}) == len(cuts):
+        middle = zip(view.extents, window.middle, strict=True)
         anchor = np.array([extent.rounded(float(extent.share(x))) for extent, x in middle])
-        anchor = anchor if window.contains(anchor[None])[0] else window.middle
-        cuts = [attrs.evolve(cut, anchor=anchor) for cut in cuts]
-    return [_picture(result, cut, window) for cut in cuts]
+        anchor = anchor if window.holds(anchor) else window.middle
+        moved = (attrs.evolve(cut, anchor=anchor) for cut in cuts)
+        cuts = [cut.sharpened() if cut.held else cut for cut in moved]
+    pictures = [_picture(cut, window) for cut in cuts]
+    return Gallery(pictures, list(legend(cuts[0])), view.design.condition if view.design else None)
 
 
-def _picture(result: Outcome, cut: Slice, window: Window | None) -> Picture:
+def _picture(cut: Slice, window: Window | None) -> Picture:
     shown = [side.padded() for side in cut.sides]
 
     def drawn(marks: Marks, is_conflict: bool = False) -> Iterator[Mark]:
@@ -107,8 +122,10 @@ def _picture(result: Outcome, cut: Slice, window: Window | None) -> Picture:
             colour = NO_ANSWER if label == UNANSWERED else CLASSES[label]
             yield Mark(x, y, colour, label > 0, is_conflict)
 
-    marks = [*drawn(cut.marks(result.history.pairs)), *drawn(cut.missed)]
-    marks += drawn(cut.marks(result.conflict), is_conflict=True)
+    marks = [*drawn(cut.marks(cut.view.pairs)), *drawn(cut.missed)]
+    marks += drawn(cut.marks(cut.view.conflict), is_conflict=True)
+    chosen = cut.recommended
+    marks += drawn(Marks(chosen, np.ones(len(chosen), int), np.zeros(len(chosen))), True)
     up = _side(shown[1]) if len(shown) > 1 else None
     outline = list(_outline(cut, shown, window)) if window else []
     held = values_text(cut.held_values)
@@ -120,7 +137,7 @@ def _outline(
 ) -> Iterator[tuple[float, float, float, float]]:
     inside = window.middle
     inside[cut.held] = cut.anchor[cut.held]
-    if not window.contains(inside[None])[0]:
+    if not window.holds(inside):
         return
     stretches = [[(0.0, 1.0)], [(0.0, 1.0)]]
     for side, extent in enumerate(shown):
@@ -138,8 +155,13 @@ def _image(cut: Slice, shown: list[Extent]) -> str:
     findings, count = cut.findings, len(cut.findings.words)
     stride = BLOCK // 2 if findings.proof or findings.is_costly else BLOCK
     shares = (np.arange(BLOCKS * stride) + 0.5) / (BLOCKS * stride)
-    labels, is_proven = cut.regions([extent.at(shares) for extent in shown], stride)
+    labels, is_proven = cut.regions(values := [extent.at(shares) for extent in shown], stride)
     palette = [_tint(colour, x) for x in (PREDICTED, PROVEN) for colour in CLASSES[:count]]
+    if cut.levels:
+        palette, labels = (
+            [_tint(c, 1) for c in BANDS],
+            np.where(labels < 0, labels, cut.bands(values)),
+        )
     palette += [_tint(NO_ANSWER, PROVEN), _tint(EXCLUDED, 1)]  # the two negative labels
     png = _png(((labels + count * is_proven) % len(palette))[::-1], np.array(palette))
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"

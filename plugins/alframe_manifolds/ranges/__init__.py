@@ -16,13 +16,14 @@ from alframe_manifolds.columns import shifted_rounding
 from alframe_manifolds.ranges import bound as plane_bound
 from alframe_manifolds.ranges import changes
 from alframe_manifolds.ranges import offer as plane_offer
-from alframe_manifolds.ranges.axis import Axis
+from alframe_manifolds.ranges.axis import Axis, Held
 from alframe_manifolds.ranges.box import Box, crosses
 from alframe_manifolds.ranges.constraints import Inequalities
 from alframe_manifolds.ranges.copula import Copula, Correlation, read_correlations
 from alframe_manifolds.ranges.distribution import Distribution
 from alframe_manifolds.ranges.joint import joint
 from alframe_manifolds.ranges.parameters import Fixed, Parameter, read_constraints, read_parameters
+from alframe_manifolds.ranges.tolerance import Tolerance
 from alframe_manifolds.rules import linear_rule
 
 ALFRAME_API = 1
@@ -53,6 +54,13 @@ class Ranges(alframe.Directions, alframe.NormalScores):
           moments are then those before truncation. ``beta`` takes ``mean``, ``sd``, ``low`` and
           ``high``; ``triangular`` takes ``low``, ``mode`` and ``high``; and ``uniform`` takes
           ``low`` and ``high``.
+        - In place of ``sd``, ``cv`` gives it as a share of the mean.
+        - With a range or ``values`` as its ``mean``, it is a part with a tolerance. You choose the
+          mean, and the oracle gets the value. Its distribution is ``normal``, ``lognormal`` or
+          ``gumbel``, or with ``cv`` also ``weibull`` or ``gamma``. A constraint limits its mean.
+        - A range, values or choices with ``"every": True`` is a corner, which each unit must pass
+          at all its values. There may be 256 combinations. A range counts as 9 even steps, or as 5
+          or 3 where there are two or more such ranges.
         - A continuous distribution of ``scipy.stats`` serves too, as an object or by its name and
           arguments there.
         - A plain number or text is fixed.
@@ -95,21 +103,75 @@ class Ranges(alframe.Directions, alframe.NormalScores):
     _constraints: list[dict[str, Any]] = attrs.field(default=None, converter=read_constraints)
     _correlations: list[Correlation] = attrs.field(default=None, converter=read_correlations)
     _copula: Copula = attrs.field(init=False, repr=False)
+    _copula_of_units: Copula = attrs.field(init=False, repr=False)
     _box: Box = attrs.field(init=False, repr=False)
 
     @_copula.default
     def _correlated(self) -> Copula:
-        return Copula.of(self._parameters, self._correlations)
+        """Two parts scatter together, but their means are chosen apart."""
+        others = [each for each in self._correlations if not self._tolerances.keys() & each[:2]]
+        return Copula.of(self._parameters, others)
+
+    @_copula_of_units.default
+    def _correlated_with_parts(self) -> Copula:
+        return Copula.of(self._parameters, self._correlations) if self._tolerances else self._copula
 
     @_box.default
     def _constrained(self) -> Box:
-        return joint(self._parameters, self._constraints, self._copula)
+        return joint(self._parameters, list(map(self._loosened, self._constraints)), self._copula)
+
+    @property
+    def _tolerances(self) -> dict[str, Tolerance]:
+        return {name: p for name, p in self._parameters.items() if isinstance(p, Tolerance)}
+
+    def _loosened(self, constraint: dict[str, Any]) -> dict[str, Any]:
+        """It limits the means of parts with a tolerance, whose values may then lie beyond it."""
+        parts, terms = self._tolerances, constraint["terms"]
+        slack = sum(8 * abs(terms[name]) * parts[name].deviation() for name in parts.keys() & terms)
+        if slack and any(map(self._is_unset, terms)):
+            raise alframe.ArgumentError(
+                "a constraint on a part with a tolerance limits its mean, so it cannot name a "
+                "random input or a corner too"
+            )
+        ends = {"min": -slack, "max": slack}
+        return {key: x + ends[key] if key in ends else x for key, x in constraint.items()}
+
+    def _is_unset(self, name: str) -> bool:
+        axis = self._parameters.get(name)
+        return isinstance(axis, Distribution) or (isinstance(axis, Axis) and axis.every)
+
+    def at(self, values: Mapping[int, float]) -> "Ranges":
+        parameters = dict(self._parameters)
+        for column, value in values.items():
+            axis, name = self._box.axes[column], self.names[column]
+            if isinstance(axis, Tolerance):
+                parameters[name] = axis.around(value)
+            elif axis.choices or isinstance(axis, Distribution):
+                parameters[name] = axis.shown(value)
+            else:
+                is_whole = isinstance(axis.shown(value), int)
+                kept: dict[str, Any] = {"at": value, "is_whole": is_whole, "unit": axis.unit}
+                parameters[name] = Held(axis.low, axis.high, axis.log, **kept)
+        # A constraint among the settings is kept already, and one with a random input remains.
+        given = {self.names[column]: value for column, value in values.items()}
+        constraints: list[dict[str, Any]] = []
+        for each in self._constraints:
+            rest = {name: x for name, x in each["terms"].items() if name not in given}
+            known = sum(x * given[name] for name, x in each["terms"].items() if name in given)
+            if any(isinstance(parameters[name], Axis) for name in rest):
+                ends: dict[str, Any] = {
+                    key: each[key] - known for key in ("min", "max") if key in each
+                }
+                constraints.append({"terms": rest, **ends})
+        return Ranges(parameters, constraints, self._correlations)
 
     @property
     def parameters(self) -> dict[str, Any]:
         """Each parameter as a dict from which it can be made again, or its fixed value."""
         return {
-            name: p.options | ({"unit": p.unit} if p.unit else {}) if isinstance(p, Axis) else p
+            name: p.options | {k: x for k, x in (("unit", p.unit), ("every", p.every)) if x}
+            if isinstance(p, Axis)
+            else p
             for name, p in self._parameters.items()
         }
 
@@ -181,8 +243,8 @@ class Ranges(alframe.Directions, alframe.NormalScores):
         is_stated = self.random_columns or self._correlations
         return "the parameters' own distributions" if is_stated else None
 
-    def from_scores(self, scores: Array, held: Mapping[int, float] | None = None) -> Array:
-        return self._copula.from_scores(scores, held or {})
+    def from_scores(self, scores: Array, held: Mapping[int, Any] | None = None) -> Array:
+        return (self._copula_of_units if held else self._copula).from_scores(scores, held or {})
 
     def to_scores(self, points: Array) -> Array:
         return self._copula.to_scores(points)
@@ -221,7 +283,7 @@ class Ranges(alframe.Directions, alframe.NormalScores):
         for name, axis in zip(self.names, self._box.axes, strict=True):
             if len(axis.choices) > 2:
                 return f"the {axis.count} choices of {name!r} have no order"
-            if isinstance(axis, Distribution):
+            if isinstance(axis, Distribution | Tolerance):
                 return f"{name!r} has a distribution, and planes are proven only on even ranges"
         return "planes are proven only on independent ranges" if self._correlations else None
 

@@ -35,10 +35,6 @@ class Axis(alframe.Axis):
         """The units in which directions are measured. Saved normals depend on them."""
         return self.units
 
-    def shown(self, value: float) -> Any:
-        """The value as the oracle gets it."""
-        return value
-
     @property
     def is_linear(self) -> bool:
         """Whether its own scale is that of its values."""
@@ -178,6 +174,40 @@ class Choices(Listed):
 
     def shown(self, value: float) -> Any:
         return self.choices[int(value)] if self.can_ask(value) else value
+
+
+@attrs.frozen(slots=False)
+class Held(Axis):
+    """A range that is held at one value. Earlier answers at the others still teach a model."""
+
+    at: float = attrs.field(kw_only=True)
+    is_whole: bool = attrs.field(kw_only=True, default=False)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"low": self.low, "high": self.high, "log": self.log, "at": self.shown(self.at)}
+
+    def __str__(self) -> str:
+        return f"held at {self.at:.15g}"
+
+    @property
+    def count(self) -> int:
+        return 1
+
+    def shown(self, value: float) -> Any:
+        return int(value) if self.is_whole and value.is_integer() else value
+
+    def value_at(self, steps: Array) -> Array:
+        return np.full(np.shape(steps), self.at)
+
+    def rank(self, values: Any) -> Array:
+        return np.zeros(np.shape(values))
+
+    def nearest(self, positions: Array) -> Array:
+        return self.value_at(positions)
+
+    def mass(self, first: Array, last: Array) -> Array:
+        return np.ones(np.shape(last))
 
 
 def read_number(name: str, value: Any) -> float:

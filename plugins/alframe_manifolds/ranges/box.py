@@ -54,9 +54,13 @@ class Box:
     def nearest(self, positions: Array) -> Array:
         return self.pulled_in(self.on_axes(positions))
 
+    @functools.cached_property
+    def _has_tolerance(self) -> Array:
+        return np.array([axis.setting is not axis for axis in self.axes])
+
     def contains(self, points: Array) -> Array:
         low, high = np.transpose([(axis.low, axis.high) for axis in self.axes])
-        inside = ((low <= points) & (points <= high)).all(axis=1)
+        inside = (((low <= points) & (points <= high)) | self._has_tolerance).all(axis=1)
         for axis, column in zip(self.axes, points.T, strict=True):
             if axis.choices:  # nothing lies between two choices
                 inside &= axis.can_ask(column)

@@ -15,6 +15,7 @@ from alframe.geometry import Array
 from alframe.options import unknown
 from alframe_manifolds.ranges.axis import Axis
 from alframe_manifolds.ranges.distribution import Distribution
+from alframe_manifolds.ranges.tolerance import Tolerance
 
 Correlation: TypeAlias = tuple[str, str, float]
 
@@ -69,7 +70,7 @@ class Copula:
         matrix = np.eye(len(names))
         for first, second, wanted in correlations:
             try:
-                value = score_correlation(axes[first], axes[second], wanted)
+                value = score_correlation(_scatter(axes[first]), _scatter(axes[second]), wanted)
             except ArgumentError as error:
                 raise ArgumentError(
                     f"the correlation of {first!r} and {second!r} {error}"
@@ -84,19 +85,26 @@ class Copula:
             )
         return cls(tuple(axes.values()), [list(axes).index(name) for name in names], matrix)
 
-    def from_scores(self, scores: Array, held: Mapping[int, float]) -> Array:
+    def from_scores(self, scores: Array, held: Mapping[int, Any]) -> Array:
         own = np.array(scores, dtype=float)
+        exact = [column for column in held if not isinstance(self.axes[column], Tolerance)]
         if self.columns:
             # With the held ones first, the factor gives the others their law given those.
-            order = np.argsort([column not in held for column in self.columns], kind="stable")
+            order = np.argsort([column not in exact for column in self.columns], kind="stable")
             columns = [self.columns[place] for place in order]
             factor = np.linalg.cholesky(self.matrix[np.ix_(order, order)])
-            known = [self.axes[c].to_scores(np.array([held[c]]))[0] for c in columns if c in held]
-            count = len(known)
-            own[:, columns[:count]] = np.linalg.solve(factor[:count, :count], known)
+            known = [column for column in columns if column in exact]
+            for column in known:
+                own[:, column] = self.axes[column].to_scores(np.atleast_1d(held[column]))
+            own[:, known] = np.linalg.solve(factor[: len(known), : len(known)], own[:, known].T).T
             own[:, columns] = own[:, columns] @ factor.T
         for column, axis in enumerate(self.axes):
-            own[:, column] = held[column] if column in held else axis.from_scores(own[:, column])
+            if column not in held:
+                own[:, column] = axis.from_scores(own[:, column])
+            elif isinstance(axis, Tolerance):
+                own[:, column] = axis.built(held[column], own[:, column])
+            else:
+                own[:, column] = held[column]
         return own
 
     def to_scores(self, points: Array) -> Array:
@@ -118,11 +126,15 @@ class Copula:
         return np.column_stack([a.to_scores(x) for a, x in zip(self.axes, points.T, strict=True)])
 
 
+def _scatter(axis: Axis) -> Axis:
+    return axis.around(axis.mean.high) if isinstance(axis, Tolerance) else axis
+
+
 def _require_continuous(name: str, parameters: Mapping[str, Any]) -> None:
     if name not in parameters:
         raise unknown("parameter in correlations:", name, parameters)
     axis = parameters[name]
-    if not isinstance(axis, Axis) or axis.count:
+    if not isinstance(axis, Axis) or axis.count or axis.every:
         raise ArgumentError(
             f"{name!r} cannot be correlated: only a distribution or a range without steps can"
         )

@@ -100,7 +100,7 @@ def read_distribution(given: Mapping[str, Any]) -> Distribution:
     low, high = numbers.get("low", -math.inf), numbers.get("high", math.inf)
     if low >= high:
         raise ArgumentError(f"low ({low:g}) must be below high ({high:g})")
-    for key in ("sd", "scale"):
+    for key in ("sd", "cv", "scale"):
         if numbers.get(key, 1) <= 0:
             raise ArgumentError(f"{key} must be positive, not {numbers[key]:g}")
     is_named = name in FAMILIES and not (
@@ -142,6 +142,11 @@ def _unfrozen(frozen: Any) -> tuple[str, dict[str, float]]:
 
 def _by_moments(name: str, numbers: Mapping[str, float]) -> Law:
     taken = inspect.signature(FAMILIES[name]).parameters
+    if "cv" in numbers and "sd" in taken:
+        if "sd" in numbers or not numbers.get("mean"):
+            raise ArgumentError("cv is sd / mean, so it needs a mean other than 0, and no sd")
+        numbers = dict(numbers, sd=numbers["cv"] * abs(numbers["mean"]))
+        del numbers["cv"]
     needed = [key for key, parameter in taken.items() if parameter.default is parameter.empty]
     _require_arguments(name, numbers, needed, [*taken, "low", "high"])
     try:

@@ -12,9 +12,10 @@ import numpy as np
 
 from alframe import ArgumentError
 from alframe.options import MAX_DIM, unknown
-from alframe_manifolds.ranges.axis import LARGEST, Axis, Choices, Listed, read_number
+from alframe_manifolds.ranges.axis import LARGEST, Axis, Choices, Held, Listed, read_number
 from alframe_manifolds.ranges.distribution import is_from_scipy, read_distribution
 from alframe_manifolds.ranges.steps import Steps
+from alframe_manifolds.ranges.tolerance import read_tolerance
 
 FINEST = 1e-12  # of the limits' size: float64 must tell neighbouring values well apart
 MAX_VALUES = 100_000
@@ -62,17 +63,35 @@ def _parameter(given: Any) -> Parameter:
         )
     if not isinstance(unit := given.get("unit"), str | None):
         raise ArgumentError(f"unit must be text, not {reprlib.repr(unit)}")
-    parameter = _from_dict({key: value for key, value in given.items() if key != "unit"})
-    return attrs.evolve(parameter, unit=unit or None) if isinstance(parameter, Axis) else parameter
+    if not isinstance(every := given.get("every", False), bool | np.bool_):
+        raise ArgumentError(f"every must be true or false, not {every!r}")
+    if every and "distribution" in given:
+        raise ArgumentError(
+            "every is for corners, which a unit meets at all their values, and does not go with a "
+            "distribution. Give values, choices, or low and high"
+        )
+    parameter = _from_dict({k: value for k, value in given.items() if k not in ("unit", "every")})
+    if not isinstance(parameter, Axis):
+        return parameter
+    return attrs.evolve(parameter, unit=unit or None, every=bool(every))
 
 
 def _from_dict(given: Mapping[str, Any]) -> Parameter:
     if "distribution" in given:
-        return read_distribution(given)
-    if given.keys() & {"mean", "sd"}:
+        mean: Any = given.get("mean")
+        if not isinstance(mean, Mapping | tuple | list | np.ndarray):
+            return read_distribution(given)
+        if isinstance(mean := _parameter(mean), Axis):
+            return read_tolerance(given, mean)
+        return read_distribution({**given, "mean": mean})
+    if "at" in given:
+        at = read_number("at", given["at"])
+        axis = _range(given, bool(given.get("log")))
+        return Held(axis.low, axis.high, axis.log, at=at, is_whole=isinstance(given["at"], int))
+    if given.keys() & {"mean", "sd", "cv"}:
         raise ArgumentError("mean and sd need a distribution, such as 'normal'")
     _require_keys(
-        given, ("low", "high", "log", "step", "values", "choices", "distribution", "unit")
+        given, ("low", "high", "log", "step", "values", "choices", "distribution", "unit", "every")
     )
     if "choices" in given:
         return _choices(given)

@@ -200,6 +200,8 @@ class Chords(Body):
     def _midpoints(self) -> Array:
         inner = np.flatnonzero(self.labels == self.inside)
         first, second = np.hstack([[inner[lag:], inner[:-lag]] for lag in range(1, CHORDS + 1)])
+        held = self.points[:, self.scale.held]
+        first, second = np.array([first, second])[:, (held[first] == held[second]).all(axis=1)]
         middles = (self.positions[first] + self.positions[second]) / 2
         return np.vstack([self.scale.moved(self.points[first], middles, far=True), self.jumps])
 
@@ -209,6 +211,13 @@ class Chords(Body):
 
     def weak_spots(self, count: int, rng: np.random.Generator) -> Array:
         return np.asarray(rng.permutation(self._midpoints)[: 8 * count])
+
+
+def _is_random(manifold: alframe.Manifold) -> bool:
+    """Whether all that varies has a distribution."""
+    return len(alframe.random_columns(manifold)) == sum(
+        a.count != 1 for a in manifold.box_axes or ()
+    )
 
 
 def _keys(points: Array) -> Array:
@@ -272,7 +281,7 @@ class Convex(Claim):
 
     def _misfit(self, manifold: alframe.Manifold) -> str | None:
         count = sum(map(has_order, manifold.box_axes or ()))
-        if count > MOST_PARAMETERS and len(alframe.random_columns(manifold)) < manifold.point_size:
+        if count > MOST_PARAMETERS and not _is_random(manifold):
             return (
                 f"it serves at most {MOST_PARAMETERS} parameters besides choices, and there are "
                 f"{count:,}"

@@ -74,10 +74,11 @@ class ShapedRule(alframe.Rule):
     def margins(self, manifold: alframe.Manifold, points: Array) -> Array | None:
         if (margins := self.model.margins(manifold, points)) is None:
             return None
-        verdicts = self._verdicts(points)[:, None]
-        # A yes keeps every limit. A no breaks one, which is taken to be the tightest.
-        concerned = (verdicts == 1) | (margins == margins.min(axis=1, keepdims=True))
-        return _agreeing(margins, np.where(concerned, verdicts, UNDECIDED))
+        return _agreeing_parts(margins, self._verdicts(points))
+
+    def lowered(self, manifold: alframe.Manifold, points: Array, deviations: float) -> Array:
+        parts, verdicts = self.model.lowered(manifold, points, deviations), self._verdicts(points)
+        return _agreeing_parts(parts, verdicts)
 
     def text(self, manifold: alframe.Manifold) -> str:
         return "the shape proves it, or where it proves nothing, " * bool(self.shapes) + (
@@ -108,6 +109,12 @@ class ShapedRule(alframe.Rule):
             return cls(model, tuple(proof.shape(shape) for proof in saved.shape.proofs))
 
         return structure("the shape's rule", data, SavedRule, rule)
+
+
+def _agreeing_parts(parts: Array, verdicts: Array) -> Array:
+    """A yes keeps every limit. A no breaks one, which is taken to be the tightest."""
+    concerned = (verdicts[:, None] == 1) | (parts == parts.min(axis=1, keepdims=True))
+    return _agreeing(parts, np.where(concerned, verdicts[:, None], UNDECIDED))
 
 
 def _agreeing(scores: Array, verdicts: Array) -> Array:

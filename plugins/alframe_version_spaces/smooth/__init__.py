@@ -6,7 +6,8 @@ import attrs
 import numpy as np
 
 import alframe
-from alframe_version_spaces.smooth import saved
+from alframe.geometry import Array
+from alframe_version_spaces.smooth import measurement, saved
 from alframe_version_spaces.smooth.hypotheses import Regions
 
 ALFRAME_API = 1
@@ -63,6 +64,11 @@ class Smooth(alframe.VersionSpace):
                 f"smooth takes at most {MOST_CLASSES} classes, not {context.n_classes:,}"
             )
         return Regions(context)
+
+    def regression(
+        self, manifold: alframe.Manifold, points: Array, numbers: Array
+    ) -> measurement.Measurement:
+        return measurement.fit(manifold, points, numbers)
 
     @classmethod
     def load_rule(cls, manifold: alframe.Manifold, data: Any) -> alframe.Rule:

@@ -14,6 +14,7 @@ from alframe_version_spaces.smooth.process import Process
 SWITCH = 0.3  # shrinks a coordinate with two values, so that choices are taken to be alike
 SAMPLE = 512
 WIDER = 2.5  # times the spread of random inputs, since failures lie in their tails
+WIDE = 2.5  # the ratio of a range's limits, from which on its logarithm is tried too
 STRAIGHT = 0.01  # values that are so nearly linear in their scores need no frame of their own
 
 
@@ -24,6 +25,8 @@ class Frame(NamedTuple):
     scale: Array
     values: tuple[tuple[int, int], ...] = ()
     """Pairs of a coordinate, and the column of a point that takes its place as it is."""
+    logs: tuple[tuple[int, int], ...] = ()
+    """The same, where its logarithm does."""
 
     @classmethod
     def around(cls, coordinates: Array) -> Frame:
@@ -36,6 +39,8 @@ class Frame(NamedTuple):
         coordinates = np.array(manifold.model_coordinates(points), dtype=float)
         for coordinate, column in self.values:
             coordinates[:, coordinate] = points[:, column]
+        for coordinate, column in self.logs:
+            coordinates[:, coordinate] = np.log(np.maximum(points[:, column], 1e-300))
         return np.asarray(np.clip((coordinates - self.center) / self.scale, -1e3, 1e3))
 
     def rows_of(self, manifold: alframe.Manifold, answers: Sequence[alframe.Answer]) -> Array:
@@ -55,11 +60,11 @@ class Frame(NamedTuple):
 
 
 def frames(manifold: alframe.Manifold, rng: np.random.Generator) -> list[Frame]:
-    """The manifold's own. With skewed inputs also one of their values, in which a sum is linear."""
+    """The manifold's own, and others in which a sum or a product of its parameters is linear."""
     points = manifold.sample(SAMPLE, rng)
-    if not (random := alframe.random_columns(manifold)):
-        return [Frame.around(manifold.model_coordinates(points))]
-    axes = {column: (manifold.box_axes or ())[column] for column in random}
+    axes = {
+        column: (manifold.box_axes or ())[column] for column in alframe.random_columns(manifold)
+    }
     for column, axis in axes.items():
         points[:, column] = axis.nearest(WIDER * axis.position(points[:, column]))
     coordinates = manifold.model_coordinates(points)
@@ -76,4 +81,22 @@ def frames(manifold: alframe.Manifold, rng: np.random.Generator) -> list[Frame]:
         ):
             values.append((place := int(is_own.argmax()), column))
             center[place], scale[place] = middle, scale[place] * (high - low)
-    return [own, Frame(center, scale, tuple(values))] if values else [own]
+    others = [Frame(center, scale, tuple(values)), _in_logarithms(manifold, points, own)]
+    return [own, *(frame for frame in others if frame.values or frame.logs)]
+
+
+def _in_logarithms(manifold: alframe.Manifold, points: Array, own: Frame) -> Frame:
+    """Of the settings of a design that are positive over a wide range."""
+    axes, random = manifold.box_axes or (), alframe.random_columns(manifold)
+    if not (random or any(axis.every or axis.setting is not axis for axis in axes)):
+        return own
+    center, scale, logs = own.center.copy(), own.scale.copy(), []
+    coordinates = manifold.model_coordinates(points)
+    for column, axis in enumerate(axes):
+        is_own = (coordinates == axis.position(points[:, column])[:, None]).all(axis=0)
+        is_wide = 0 < WIDE * axis.low <= axis.high and not (axis.log or column in random)
+        if is_wide and is_own.any():
+            logs.append((place := int(is_own.argmax()), column))
+            middle, half = alframe.Axis(axis.low, axis.high, log=True).units
+            center[place], scale[place] = middle, scale[place] * half
+    return Frame(center, scale, logs=tuple(logs))

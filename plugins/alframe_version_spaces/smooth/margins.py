@@ -6,7 +6,7 @@ import numpy as np
 
 from alframe import Limit
 from alframe.geometry import Array
-from alframe_version_spaces.smooth.numbers import Regression
+from alframe_version_spaces.smooth.numbers import LOOSE, Regression, spread
 from alframe_version_spaces.smooth.readings import PENALTY, Readings
 from alframe_version_spaces.smooth.region import Region, everywhere
 from alframe_version_spaces.smooth.schedule import least_certain, searched
@@ -21,6 +21,7 @@ FEWEST_COMPARED = 16
 SIGNS_LEAD = 2.0  # in log likelihood, from which on the signs are believed over the numbers
 POOR = 0.08  # the same for each answer, below which the numbers are compared with the signs at all
 FLIP = 1e-3
+FAR = 0.3  # of how much a margin varies
 
 
 class Margins:
@@ -29,6 +30,8 @@ class Margins:
         self._signs = Signs(noise)
         self._searches: dict[bytes, Regression] = {}
         self._verdict = b"", False
+        self.is_rough = False
+        """Whether the latest numbers had cliffs or kinks."""
 
     def learn(self, rows: Array, margins: Array, own: Array) -> tuple[Region, Array]:
         """The region, and a mask of the failures that it accounts for.
@@ -37,7 +40,7 @@ class Margins:
         """
         labels, faces = np.asarray((margins >= 0).all(axis=1)), []
         known = searched(own, np.asarray(np.isfinite(margins).any(axis=1)), labels, ~labels)
-        earlier, self._searches = self._searches, {}
+        earlier, self._searches, self.is_rough = self._searches, {}, False
         standard, every = _standardised(margins), margins.shape[1] <= FEW_ELEMENTS
         if not len(binding := _binding(standard, labels, every)):
             room = np.median(np.minimum(standard.min(axis=1), 1e3)) if len(rows) else 1.0
@@ -58,6 +61,7 @@ class Margins:
             search = earlier.get(key) or Regression.search(rows[known], readings, self._limit)
             self._searches[key] = search
             faces.append((search, column))
+        self.is_rough = True
         if self._mislead(rows, labels, known, faces):
             return self._signs.learn(rows, labels, own), ~labels
         processes, explained = [], np.zeros(len(rows), dtype=bool)
@@ -68,6 +72,7 @@ class Margins:
             if not (process := search.process(rows[kept], readings.at(kept))):
                 return self._signs.learn(rows, labels, own), ~labels
             processes.append(process)
+        self.is_rough = any(search.face.prior is LOOSE for search, _ in faces)
         return Region(tuple(processes), measured=True), explained
 
     @property
@@ -94,6 +99,11 @@ class Margins:
             is_poor = score < -POOR * min(len(known), 100)
             self._verdict = key, is_poor and score < self._signs.search(rows, labels, known).score
         return self._verdict[1]
+
+
+def far_outside(margins: Array) -> Array:
+    """A mask of those that break their limit by much."""
+    return np.asarray(margins < -FAR * spread(np.append(margins[np.isfinite(margins)], 1e-300)))
 
 
 def _standardised(margins: Array) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 import alframe
 from alframe.geometry import Array
 from alframe_version_spaces.smooth.frame import Frame, frames
-from alframe_version_spaces.smooth.margins import Margins
+from alframe_version_spaces.smooth.margins import Margins, far_outside
 from alframe_version_spaces.smooth.region import Region, least_deviates
 from alframe_version_spaces.smooth.rule import SmoothRule
 from alframe_version_spaces.smooth.scatter.causes import Causes
@@ -70,6 +70,7 @@ class _Framed:
         self._context, self.frame = context, frame
         self._signs = [Signs(context.noise) for _ in range(context.n_classes)]
         self._margins = [Margins(limit, context.noise) for limit in context.spec]
+        self._nearer = [Margins(limit, context.noise) for limit in context.spec]
 
     @property
     def score(self) -> float:
@@ -86,14 +87,10 @@ class _Framed:
         if self._context.n_classes > 2:
             return tuple(signs.learn(rows, labels == k, own) for k, signs in enumerate(self._signs))
         passed = labels == 1
-        regions, broken, unexplained = [], [], ~passed
-        for limit, learner in zip(self._context.spec, self._margins, strict=True):
-            margins = _margins(limit, answers)
-            told = ~np.isnan(margins).any(axis=1)
-            region, explained = learner.learn(rows[told], margins[told], own[told])
-            unexplained[told] &= ~explained
-            regions.append(region)
-            broken.append(np.asarray(~(margins >= 0).all(axis=1)))  # without numbers none is kept
+        each = [_margins(limit, answers) for limit in self._context.spec]
+        regions, unexplained = self._of_limits(rows, each, own)
+        unexplained &= ~passed
+        broken = [~(margins >= 0) for margins in each]  # without numbers none is kept
         is_modelled = regions and passed.any()
         if is_modelled and np.all(least_deviates(regions, rows[unexplained]) < EXPLAINED):
             return tuple(regions)
@@ -101,6 +98,27 @@ class _Framed:
         rest = self._signs[0].learn(rows[used], ~unexplained[used], own[used])
         limits = [k for k, runs in enumerate(broken) if runs[unexplained].any()]
         return *regions, rest._replace(limits=tuple(limits))
+
+    def _of_limits(self, rows: Array, each: list[Array], own: Array) -> tuple[list[Region], Array]:
+        """Their regions, and a mask of the runs whose failure none of them accounts for.
+
+        Numbers often collapse where another limit is long broken, as a gain does in saturation. So
+        those that are rough get a second fit without such runs.
+        """
+        regions, explained = [], np.zeros((len(each), len(rows)), dtype=bool)
+        far, told = np.zeros(len(rows), dtype=bool), [~np.isnan(m).any(axis=1) for m in each]
+        for k, (learner, used) in enumerate(zip(self._margins, told, strict=True)):
+            region, explained[k, used] = learner.learn(rows[used], each[k][used], own[used])
+            regions.append(region)
+            if region.measured and not learner.is_rough:
+                far[used] |= explained[k, used] & far_outside(each[k][used].min(axis=1))
+        for k, learner in enumerate(self._nearer):
+            if self._margins[k].is_rough and far.any():
+                used = told[k] & ~far
+                region, accounted = learner.learn(rows[used], each[k][used], own[used])
+                if region.measured and not learner.is_rough:
+                    regions[k], explained[k, used] = region._replace(whole=regions[k]), accounted
+        return regions, np.asarray(~explained.any(axis=0))
 
 
 def _distinct(answers: Sequence[alframe.Answer]) -> list[alframe.Answer]:

@@ -12,7 +12,7 @@ from alframe.geometry import Array
 from alframe_version_spaces.smooth.face import Face, Prior
 from alframe_version_spaces.smooth.process import Process
 from alframe_version_spaces.smooth.readings import FIRST, Readings
-from alframe_version_spaces.smooth.warp import Warp
+from alframe_version_spaces.smooth.warp import LEAST_RATIO, Warp
 
 PRIOR = Prior(
     length=(2.7, 0.7),
@@ -59,7 +59,8 @@ class Regression(NamedTuple):
         typical = float(np.median(np.abs(numbers[numbers != 0][:FIRST])))
         warps = [Warp(), *Warp.of_powers([0.0], limit, numbers)]
         nearness = 1 / np.hypot(1, numbers / typical) ** 2
-        trials = []
+        # A decay may round to zero, and then tells the logarithm only its side.
+        is_compared, trials = numbers / warps[-1].pole < 1 - LEAST_RATIO, []
         plain = [(warp, PRIOR) for warp in (*warps, Warp(knee=typical / 2))]
         for raw, prior in (*plain, (warps[-1], LOOSE)):
             unit = spread(raw._replace(unit=np.abs(numbers).max())(numbers)[0])
@@ -71,7 +72,7 @@ class Regression(NamedTuple):
                 face.condition(tune=True)
             misses = (values - face.means) ** 2 / face.spreads
             densities = np.log(slopes) - np.log(face.spreads) / 2 - 3 * np.log1p(misses / 5)
-            trials.append((float(nearness @ densities), cls(warp, face)))
+            trials.append((float(nearness[is_compared] @ densities[is_compared]), cls(warp, face)))
         score, best = max(trials, key=lambda trial: trial[0])
         best = best._replace(has_cliff=best._is_contradicted(rows, readings), score=score)
         kept = best.accounts_for(readings)

@@ -13,11 +13,16 @@ from alframe.geometry import Array
 JITTER = 1e-11  # of the prior's variance, added to all noise so that matrices factorise
 
 
-def squared_distances(rows: Array, columns: Array) -> Array:
-    squares: Array = (-2 * rows) @ columns.T
-    squares += np.einsum("ij,ij->i", rows, rows)[:, None]
-    squares += np.einsum("ij,ij->i", columns, columns)
-    return np.abs(squares, out=squares)
+def squared_distances(rows: Array, columns: Array, plus: float = 0) -> Array:
+    """As one product of matrices, since each further pass over it costs as much again."""
+    left, right = (
+        np.ones((len(rows), rows.shape[1] + 2)),
+        np.ones((rows.shape[1] + 2, len(columns))),
+    )
+    left[:, 2:], left[:, 0] = rows, np.einsum("ij,ij->i", rows, rows)
+    right[2:], right[1] = -2 * columns.T, np.einsum("ij,ij->i", columns, columns) + plus
+    squares: Array = left @ right
+    return squares if plus else np.abs(squares, out=squares)
 
 
 def inverse_root(covariance: Array, noise: Array) -> Array:
@@ -42,7 +47,8 @@ class Kernel(NamedTuple):
     """The deviation of a value from the smooth function, as at a rough or random boundary."""
 
     def __call__(self, rows: Array, columns: Array) -> Array:
-        covariance = self.curved(rows, columns)[0]
+        covariance = self.closeness(rows, columns)
+        covariance *= self.height**2
         covariance += self.flat(rows, columns)
         return covariance
 
@@ -51,11 +57,14 @@ class Kernel(NamedTuple):
         products += 1
         return products
 
+    def closeness(self, rows: Array, columns: Array) -> Array:
+        """1 / (1 + r²), with r in lengths."""
+        squares = squared_distances(rows / self.lengths, columns / self.lengths, plus=1)
+        return np.reciprocal(squares, out=squares)
+
     def curved(self, rows: Array, columns: Array) -> tuple[Array, Array]:
-        """The term height² / (1 + r²), with r in lengths, and minus its derivative by r²."""
-        bend = squared_distances(rows / self.lengths, columns / self.lengths)
-        bend += 1
-        np.reciprocal(bend, out=bend)
+        """The term height² / (1 + r²), and minus its derivative by r²."""
+        bend = self.closeness(rows, columns)
         curved = self.height**2 * bend
         bend *= curved
         return curved, bend
@@ -74,7 +83,7 @@ class Process:
 
     def means(self, rows: Array) -> Array:
         linear = self.kernel.slopes**2 * (self.weights @ self.centers)
-        curved = self.kernel.curved(rows, self.centers)[0] @ self.weights
+        curved = self.kernel.closeness(rows, self.centers) @ (self.kernel.height**2 * self.weights)
         return np.asarray(curved + rows @ linear + self.weights.sum())
 
     def moments(self, rows: Array) -> tuple[Array, Array, Array]:

@@ -1,5 +1,7 @@
 """A region with several faces."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,6 +24,8 @@ class Region(NamedTuple):
     """The rows of answers that go against what all the others predict."""
     limits: tuple[int, ...] = ()
     """For the region where runs give usable numbers, the limits that are broken outside it."""
+    whole: Region | None = None
+    """If it leaves out runs that break another limit, the rougher fit to all of them."""
 
     def means(self, rows: Array) -> Array:
         return np.asarray(self.side * np.min([face.means(rows) for face in self.faces], axis=0))

@@ -28,12 +28,10 @@ class SmoothRule(alframe.Rule):
             return self._each(Region.deviates, manifold, points)
         return np.asarray(self._each(Region.means, manifold, points).min(axis=1))
 
-    def lowered_scores(self, manifold: alframe.Manifold, points: Array, deviations: float) -> Array:
-        """The scores of two classes, less so many of their standard deviations."""
+    def lowered(self, manifold: alframe.Manifold, points: Array, deviations: float) -> Array:
         if not deviations:
-            return self.scores(manifold, points)
-        each = self._each(lambda region, rows: region.lowered(rows, deviations), manifold, points)
-        return np.asarray(each.min(axis=1))
+            return self._each(Region.means, manifold, points)
+        return self._each(lambda region, rows: region.lowered(rows, deviations), manifold, points)
 
     def probabilities(self, manifold: alframe.Manifold, points: Array) -> Array:
         from scipy.special import log_ndtr, softmax
@@ -53,7 +51,11 @@ class SmoothRule(alframe.Rule):
         if not self.n_limits:
             return None
         means = self._each(Region.means, manifold, points)
+        others = means[:, [not region.whole for region in self.regions]].min(axis=1) < 0
         for column, region in enumerate(self.regions):
+            if region.whole and others.any():
+                whole = attrs.evolve(self, regions=(region.whole,))
+                means[others, column] = whole.scores(manifold, points[others])
             for limit in region.limits:
                 means[:, limit] = np.minimum(means[:, limit], means[:, column])
         return means[:, : self.n_limits]

@@ -80,14 +80,15 @@ class SavedFrame:
     center: list[float] = attrs.field(validator=ROW)
     scale: list[float] = attrs.field(validator=deep_iterable(POSITIVE))
     values: tuple[tuple[int, int], ...] = ()
+    logs: tuple[tuple[int, int], ...] = ()
     limits: int = attrs.field(validator=[ge(0), le(10**6)])
 
     def frame(self, size: int, width: int) -> Frame:
         if not len(self.center) == len(self.scale) == size:
             raise ValueError(f"center and scale must have {size} coordinates")
-        if not all(0 <= place < size and 0 <= column < width for place, column in self.values):
-            raise ValueError("values must pair coordinates with columns")
-        return Frame(np.array(self.center), np.array(self.scale), self.values)
+        if not all(0 <= k < size and 0 <= column < width for k, column in self.values + self.logs):
+            raise ValueError("values and logs must pair coordinates with columns")
+        return Frame(np.array(self.center), np.array(self.scale), self.values, self.logs)
 
 
 @attrs.frozen(kw_only=True)

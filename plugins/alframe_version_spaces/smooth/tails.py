@@ -102,7 +102,7 @@ class Tails:
         self, rule: SmoothRule, shift: float, rng: np.random.Generator
     ) -> tuple[Array, Array]:
         manifold = self._manifold
-        margin = alframe.in_scores(manifold, lambda x: rule.lowered_scores(manifold, x, shift))
+        margin = alframe.in_scores(manifold, lambda x: rule.lowered(manifold, x, shift).min(1))
         population = subset_simulation(margin, len(self._random), rng, PARTICLES)
         _, rows, repeats = np.unique(population.scores[:, 0], return_index=True, return_counts=True)
         return self._points(population.scores[rows]), population.weights[rows] * repeats

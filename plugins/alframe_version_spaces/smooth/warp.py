@@ -28,7 +28,7 @@ class Warp(NamedTuple):
     def of_powers(cls, powers: Iterable[float], limit: Limit, margins: Array) -> list[Warp]:
         """There are none unless the measurement keeps the sign of its limit."""
         pole = limit.value if limit.side == "max" else -limit.value
-        return [cls(pole, power) for power in powers if pole and np.all(margins / pole < 1)]
+        return [cls(pole, power) for power in powers if pole and np.all(margins / pole <= 1)]
 
     def __call__(self, margins: Array) -> tuple[Array, Array]:
         """Its values and its slopes."""
@@ -46,7 +46,7 @@ class Warp(NamedTuple):
             return values / self.unit, slopes / self.unit
 
     def where_usable(self, margins: Array) -> tuple[Array, Array]:
-        """The same, with NaN beyond the pole and for values that would swamp the others."""
+        """The same, with NaN at or beyond the pole and for values that would swamp the others."""
         values, slopes = self(margins)
-        usable = (np.abs(values) < 1e6) & (margins / self.pole < 1)
+        usable = (np.abs(values) < 1e6) & (margins / self.pole < 1 - LEAST_RATIO)
         return np.where(usable, values, np.nan), np.where(usable, slopes, np.nan)

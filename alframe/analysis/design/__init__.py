@@ -1,0 +1,1 @@
+"""Design under uncertainty: from a rule over plain values to the settings worth building."""
