@@ -9,11 +9,9 @@ import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from alframe import registry
 from alframe.geometry import Array
-from alframe.interfaces import Axis, Density, Manifold, Reach
+from alframe.interfaces import Density, Manifold, Reach
 from alframe.interfaces.roles import Roles
 from alframe.options import printable
 
@@ -158,20 +156,18 @@ def scope(manifold: Manifold, density: Density, held: Mapping[int, float] | None
         text *= bool(others or not roles.axes)
     else:
         text = unit_scope(roles) + f" and on average over {others}" * bool(others)
-    settings = [k for k, axis in enumerate(roles.axes) if k in held or axis.count == 1]
-    axes = zip(roles.names(settings), settings, strict=True)
-    values = {n: roles.axes[k].setting.shown(held.get(k, _only(roles.axes[k]))) for n, k in axes}
+    given = {k: a.held_at for k, a in enumerate(roles.axes) if a.held_at is not None} | dict(held)
+    columns = zip(sorted(given), roles.names(sorted(given)), strict=True)
+    values = {name: roles.axes[k].setting.shown(given[k]) for k, name in columns}
     parts = [f"at {shortened(values_text(values), 120)}"] * bool(values) + [text] * bool(text)
     return ", ".join(parts + ["given the constraints"] * bool(len(manifold.inequalities[1])))
 
 
-def _only(axis: Axis) -> float:
-    return float(axis.nearest(np.zeros(1))[0])
-
-
 def unit_scope(roles: Roles) -> str:
     """Over what the probability is taken that a unit fails."""
-    corners = shortened(", ".join(roles.names(roles.cornered)), 80)
+    counts = zip(roles.cornered, roles.names(roles.cornered), roles.corners.T, strict=True)
+    names = (n + f" (in {len(set(x))} steps)" * (not roles.axes[k].count) for k, n, x in counts)
+    corners = shortened(", ".join(names), 80)
     parts = ["under the parameters' distributions"] * bool(roles.scattering)
     parts += [f"at any corner of {corners}"] * bool(corners)
     return " and ".join(parts) or "in a single run"

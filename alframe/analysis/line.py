@@ -47,9 +47,11 @@ def point_at(manifold: Manifold, at: Any, free: Collection[str]) -> Array:
     values |= given
     (point,) = manifold.points(values if manifold.names else [[values[name] for name in names]])
     for name, axis, value in zip(names, manifold.box_axes or (), point, strict=False):
-        low, high = axis.nearest(np.array([-1e3, 1e3]))  # a distribution goes on beyond -1 and 1
-        # The stated limit of a parameter with steps may lie beyond the last of them.
+        # A distribution goes on beyond -1 and 1, and a last step may fall short of the limit.
+        low, high = (own := axis.setting).nearest(np.array([-1e3, 1e3]))
         beyond = (axis.count or random_columns(manifold)) and manifold.contains(point[None])[0]
+        if own is not axis:
+            beyond = name not in given or own.low <= value <= own.high
         if not (low <= value <= high or beyond):
             raise ArgumentError(
                 f"{name!r} runs from {low:.9g} to {high:.9g}, so nothing is known at {value:.9g}"

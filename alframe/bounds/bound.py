@@ -9,6 +9,7 @@ import attrs
 from alframe.geometry import Array
 from alframe.wording import Kind, Statement, rounded_down, rounded_up, values_text
 
+WINDOW = "evenly from the window "
 REPEATABLE = "a point always gets the same answer"
 
 
@@ -87,6 +88,7 @@ class Verification(Bound):
         premise = f"if {self.premise}, " * bool(self.premise)
         text = f"With confidence {self.confidence:g}, {premise}{text} left unanswered"
         basis = [f"The points were drawn {self.scope}"] * (self.of == "failure")
+        basis += ["Its worst setting may fail more often"] * self.scope.startswith(WINDOW)
         basis += [f"That counts all {self.n_checks:,} such checks"] * (self.n_checks > 1)
         basis += ["The oracle was another than the study's"] * self.of_another_oracle
         basis += [f"A corner failed, at {values_text(x)}" for x in self.failed_corners]

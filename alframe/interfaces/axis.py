@@ -53,6 +53,11 @@ class Axis:
         """That of what a user chooses. For a part with a tolerance it is the mean's."""
         return self
 
+    @property
+    def held_at(self) -> float | None:
+        """In the space of one design, the value or the mean that was chosen for it."""
+        return None
+
     def shown(self, value: float) -> Any:
         """The value as an oracle gets it."""
         return self.choices[int(value)] if self.choices else value

@@ -74,7 +74,7 @@ class Roles:
 
     @functools.cached_property
     def corners(self) -> Array:
-        """Every combination, a row each. A range has some even steps, with both its ends."""
+        """Every combination that constraints allow. A range has even steps, with both its ends."""
         axes = [self.axes[column] for column in self.cornered]
         along = ALONG_RANGES[min(sum(not axis.count for axis in axes), 3) - 1]
         if (count := math.prod(axis.count or along for axis in axes)) > MOST_CORNERS:
@@ -85,7 +85,15 @@ class Roles:
             else axis.nearest(np.linspace(-1, 1, along))
             for axis in axes
         )
-        return np.array(list(itertools.product(*values))).reshape(count, len(axes))
+        corners = np.array(list(itertools.product(*values))).reshape(count, len(axes))
+        rows, limits = self.inequalities_among(self.cornered)
+        return np.asarray(corners[_keeps(corners, rows[:, self.cornered], limits).all(axis=1)])
+
+    def inequalities_among(self, columns: list[int]) -> tuple[Array, Array]:
+        """Those that name no other."""
+        rows, limits = self.manifold.inequalities
+        own = ~np.delete(rows, columns, axis=1).any(axis=1)
+        return rows[own], limits[own]
 
     def units(self, settings: Array, scores: Array) -> Array:
         """A point for each row of settings and of normal scores. Its corner is any."""
@@ -97,12 +105,9 @@ class Roles:
         return points
 
     def runs(self, units: Array) -> Array:
-        """For each corner, all the units. Where constraints exclude one, another is repeated."""
+        """For each corner, all the units."""
         runs = np.repeat(units[None], len(self.corners), axis=0)
         runs[:, :, self.cornered] = self.corners[:, None]
-        if self.manifold.inequalities[0][:, self.cornered].any():
-            inside = np.array([self.manifold.contains(each) for each in runs])
-            runs = np.where(inside[..., None], runs, runs[inside.argmax(0), np.arange(len(units))])
         return runs
 
     @functools.cached_property
@@ -115,10 +120,10 @@ class Roles:
         units, left = np.zeros((len(settings), len(self.axes))), np.arange(len(settings))
         for _ in range(10_000):
             scores = rng.standard_normal((len(left), len(self.scattering)))
-            units[left] = self.runs(self.units(settings[left], scores))[0]
-            if not len(left := left[~self.manifold.contains(units[left])]):
+            units[left] = (runs := self.runs(self.units(settings[left], scores)))[0]
+            if not len(left := left[~np.all(list(map(self.manifold.contains, runs)), axis=0)]):
                 return units
-        raise ArgumentError("the setting breaks a constraint, or leaves next to no random input")
+        raise ArgumentError("the setting breaks a constraint, at some corner or for most inputs")
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -146,15 +151,16 @@ class Settings(Manifold):
 
     @functools.cached_property
     def inequalities(self) -> tuple[Array, Array]:
-        rows, limits = self.roles.manifold.inequalities
-        own = ~np.delete(rows, self.roles.chosen, axis=1).any(axis=1)
-        return rows[own][:, self.roles.chosen], limits[own]
+        """A setting must keep them at every corner."""
+        roles = self.roles
+        rows, limits = roles.inequalities_among([*roles.chosen, *roles.cornered])
+        worst = (roles.corners @ rows[:, roles.cornered].T).max(axis=0)
+        own = rows[:, roles.chosen].any(axis=1)
+        return rows[own][:, roles.chosen], (limits - worst)[own]
 
     def contains(self, points: Array) -> Array:
-        rows, limits = self.inequalities
-        rounding = 1e-15 * (np.abs(points) @ np.abs(rows.T) + np.abs(limits))
         low, high = np.transpose([(axis.low, axis.high) for axis in self.box_axes])
-        kept = np.hstack([low <= points, points <= high, points @ rows.T <= limits + rounding])
+        kept = np.hstack([low <= points, points <= high, _keeps(points, *self.inequalities)])
         return np.asarray(kept.all(axis=1))
 
     def can_ask(self, point: Array) -> bool:
@@ -193,3 +199,9 @@ class Settings(Manifold):
         unordered = [bool(axis.choices) for axis in self.box_axes]
         shares = np.where(unordered, shares[:, None] >= 0.5, shares[:, None])
         return self.nearest(first + shares * (last - first))
+
+
+def _keeps(points: Array, rows: Array, limits: Array) -> Array:
+    """A column for each inequality."""
+    rounding = 1e-15 * (np.abs(points) @ np.abs(rows.T) + np.abs(limits))
+    return np.asarray(points @ rows.T <= limits + rounding)

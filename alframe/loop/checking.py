@@ -13,10 +13,10 @@ import attrs
 
 from alframe.analysis.window import Window
 from alframe.analysis.within import OneSetting, Within
-from alframe.bounds.bound import REPEATABLE, Verification
+from alframe.bounds.bound import REPEATABLE, WINDOW, Verification
 from alframe.bounds.claims import Claim, Passes, SmallError, sample_seed, settings_subject
 from alframe.bounds.sample import NO_ANSWER, Sample, SampleRecord
-from alframe.errors import AnswerError, Failure, OracleError, Quit, Skip, Undo
+from alframe.errors import AnswerError, ArgumentError, Failure, OracleError, Quit, Skip, Undo
 from alframe.files.events import Event
 from alframe.geometry import Array
 from alframe.interfaces import Answer, Oracle, Query, Question, Reach, Role
@@ -40,6 +40,8 @@ class Check:
         self._claim: Claim = SmallError(*parts)
         self._within: Within | None = None
         if within is None:
+            if outcome.goal and outcome.goal.objective and not outcome.stated_best:
+                raise ArgumentError("there is no best design to check. Give within a setting")
             self._subject = classifier_subject(outcome, archive)
         else:
             require_two_classes(findings.classes)
@@ -68,13 +70,16 @@ class Check:
     ) -> Verification:
         with self._archive.writing(), self._archive.meeting(oracle) as fingerprint:
             look = self._look(n * self._runs, seed, fingerprint)
+            is_new = bool(questions := self._open_questions())
             try:
-                self._ask(oracle, self._open_questions(), workers, callback)
+                self._ask(oracle, questions, workers, callback)
             except BaseException as error:
                 vars(error)["pairs"] = self._pairs(look)
                 heed_checks(self._outcome, self._archive)
                 raise
-            found = self._found(confidence, heed_checks(self._outcome, self._archive))
+            is_design = self._within and (self._outcome.goal or self._outcome.roles.has_designs)
+            fresh = self._answers(look) if is_design and is_new else ()
+            found = self._found(confidence, heed_checks(self._outcome, self._archive, fresh))
             data = {"subject": self._subject, "oracle": fingerprint, "found": found.data()}
             self._archive.add(Event("looked", data=data), durable=False)
             return attrs.evolve(found, pairs=self._pairs(look))
@@ -209,7 +214,7 @@ class Check:
         is_reused |= self._asks_once and len(keys) < len(record.answers)
         scope = error_scope(findings.manifold, findings.density)
         if within := self._within:
-            scope = "evenly from the window " * isinstance(within, Window) + within.caption
+            scope = WINDOW * isinstance(within, Window) + within.caption
             if self._runs > 1:
                 scope += f", and each was run at {self._runs} corners"
         corners = (answer for k, answer in record.answers.items() if k < 0 and answer.label != 1)

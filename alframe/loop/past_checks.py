@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from alframe.bounds.claims import SmallError
 from alframe.bounds.sample import NO_ANSWER, SampleRecord
 from alframe.files.events import Event
 from alframe.fingerprint import digest
+from alframe.geometry import by_blocks
 from alframe.interfaces import Answer, Question, Role
 from alframe.loop.answers import AnswerReader
 from alframe.loop.archive import Archive
@@ -22,6 +24,7 @@ from alframe.statistics import binomial
 from alframe.wording import answer_text, counted
 
 CONTRADICTS = 0.99  # the confidence with which a sample must go against a bound to withdraw it
+MOST_TAUGHT = 60  # answers of each label, from a check that contradicts the model
 
 
 class Contradiction(NamedTuple):
@@ -53,17 +56,20 @@ def shown_checks(outcome: Outcome, archive: Archive) -> list[Verification]:
     ]
 
 
-def heed_checks(outcome: Outcome, archive: Archive) -> str | None:
+def heed_checks(outcome: Outcome, archive: Archive, fresh: Sequence[Answer] = ()) -> str | None:
     """Withdraw the result if a check contradicts it, and say why.
 
-    The run takes that check's answers as examples, so that they count from now on.
+    The run takes that check's answers as examples, so that they count from now on. The `fresh`
+    answers of a design's check are also held against the model, which has not seen them yet.
     """
-    if not (found := next(_contradictions(outcome, archive), None)):
+    every = itertools.chain(_contradictions(outcome, archive), _against_model(outcome, fresh))
+    if not (found := next(every, None)):
         return None
-    way_on = "Run the study again: it learns from these answers, and earns a new bound."
+    what, gain = ("bound", ", and earns a new bound") if outcome.bounds else ("model", "")
+    way_on = f"Run the study again: it learns from these answers{gain}."
     if found.of_proof:
         way_on = "Run the study again with a version space that assumes less."
-    reason = f"a check has contradicted the bound: {found.text}. {way_on}"
+    reason = f"a check has contradicted the {what}: {found.text}. {way_on}"
     for each in (outcome, *archive.results):
         if each is outcome or any(_contradictions(each, archive)):
             each.withdraw(Status.REFUTED, reason)
@@ -124,3 +130,21 @@ def _against_confidence(outcome: Outcome, answers: Sequence[Answer]) -> Iterator
     if bound is not None and binomial.lower_limit(wrong, n, CONTRADICTS) > bound + flips:
         text = f"{wrong:,} of {counted(n, 'random point')} were predicted wrongly"
         yield Contradiction(f"{text}, where {bound:.3g} was claimed", bool(flips), answers)
+
+
+def _against_model(outcome: Outcome, answers: Sequence[Answer]) -> Iterator[Contradiction]:
+    """Far more runs failed than it expects at those very points."""
+    rule, manifold = outcome.findings.rule, outcome.findings.manifold
+    if outcome.bounds or not (answers and outcome.findings.advises and rule.has_probabilities):
+        return
+    points = np.array([answer.point for answer in answers])
+    if rule.chance:
+        rates = by_blocks(lambda x: np.asarray(rule.fail_rates(manifold, x, 2)), points)
+    else:
+        rates = by_blocks(lambda x: rule.lowered(manifold, x, 2).min(axis=1) < 0, points)
+    failed, passed = ([a for a in answers if a.label == label] for label in (0, 1))
+    expected = rates.mean() + outcome.settings.get("noise", 0)
+    if len(failed) > 1 and binomial.lower_limit(len(failed), len(points), CONTRADICTS) > expected:
+        text = f"{len(failed):,} of {counted(len(points), 'run')} failed"
+        text += f", where it expects at most {expected * len(points):,.0f}"
+        yield Contradiction(text, False, failed[:MOST_TAUGHT] + passed[:MOST_TAUGHT])

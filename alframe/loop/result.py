@@ -57,8 +57,9 @@ class Result(Outcome):
     def predict(self, X: Any) -> Prediction:
         """Each row's own answer where it has one, and else the classifier's label.
 
-        Named rows that leave out a random input or a corner are settings, and `design_space`
-        says whether each is allowed.
+        Named rows are designs if they leave out a random input or a corner, or if a part has a
+        tolerance. `design_space` then says whether each is allowed. Rows without names, and all
+        that `classifier` gets, are plain values.
 
         Parameters
         ----------
@@ -88,7 +89,7 @@ class Result(Outcome):
         if self.roles.has_designs:
             X = list(X) if isinstance(X, Iterator) else X
             names = names_of(self.findings.manifold)
-            if (table := named_table(X, names)) and not all(map(table.has, names)):
+            if (table := named_table(X, names)) and not self._is_plain(filter(table.has, names)):
                 return self._allowed(None, filter(table.has, names)).predict(table)
         findings, points = self.findings.read(X)
         return findings.prediction(points)
@@ -437,7 +438,7 @@ class Result(Outcome):
         or window adds its points to the earlier ones, and its limit holds however often you check.
         If the run has a journal, the answers are kept there, and a check that was cut short
         resumes. A check that contradicts this result's bound or proof withdraws it, here and in
-        the journal.
+        the journal. So does a check of a design at which far more runs fail than the model expects.
 
         Parameters
         ----------

@@ -57,7 +57,10 @@ def summary(result: Outcome, at: At = None) -> Iterator[Statement]:
     if result.notes:
         yield Statement("note", "; ".join(result.notes))
     if findings.advises:
-        yield from _advice(result, _design)
+        if at and not result.roles.is_plain:
+            yield Statement("design", shortened(values_text(at), 400))
+        else:
+            yield from _advice(result, _design)
         yield from _findings(result, at)
     elif findings.informed:
         yield Statement("bound", "none, and nothing is proven")

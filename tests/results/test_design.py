@@ -216,7 +216,7 @@ def test_one_design_is_bounded_on_the_same_journal(goal, status, tmp_path):
     low, high = result.failure_bounds
     assert low <= truth(**at, sd=1.25**0.5) <= high and result.status == status
     assert np.array_equal(result.history.points[:20], before.history.points)
-    assert "b" not in result.importance
+    assert "b" not in result.importance and "at a=10, b=2.6" in result.reason
 
 
 def test_the_report_leads_with_the_design_and_draws_only_settings(tmp_path):
@@ -284,3 +284,41 @@ def test_numbers_that_collapse_where_another_limit_is_broken_do_not_spoil_the_de
     runs = [amplifier(*values.T, 194 * np.exp(0.246 * scores[:, 3]), t) for t in (-40, 125)]
     fails = np.any([(abs(r["gain"] - 5) > 0.2) | (abs(r["bias"] - 6) > 1.5) for r in runs], axis=0)
     assert fails.mean() < 0.015 and best.failure_probability.likely[1] < 0.03
+
+
+def test_a_setting_must_keep_a_constraint_at_every_corner():
+    parameters = {"a": (1, 9), "t": {"values": [0, 3], "every": True}, "u": normal(0, sd=0.1)}
+    limit = {"terms": {"a": 1, "t": 1}, "max": 8}
+    space = alframe.manifold("ranges", parameters=parameters, constraints=[limit])
+    result = learn(space, lambda x: {"y": 14 - x.sum()})
+    assert result.best(maximize="a").values["a"] == pytest.approx(4 - 0.309, abs=0.02)
+    with pytest.raises(alframe.ArgumentError, match="constraint"):
+        result.check(lambda x: pytest.fail("it was run"), within={"a": 6})
+
+
+def test_a_constraint_among_corners_leaves_some_out():
+    limit = {"terms": {"s": 1, "t": 1}, "max": 1}
+    parameters = {"a": (0, 9), "s": CORNERS, "t": CORNERS}
+    space = alframe.manifold("ranges", parameters=parameters, constraints=[limit])
+    result = learn(space, lambda x: {"y": x[0] + 3 - x[1] - x[2]})
+    assert result.edges("a")[0].estimate == pytest.approx(5, abs=0.02)
+
+
+@pytest.mark.slow
+def test_a_check_that_contradicts_the_model_withdraws_the_design_and_teaches_it(tmp_path):
+    def cracking(x):
+        return measure(x) | ({"y": 0} if abs(x[2] - 0.5) < 0.05 else {})
+
+    settings = {"oracle": cracking, "design": CHEAPEST, "journal": tmp_path / "j"}
+    result = learn(**settings)
+    assert result.check(cracking, 2000, within=result.best(), seed=0).contradiction
+    assert result.status == "refuted" and "best " not in result.report()
+    assert learn(**settings).history.examples
+
+
+def test_named_rows_are_designs_where_a_part_has_a_tolerance():
+    result = learn(ranges(a=normal((4, 12), sd=0.5)), lambda x: {"y": x[0]}, max_labels=12)
+    assert result.predict({"a": [7.2, 9]}).labels.tolist() == [False, True]
+    assert result.classifier.predict({"a": [7.2]}).tolist() == [True]
+    with pytest.raises(alframe.ArgumentError, match="from 4 to 12"):
+        result.tolerances(at={"a": 50})

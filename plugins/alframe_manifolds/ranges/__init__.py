@@ -60,7 +60,8 @@ class Ranges(alframe.Directions, alframe.NormalScores):
           ``gumbel``, or with ``cv`` also ``weibull`` or ``gamma``. A constraint limits its mean.
         - A range, values or choices with ``"every": True`` is a corner, which each unit must pass
           at all its values. There may be 256 combinations. A range counts as 9 even steps, or as 5
-          or 3 where there are two or more such ranges.
+          or 3 where there are two or more such ranges. A constraint among corners leaves some
+          combinations out, and one that names a setting too must hold at every corner.
         - A continuous distribution of ``scipy.stats`` serves too, as an object or by its name and
           arguments there.
         - A plain number or text is fixed.
@@ -133,6 +134,11 @@ class Ranges(alframe.Directions, alframe.NormalScores):
                 "a constraint on a part with a tolerance limits its mean, so it cannot name a "
                 "random input or a corner too"
             )
+        axes = [self._parameters.get(name) for name in terms]
+        if any(isinstance(a, Distribution) for a in axes) and any(
+            getattr(a, "every", 0) for a in axes
+        ):
+            raise alframe.ArgumentError("a constraint cannot name both a corner and a random input")
         ends = {"min": -slack, "max": slack}
         return {key: x + ends[key] if key in ends else x for key, x in constraint.items()}
 

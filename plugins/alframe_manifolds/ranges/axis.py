@@ -194,6 +194,10 @@ class Held(Axis):
     def count(self) -> int:
         return 1
 
+    @property
+    def held_at(self) -> float:
+        return self.at
+
     def shown(self, value: float) -> Any:
         return int(value) if self.is_whole and value.is_integer() else value
 

@@ -15,7 +15,7 @@ from alframe.options import MAX_DIM, unknown
 from alframe_manifolds.ranges.axis import LARGEST, Axis, Choices, Held, Listed, read_number
 from alframe_manifolds.ranges.distribution import is_from_scipy, read_distribution
 from alframe_manifolds.ranges.steps import Steps
-from alframe_manifolds.ranges.tolerance import read_tolerance
+from alframe_manifolds.ranges.tolerance import read_part, read_tolerance
 
 FINEST = 1e-12  # of the limits' size: float64 must tell neighbouring values well apart
 MAX_VALUES = 100_000
@@ -81,6 +81,8 @@ def _from_dict(given: Mapping[str, Any]) -> Parameter:
         mean: Any = given.get("mean")
         if not isinstance(mean, Mapping | tuple | list | np.ndarray):
             return read_distribution(given)
+        if isinstance(mean, Mapping) and set(mean) == {"at"}:
+            return read_part({**given, "mean": mean["at"]})
         if isinstance(mean := _parameter(mean), Axis):
             return read_tolerance(given, mean)
         return read_distribution({**given, "mean": mean})

@@ -19,6 +19,25 @@ BY_SD = ("normal", "lognormal", "gumbel")
 
 
 @attrs.frozen(slots=False)
+class Part(Distribution):
+    """One whose mean has been chosen."""
+
+    @property
+    def held_at(self) -> float:
+        return float(self.given["mean"])
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.given | {"mean": {"at": self.held_at}}
+
+
+def read_part(given: Mapping[str, Any]) -> Part:
+    axis = read_distribution(given)
+    low, high = axis.from_scores(np.array([-FAR, FAR])).tolist()
+    return Part(low, high, law=axis.law, given=axis.given)
+
+
+@attrs.frozen(slots=False)
 class Tolerance(Axis):
     """As a range of plain values it takes in all usual parts, and rarer ones lie beyond it."""
 
@@ -44,9 +63,7 @@ class Tolerance(Axis):
         return f"{self.family} with a mean of {self.mean} and {spread}"
 
     def around(self, mean: float) -> Distribution:
-        axis = read_distribution(self._scatter | {"mean": mean})
-        low, high = axis.from_scores(np.array([-FAR, FAR])).tolist()
-        return attrs.evolve(axis, low=low, high=high, unit=self.unit)
+        return attrs.evolve(read_part(self._scatter | {"mean": mean}), unit=self.unit)
 
     def built(self, means: Any, scores: Array) -> Array:
         """The values of parts with these means and normal scores."""
@@ -66,7 +83,7 @@ class Tolerance(Axis):
 def read_tolerance(given: Mapping[str, Any], mean: Axis) -> Tolerance:
     if extra := sorted(given.keys() - {"distribution", "mean", "sd", "cv"}):
         raise ArgumentError(f"{extra[0]} does not go with a range as the mean")
-    if mean.choices or mean.every or type(mean) in (Distribution, Tolerance):
+    if mean.choices or mean.every or isinstance(mean, Distribution | Tolerance):
         raise ArgumentError("the mean must be a number, a range or a list of values")
     for end in (mean.low, mean.high):
         law = read_distribution({**given, "mean": end}).given
