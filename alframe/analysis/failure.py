@@ -120,6 +120,8 @@ def find_failure(
         failure = _without_scatter(sampler, rule, spec, chosen, _unknown_mass(findings, error, at))
     answer_rule = findings.answer_rule and of_units(findings.answer_rule)
     failure = _with_unanswered(failure, findings, sampler, rule, answer_rule)
+    if findings.shares_noise:
+        failure = attrs.evolve(failure, note="Runs share their noise, so the range is too narrow")
     return attrs.evolve(failure, scope=scope(manifold, findings.density, held))
 
 

@@ -58,6 +58,8 @@ class Findings:
     """A digest of the points that the rule has seen."""
     observed: Sequence[Answer]
     """All the answers, with their measurements."""
+    shares_noise: bool = False
+    """Whether runs were seen to get the same random numbers."""
     is_derived: bool = False
     """Whether the rule samples another at each point, as a design space does."""
     _analyses: dict[tuple[Any, ...], Any] = attrs.field(factory=dict, init=False, repr=False)

@@ -28,7 +28,8 @@ def find_importance(findings: Findings) -> dict[str, float]:
     def scores(points: Array) -> Array:
         return by_blocks(lambda block: findings.rule.scores(manifold, block), points)
 
-    scales, rng = Scales(manifold, axes, [*random_columns(manifold)], {}), np.random.default_rng(0)
+    random = [column for column in random_columns(manifold) if not axes[column].choices]
+    scales, rng = Scales(manifold, axes, random, {}), np.random.default_rng(0)
     sampler = Sampler(manifold, density, hints=findings.tested[-1000:])
     failing = sampler.event(scores, roughly=True)
     passing = sampler.event(lambda points: np.nextafter(-scores(points), -np.inf), roughly=True)
@@ -98,6 +99,10 @@ def _squared_normal(scores: Margin, scales: Scales, points: Array, weights: Arra
 def _moved(scales: Scales, points: Array, column: int, nudge: float) -> tuple[Array, Array]:
     """The points with one column moved, and where it then stands, in deviations."""
     moved, axis = points.copy(), scales.axes[column]
+    if column in scales.random and axis.count:
+        deviation = scales.manifold.sample(512, np.random.default_rng(0))[:, column].std() or 1.0
+        moved[:, column] += nudge * deviation
+        return moved, moved[:, column] / deviation
     if column in scales.random:
         scores = axis.position(points[:, column]) * SCORE_SPAN + nudge
         moved[:, column] = axis.nearest(scores / SCORE_SPAN)

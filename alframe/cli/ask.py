@@ -38,4 +38,4 @@ def ask(
 
 
 def _query_data(query: Query) -> dict[str, Any]:
-    return {"id": query.id, "index": query.index, "values": query.values}
+    return {"id": query.id, "index": query.index, "values": query.values, "seed": query.seed}

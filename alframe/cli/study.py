@@ -37,7 +37,8 @@ class TakesFiles(Protocol):
     """A plugin with options that a study file gives as names of files.
 
     `file_options` says for each what the plugin gets: for "path" the absolute path as text; for
-    "folder" the same, and by default the study's folder; for "points" the manifold's points as an
+    "folder" the same, and by default the study's folder; for "as given" the name or the list of
+    names as it is; for "points" the manifold's points as an
     array. A manifold may ask for a "table", which is an array if all cells are numbers and
     otherwise a dict of columns, or for "numbers" alone. Its options `columns`, `show`, `text` and
     `categories` then work as for a pool.
@@ -95,8 +96,10 @@ class Study:
         settings.setdefault("examples", FileExamples("", []))
         # No output may replace these, even where the oracle is not built.
         for option in _file_options("oracle", oracle):
-            if isinstance(oracle.get(option), str):
-                self._file(oracle[option])
+            given = oracle.get(option)
+            for each in given if isinstance(given, list) else [given]:
+                if isinstance(each, str):
+                    self._file(each)
 
     @functools.cached_property
     def points(self) -> PointColumns:
@@ -166,14 +169,14 @@ class Study:
             for option, content in _file_options(kind, section).items():
                 if content == "folder":
                     options.setdefault(option, ".")
-                if isinstance(options.get(option), str):
-                    options |= self._read(kind, option, content, options, "columns" in accepted)
+                if isinstance(options.get(option), str) and content != "as given":
+                    options |= self._read(kind, option, content, options, accepted)
             return registry.installed().build(kind, name, options)
         except (TypeError, ValueError) as error:  # TOML can give an option any type
             raise ArgumentError(f"{title}: {error}") from None
 
     def _read(
-        self, kind: str, option: str, content: str, options: Section, takes_columns: bool
+        self, kind: str, option: str, content: str, options: Section, accepted: Mapping[str, Any]
     ) -> Section:
         """The options that take the place of a file's name."""
         path = self._file(options[option])
@@ -185,8 +188,9 @@ class Study:
             raise PluginError(f"a {kind}'s file_options cannot hold {content!r}")
         if isinstance(show := options.get("show"), dict):
             options = options | {"show": show | {"file": self._file(show.get("file"))}}
-        rows, columns, show = read_features(path, options, self.decimal, mixed=content == "table")
-        read = {option: rows, "columns": columns if takes_columns else None, "show": show}
+        rows, columns, show, kinds = read_features(path, options, self.decimal, content == "table")
+        read = {option: rows, "columns": columns if "columns" in accepted else None, "show": show}
+        read["categories"] = kinds if "categories" in accepted else None
         return {name: value for name, value in read.items() if value is not None}
 
 

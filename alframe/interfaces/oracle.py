@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import functools
+import hashlib
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import attrs
@@ -34,6 +35,18 @@ class Query:
     """With `classes`, the names of which the answer must be one."""
     spec: tuple[Limit, ...] = attrs.field(default=(), repr=False)
     """With a `spec`, its limits. The answer is then a mapping of numbers by name, or False."""
+    run_seed: int = attrs.field(default=0, repr=False)
+    """That of the run or the check which asks."""
+
+    @property
+    def seed(self) -> int:
+        """For an oracle's own random numbers, from 1 to 2³¹ − 2.
+
+        It differs from query to query, and is the same when a resumed run asks this one again.
+        """
+        return 1 + int.from_bytes(hashlib.sha256(b"%d %d" % (self.run_seed, self.id)).digest()) % (
+            2**31 - 2
+        )
 
     @property
     def index(self) -> int | None:
@@ -82,6 +95,10 @@ class Oracle(ABC):
         That is taken to be so only for the default fingerprint, which covers such data.
         """
         return type(self).fingerprint in (Oracle.fingerprint, FunctionOracle.fingerprint)
+
+    def assumptions(self) -> Sequence[str]:
+        """What a proof about its answers must add to its own, such as that inputs are rounded."""
+        return ()
 
     def caption(self) -> str | None:
         """What a report may say of it besides its kind, such as a program's name. No secrets."""

@@ -28,8 +28,8 @@ class NormalScores(Manifold):
     def random_columns(self) -> tuple[int, ...]:
         """The columns for which the user stated a distribution.
 
-        The position on such a column's `Axis` is its own normal score over `SCORE_SPAN`. Unlike
-        a range it does not end at -1 and 1, and `nearest` serves scores up to 37 in size.
+        Unless such a column's `Axis` has a `count`, its position is its own normal score over
+        `SCORE_SPAN`. It does not end at -1 and 1, and `nearest` serves scores up to 37 in size.
         """
 
     @property

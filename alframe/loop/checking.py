@@ -136,12 +136,13 @@ class Check:
         findings, alike = self._outcome.findings, collections.defaultdict(list)
         for question in questions:
             alike[question.key if self._asks_once else question.tag].append(question)
-        groups, told, failures = list(alike.values()), list[int](), 0
-        todo = list(range(len(groups)))[::-1]
+        groups, told, failures = {each[0].tag or 0: each for each in alike.values()}, list[int](), 0
+        todo, seed = list(groups)[::-1], self._record.looks[-1]["points"]
 
         def queries(count: int) -> list[Query]:
-            ids, parts = [todo.pop() for _ in todo[:count]], (findings.classes, findings.spec)
-            return [Query(k, groups[k][0].point, findings.manifold, None, *parts) for k in ids]
+            ids = [todo.pop() for _ in todo[:count]]
+            parts = None, findings.classes, findings.spec, seed
+            return [Query(k, groups[k][0].point, findings.manifold, *parts) for k in ids]
 
         def take(query: Query, answer: Callable[[], Any]) -> None:
             nonlocal failures

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Literal
 
+import attrs
 import numpy as np
 
 from alframe import registry
@@ -25,6 +26,7 @@ from alframe.loop.result import Result
 from alframe.loop.run import Run
 from alframe.loop.sample_test import SampleTest
 from alframe.loop.setup import Setup
+from alframe.loop.shared_noise import SHARED, shares_noise
 from alframe.report.history import History
 from alframe.report.outcome import Status, Suspect
 from alframe.report.provenance import Provenance, component_text
@@ -36,6 +38,7 @@ def conclude(
     archive: Archive,
     done: bool,
     oracle: str | None,
+    premises: Sequence[str],
     period: tuple[datetime, datetime] | None,
 ) -> Result:
     setup, evidence, hypotheses = run.setup, run.evidence, run.evidence.hypotheses
@@ -55,6 +58,8 @@ def conclude(
         test = test if test and test.failure_bounds != (0, 1) else None
         bounds = [_bound(run, proof, test, "failure", *test.failure_bounds)] if test else []
         bounds += [] if proven is None else [_bound(run, proof, None, "error", 0.0, proven)]
+    if proof:
+        bounds = [attrs.evolve(b, assumptions=(*b.assumptions, *premises)) for b in bounds]
     error = next((bound.high for bound in bounds if bound.of == "error"), None)
     status, reason = _ending(run, done, is_reached)
     whole = [answer for answer in evidence.observed if answer.question.part is None]
@@ -98,6 +103,7 @@ def conclude(
             proof=proof,
             answered=answered,
             observed=tuple(whole),
+            shares_noise=shares_noise(run),
             informed=any(not entry.skipped for entry in run.ledger.entries),
             unanswered=evidence.attempts.unanswered,
             settings=settings.plain | {"seed": evidence.context.seed},
@@ -153,6 +159,8 @@ def _notes(run: Run, bound: float | None) -> Iterator[str]:
     ledger = run.ledger
     if ledger.withdrawal and bound is None and not run.objection:
         yield ledger.withdrawal["reason"].rstrip(".")
+    if shares_noise(run):
+        yield SHARED
     if ledger.n_superseded:
         yield f"{ledger.n_superseded:,} answers from before the restart are kept, and do not count"
 

@@ -152,7 +152,7 @@ class _Driven(Learner):
 
     @contextlib.contextmanager
     def meeting(self, oracle: Oracle, restart: bool) -> Iterator[None]:
-        self._oracle, archive = oracle_text(oracle), self._archive
+        self._oracle, archive = (oracle_text(oracle), oracle.assumptions()), self._archive
         if not (archive.journal and archive.is_writable):
             yield
             return

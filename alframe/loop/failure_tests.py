@@ -211,7 +211,9 @@ class FailureTests(Schedule):
             return False
         if self._context.tolerance:  # the answers that the bound is about need not be convex then
             return False
-        is_random = manifold.box_axes is not None and not Roles(manifold).chosen
+        # Over a count, the yes side is a staircase in the scores, and never convex.
+        axes = manifold.box_axes or ()
+        is_random = bool(axes) and not Roles(manifold).chosen and all(a.count < 2 for a in axes)
         return is_random and isinstance(manifold, NormalScores) and not manifold.is_constrained
 
     @property

@@ -165,7 +165,7 @@ class Learner:
         self._reader = AnswerReader(setup.classes, setup.spec)
         self._queries: dict[int, Query] = {}
         self._next: list[Question] | None = None
-        self._oracle: str | None = None  # as a report names it
+        self._oracle: tuple[str | None, Sequence[str]] = None, ()  # its caption and assumptions
         self._period: tuple[datetime, datetime] | None = None
         given = read_examples(setup, self._reader)
         self._archive = archive = Archive(
@@ -317,8 +317,8 @@ class Learner:
                 raise ArgumentError(f"no query with the id {id!r} has been asked")
             asked, setup = self._ledger.questions[id], self._setup
             asked.point.setflags(write=False)
-            query = Query(id, asked.point, setup.manifold, asked.part, setup.classes, setup.spec)
-            self._queries[id] = query
+            parts = asked.part, setup.classes, setup.spec, self._run.evidence.context.seed
+            self._queries[id] = Query(id, asked.point, setup.manifold, *parts)
         return self._queries[id]
 
     def tell(self, query: Query, label: Any, point: Any = None) -> None:
@@ -438,8 +438,8 @@ class Learner:
         running
         """
         oracle = None if oracle is None else as_oracle(oracle, 1)
-        caption = oracle_text(oracle) if oracle else self._oracle
-        result = conclude(self._run, self._archive, self.done, caption, self._period)
+        of_oracle = (oracle_text(oracle), oracle.assumptions()) if oracle else self._oracle
+        result = conclude(self._run, self._archive, self.done, *of_oracle, self._period)
         ledger = self._ledger
         if oracle and ledger.oracle not in (None, ledger.oracle_of(oracle.fingerprint())):
             result.withdraw(*stops.withdrawn(self._run) or (Status.RUNNING, NOT_COMPARED))

@@ -101,7 +101,8 @@ def _spread(points: Array, rows: Array, count: int) -> list[int]:
 
 def _ask_again(run: Run, oracle: Oracle, entry: Entry, fingerprint: str) -> Event | None:
     setup, id = run.setup, entry.id or 0
-    query = Query(id, entry.point, setup.manifold, entry.question.part, setup.classes, setup.spec)
+    parts = entry.question.part, setup.classes, setup.spec, run.evidence.context.seed
+    query = Query(id, entry.point, setup.manifold, *parts)
     try:
         label, numbers = AnswerReader(setup.classes, setup.spec).read(ask_oracle(oracle, query))
     except Skip:

@@ -358,7 +358,8 @@ class Result(Outcome):
     def tolerances(self, at: Mapping[str, Any] | None = None) -> dict[str, FailureProbability]:
         """For each parameter that scatters, the probability of failure with that scatter halved.
 
-        It costs no run. The tolerance that is most worth tightening comes first.
+        It costs no run. The tolerance that is most worth tightening comes first. Counts and
+        choices are left out.
 
         Parameters
         ----------

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from alframe.interfaces import Question, Role
-from alframe.loop import stops
+from alframe.loop import shared_noise, stops
 from alframe.loop.aiming import aimed
 from alframe.loop.audit import audit_questions
 from alframe.loop.run import Run
@@ -102,4 +102,5 @@ def _may_follow_up(run: Run) -> bool:
 
 def _proposed(run: Run, count: int) -> list[Question]:
     turn = run.evidence.turn(count, run.pending, run.unspent - run.reserve)
-    return aimed(run, turn) or turn.new_among(run.evidence.hypotheses.propose(turn), Role.CUT)
+    own = shared_noise.probe(run, turn) or aimed(run, turn)
+    return own or turn.new_among(run.evidence.hypotheses.propose(turn), Role.CUT)

@@ -93,7 +93,7 @@ def setting_extents(roles: Roles) -> list[Extent]:
 
 def _whole(name: str, axis: Axis, is_random: bool) -> Extent:
     low, high = axis.ends.tolist()
-    if is_random:  # a long tail would squeeze the usual values into a corner
+    if is_random and not axis.count:  # a long tail would squeeze the usual values into a corner
         median = float(axis.nearest(np.zeros(1))[0])
         is_log = low > 0 and high > 30 * median > 30 * low > median / 1e4
         return Extent(name, Axis(low, high, is_log), axis)

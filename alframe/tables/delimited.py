@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from alframe.errors import ArgumentError
+from alframe.tables.columns import tidied
 from alframe.tables.file_table import HEADER_WITHIN, FileTable, Record, find_header, fit
 from alframe.tables.numbers import NumberReader, is_number
 
@@ -23,8 +24,18 @@ BREAK = re.compile(r"\r\n|\r|\n")
 
 
 def read_csv(path: Path, expected: Sequence[str], decimal: str | None) -> FileTable:
-    content = _as_utf8(path)
     csv.field_size_limit(MAX_LINE)
+    content = _as_utf8(path)
+    delimiter, found = _layout(path, content, expected, decimal)
+    if expected and (plain := tidied(content, expected, fit(found[1], expected))):
+        delimiter, found = _layout(path, content := plain, expected, decimal)
+    return _table(path, content, delimiter, found, expected, decimal)
+
+
+def _layout(
+    path: Path, content: bytes, expected: Sequence[str], decimal: str | None
+) -> tuple[str, Record]:
+    """The delimiter and the header."""
     # With decimal commas, a table of one column must not be split at them.
     delimiters = sorted(DELIMITERS, key=lambda delimiter: delimiter == decimal)
     starts = {delimiter: _start(path, content, delimiter) for delimiter in delimiters}
@@ -41,11 +52,22 @@ def read_csv(path: Path, expected: Sequence[str], decimal: str | None) -> FileTa
         return fit(header, expected), splits, even * splits, splits * (delimiter != ",")
 
     delimiter = max(delimiters, key=likelihood)
-    header_line, header = headers[delimiter]
+    return delimiter, headers[delimiter]
+
+
+def _table(
+    path: Path,
+    content: bytes,
+    delimiter: str,
+    found: Record,
+    expected: Sequence[str],
+    decimal: str | None,
+) -> FileTable:
+    header_line, header = found
     # A column is kept as a few long texts, which take a tenth of the memory of its cells.
     pieces: list[list[str]] = [[] for _ in header]
     lines = [np.arange(0)]
-    for numbers, rows in _body(path, content, delimiter, headers[delimiter]):
+    for numbers, rows in _body(path, content, delimiter, found):
         lines.append(np.array(numbers))
         for column, cells in zip(pieces, zip(*rows, strict=True), strict=True):
             column.append("\0".join(cells))

@@ -26,6 +26,8 @@ class Features(NamedTuple):
     """An array if all cells are numbers, and otherwise a dict of columns."""
     columns: list[str] | None = None
     show: Any = None
+    categories: Any = None
+    """Those that were given, and those that the file declares."""
 
 
 def read_features(
@@ -42,13 +44,14 @@ def read_features(
     if is_npy(path):
         if shown:
             raise ArgumentError('text comes from another file: show = { file = "texts.csv" }')
-        return Features(read_npy(path), None, show)
+        return Features(read_npy(path), None, show, options.get("categories"))
     columns, words = _names(options, "columns"), _names(options, "text", "categories")
     table = read_file(path, columns or [*shown, *words], decimal)
     table.require(shown)
     spelled = {table.labels[table.position(word)].strip(): word for word in words}
     if not columns:
-        found = table.all_names(without=[name for name in (*shown, LABEL) if name not in words])
+        apart = *shown, LABEL, *table.index_names
+        found = table.all_names(without=[name for name in apart if name not in words])
         columns = [spelled.get(name, name) for name in found] or (shown if mixed else [])
     if not table.count:
         raise ArgumentError(f"{table.title} has no rows below its header")
@@ -57,6 +60,8 @@ def read_features(
     if mixed and len(columns) > MAX_DIM:
         raise ArgumentError(f"{path} has {len(columns):,} columns, above the limit of {MAX_DIM:,}")
     table.require(columns)
+    declared = [n for n in columns if mixed and n not in words and table.declares_categories(n)]
+    words += declared
     texts = {name: table.texts(name) for name in shown}
     cells = _cells(table, columns, words) if mixed else {n: table.numbers(n) for n in columns}
     numeric = [column for column in cells.values() if column.dtype.kind in "iuf"]
@@ -64,7 +69,8 @@ def read_features(
     others = [*texts.values(), *(column for column in cells.values() if column.dtype == object)]
     refuse_totals(numbers, others, table.where)
     is_plain = len(numeric) == len(cells) and not np.isnan(numbers).any()
-    return Features(numbers if is_plain else cells, columns, texts or show)
+    categories = [*_names(options, "categories"), *declared] or None
+    return Features(numbers if is_plain else cells, columns, texts or show, categories)
 
 
 def _cells(table: FileTable, columns: list[str], words: list[str]) -> dict[str, Any]:

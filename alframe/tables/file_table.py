@@ -7,7 +7,7 @@ import contextlib
 import functools
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, ClassVar, Self
 
 import attrs
@@ -38,6 +38,10 @@ class FileTable(Table):
     expected: Sequence[str] = ()
     delimiter: str | None = None
     reader: NumberReader = attrs.field(factory=NumberReader)
+    categories: Collection[str] = ()
+    """The columns that the file declares as such."""
+    index_names: Collection[str] = ()
+    """The columns that only name the rows."""
 
     line_word: ClassVar[str] = "line"
     has_empty_cells: ClassVar[bool] = True
@@ -81,7 +85,7 @@ class FileTable(Table):
         return values if isinstance(values, list) else values.tolist()
 
     def declares_categories(self, name: str) -> bool:
-        return False
+        return self.labels[self.position(name)] in self.categories
 
     def words(self, name: str) -> list[str]:
         return _each(self._cells(self.position(name)), lambda c: cells.unguarded(cells.word(c)))

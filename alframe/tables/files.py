@@ -100,7 +100,14 @@ def _read_parquet(path: Path, expected: Sequence[str], decimal: str | None) -> F
         raise ArgumentError(f"{path} is not a complete Parquet file ({error})") from None
     # pandas stores the index of a filtered or shuffled frame as such a column.
     table = table.drop_columns([n for n in table.column_names if n.startswith("__index_level_")])
+    pandas = table.schema.pandas_metadata or {}
+    categories = [f.name for f in table.schema if pyarrow.types.is_dictionary(f.type)]
+    categories += [
+        c["name"] for c in pandas.get("columns", ()) if c["pandas_type"] == "categorical"
+    ]
     return FileTable(
+        categories=categories,
+        index_names=[name for name in pandas.get("index_columns", ()) if isinstance(name, str)],
         source=functools.partial(_arrow_column, table),
         labels=table.column_names,
         count=len(table),

@@ -3,12 +3,14 @@
 import functools
 import itertools
 import operator
+import posixpath
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -25,6 +27,8 @@ FILLED_CELL = re.compile(rb'(?s).* r="[A-Z]+(\d+)"[^>/]*>')
 NO_VALUE = re.compile(
     rb'c r="([A-Z]+\d+)"(?![^>]*t="str")[^>/]*><f[^>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>'
 )
+FORMULA = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*><f[^>]*>(?:[^<]*</f>)?<v>([^<]*)</v>')
+MERGED = re.compile(rb'<mergeCell ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
 
 
 def read_workbook(
@@ -63,14 +67,20 @@ def read_workbook(
         )
     header_line, header = headers[found]
     rows = found.to_python()[header_line - (found.start or (0, 0))[0] :]
-    lines = np.arange(len(rows)) + header_line + 1
+    lines, left = np.arange(len(rows)) + header_line + 1, (found.start or (0, 0))[1]
+    merged, uncalculated = _marks(path, found.name, header_line)
+    for first, top, last, bottom in merged:
+        span = slice(first - 1 - left, last - left)
+        for row in (block := rows[top - header_line - 1 : bottom - header_line])[::-1]:
+            row[span] = block[0][span][:1] * len(row[span]) if first > left else row[span]
+    faults = {k - 1 - left: _never_calculated(path, cell) for k, cell in uncalculated.items()}
     if not all(
         isinstance(cell, float) or cells.word(cell) for cell in map(operator.itemgetter(0), rows)
     ):
         filled = [any(map(cells.word, row)) for row in rows]
         rows, lines = list(itertools.compress(rows, filled)), lines[filled]
     return FileTable(
-        source=functools.partial(_column, rows),
+        source=functools.partial(_column, rows, faults),
         labels=header,
         count=len(rows),
         title=f"{path}#{found.name}" if len(book.sheet_names) > 1 else str(path),
@@ -81,7 +91,50 @@ def read_workbook(
     )
 
 
-def _column(rows: list[list[Any]], position: int) -> list[Any]:
+def _never_calculated(path: Path, cell: str) -> str:
+    return (
+        f"{path} has a formula in {cell} that was never calculated. Open it in a spreadsheet "
+        "program, have all formulas calculated, and save it"
+    )
+
+
+def _marks(path: Path, sheet: str, header_line: int) -> tuple[set[tuple[int, ...]], dict[int, str]]:
+    """Below the header: the merged ranges, and a cell of each column of formulas without results.
+
+    Libraries save 0 as the result, and mark the workbook to be calculated when it is opened.
+    """
+    merged, zeros, others = set[tuple[int, ...]](), dict[int, str](), set[int]()
+    with zipfile.ZipFile(path) as archive:
+        book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        ids = [
+            x
+            for e in book.iterfind(".//{*}sheet")
+            if e.get("name") == sheet
+            for x in e.attrib.values()
+        ]
+        target = next(link.get("Target", "") for link in links if link.get("Id") in ids)
+        is_pending = any(
+            e.get("fullCalcOnLoad") in ("1", "true") for e in book.iterfind("{*}calcPr")
+        )
+        for piece in _pieces(archive, archive.getinfo(posixpath.join("/xl", target)[1:])):
+            for first, top, last, bottom in MERGED.findall(piece):
+                if int(top) > header_line:
+                    start, end = _column_number(first.decode()), _column_number(last.decode())
+                    merged.add((start, int(top), end, int(bottom)))
+            for letters, line, value in (
+                FORMULA.findall(piece) if is_pending and b"<f" in piece else ()
+            ):
+                if (column := _column_number(letters.decode())) and value != b"0":
+                    others.add(column)
+                elif int(line) > header_line:
+                    zeros.setdefault(column, (letters + line).decode())
+    return merged, {column: cell for column, cell in zeros.items() if column not in others}
+
+
+def _column(rows: list[list[Any]], faults: dict[int, str], position: int) -> list[Any]:
+    if position in faults:
+        raise ArgumentError(faults[position])
     return list(map(operator.itemgetter(position), rows))
 
 
@@ -111,10 +164,7 @@ def _inspect(path: Path) -> None:
                         f"the limit of {MAX_CELLS:,} cells. Delete any that lie outside the table"
                     )
                 if b"<f" in piece and (formula := NO_VALUE.search(piece)):
-                    raise ArgumentError(
-                        f"{path} has a formula in {formula[1].decode()} that was never "
-                        "calculated. Open it in a spreadsheet program and save it"
-                    )
+                    raise ArgumentError(_never_calculated(path, formula[1].decode()))
 
 
 def _pieces(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:

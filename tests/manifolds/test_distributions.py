@@ -155,10 +155,10 @@ def test_they_mix_with_steps_choices_and_constraints():
         (law("weibull_min", c=-1), "not possible"),
         ({"mean": 1, "sd": 1}, "need a distribution"),
         ({"low": 0, "high": 1, "unit": 5}, "unit must be text"),
-        (stats.poisson(3), "must be continuous"),
+        (stats.zipf(2), "over 100,000 values"),
         (stats.norm, "called with its arguments"),
         (stats.norm([0, 1]), "loc must be a number"),
-        (stats.rv_histogram(np.histogram([1, 2, 3]))(), "could not be saved"),
+        (stats.rv_histogram(np.histogram([1, 2, 3]))(), "as values"),
     ],
 )
 def test_an_impossible_distribution_is_refused_by_name(given, message):

@@ -113,7 +113,7 @@ def test_numbers_arrive_exactly():
 
 
 def test_an_unknown_placeholder_is_named():
-    with pytest.raises(alframe.OracleError, match=r"placeholder 'x1'.*Valid: here, x0"):
+    with pytest.raises(alframe.OracleError, match=r"placeholder 'x1'.*Valid: here, seed, x0"):
         Command(["echo", "{x1}"])(POINT)
 
 
@@ -168,7 +168,7 @@ def test_a_program_about_to_start_is_cancelled_too_and_the_oracle_can_be_used_ag
             return "late"
 
     def query(value):
-        return SimpleNamespace(values={"late": value}, index=None, spec=(), classes=())
+        return SimpleNamespace(values={"late": value}, index=None, spec=(), classes=(), seed=1)
 
     with pytest.raises(alframe.OracleError, match="cancelled"):
         oracle.answer(query(Late()))

@@ -41,6 +41,12 @@ def case(kind, name, settings=None, /, **options):
     return samples.build(kind, name, options), settings or {}
 
 
+COUNTS = {
+    "n": {"distribution": "poisson", "mu": 3},
+    "road": {"choices": ["dry", "ice"], "weights": [0.9, 0.1]},
+    "a": (0, 1),
+    "b": (0, 1),
+}
 RANDOM = {"load": {"distribution": "gumbel", "mean": 15, "sd": 3}, "width": (1, 2)}
 # Neither has a black box that could be made to fail.
 NEVER_FAILS = {"skip": ["failures_are_not_answers"]}
@@ -56,6 +62,7 @@ CASES = [
     case("manifold", "ranges"),
     case("manifold", "ranges", parameters=STEPPED),
     case("manifold", "ranges", parameters=MIXED),
+    case("manifold", "ranges", parameters=COUNTS, rank_correlations=[("a", "b", 0.4)]),
     case("manifold", "ranges", parameters=RANDOM, correlations=[("load", "width", 0.4)]),
     case("manifold", "pool", rows=ROWS),
     case("manifold", "pool", bias=False),

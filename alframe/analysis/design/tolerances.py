@@ -32,7 +32,7 @@ def find_tolerances(
     assert isinstance(manifold, NormalScores)
     found = {}
     for name, column in zip(roles.names(roles.scattering), roles.scattering, strict=True):
-        if findings.advises:
+        if findings.advises and not roles.axes[column].count:
             halved = functools.partial(_halved, column, _values(manifold, held, column))
             found[name] = find_failure(findings, error, at, changed=halved)
     return dict(sorted(found.items(), key=lambda item: item[1].estimate))

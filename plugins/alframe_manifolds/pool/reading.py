@@ -30,7 +30,7 @@ class Content(NamedTuple):
 def read(data: Any, columns: Any, show: Any, text: Any, categories: Any) -> Content:
     if is_file_name(data):
         options = {"columns": columns, "show": show, "text": text, "categories": categories}
-        data, found, show = read_features(data, options)
+        data, found, show, categories = read_features(data, options)
         columns = found or columns
     names = None if columns is None else names_in("columns", columns)
     told = dict.fromkeys(names_in("text", () if text is None else text), "text")
@@ -58,7 +58,11 @@ def read(data: Any, columns: Any, show: Any, text: Any, categories: Any) -> Cont
         return Content(points, names, shown)
     values = [table.column(name) for name in features]
     form = Form.of(table, features, values)
-    if not told and (points := _matrix(table, features, values)) is not None:
+    words = (name for name, column in zip(features, values, strict=True) if column.dtype == object)
+    if (
+        not (told or any(map(table.declares_categories, words)))
+        and (points := _matrix(table, features, values)) is not None
+    ):
         refuse_totals(points, shown.values(), table.where)
         return Content(points, names, shown, form)
     kinds = {

@@ -4,7 +4,7 @@ import copy
 import functools
 import math
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -19,8 +19,8 @@ from alframe_manifolds.ranges import offer as plane_offer
 from alframe_manifolds.ranges.axis import Axis, Held
 from alframe_manifolds.ranges.box import Box, crosses
 from alframe_manifolds.ranges.constraints import Inequalities
-from alframe_manifolds.ranges.copula import Copula, Correlation, read_correlations
-from alframe_manifolds.ranges.distribution import Distribution
+from alframe_manifolds.ranges.copula import Copula
+from alframe_manifolds.ranges.correlations import Correlation, read_correlations
 from alframe_manifolds.ranges.joint import joint
 from alframe_manifolds.ranges.parameters import Fixed, Parameter, read_constraints, read_parameters
 from alframe_manifolds.ranges.tolerance import Tolerance
@@ -62,15 +62,21 @@ class Ranges(alframe.Directions, alframe.NormalScores):
           at all its values. There may be 256 combinations. A range counts as 9 even steps, or as 5
           or 3 where there are two or more such ranges. A constraint among corners leaves some
           combinations out, and one that names a setting too must hold at every corner.
-        - A continuous distribution of ``scipy.stats`` serves too, as an object or by its name and
-          arguments there.
+        - A distribution of ``scipy.stats`` serves too, as an object or by its name and arguments
+          there. With a ``step``, a continuous one is rounded to the nearest multiple, counted from
+          ``low`` or else from 0. A discrete one may take 100,000 values, with tails beyond 1e-20
+          left out.
+        - With ``weights``, values or choices are a random input, as likely as those say.
         - A plain number or text is fixed.
     constraints : list of dict, optional
         Each gives the parameters' factors as ``terms``, and ``min``, ``max`` or both. It is linear
         in your own units, also on a log scale. At most 256 constraints link at most 128 parameters.
-    correlations : list, optional
+    correlations : list or table, optional
         Triples of two names and the correlation of their values, among at most 128 distributions
-        and ranges without steps. Pairs that are left out are uncorrelated.
+        and ranges without steps. Pairs that are left out are uncorrelated. A square table with the
+        names on both sides serves too, or the path of one, and one of its halves may be empty.
+    rank_correlations : list or table, optional
+        The same for Spearman's correlations, which need no finite variance.
 
     Raises
     ------
@@ -102,20 +108,31 @@ class Ranges(alframe.Directions, alframe.NormalScores):
 
     _parameters: dict[str, Parameter] = attrs.field(converter=read_parameters)
     _constraints: list[dict[str, Any]] = attrs.field(default=None, converter=read_constraints)
-    _correlations: list[Correlation] = attrs.field(default=None, converter=read_correlations)
+    _correlations: Any = None
+    _rank_correlations: Any = None
+    _pairs: list[list[Correlation]] = attrs.field(init=False, repr=False)
+    """Those of values, and those of ranks."""
     _copula: Copula = attrs.field(init=False, repr=False)
     _copula_of_units: Copula = attrs.field(init=False, repr=False)
     _box: Box = attrs.field(init=False, repr=False)
 
+    file_options: ClassVar[dict[str, str]] = {"correlations": "path", "rank_correlations": "path"}
+
+    @_pairs.default
+    def _read_pairs(self) -> list[list[Correlation]]:
+        given = self._correlations, self._rank_correlations
+        return [read_correlations(each, self._parameters) for each in given]
+
     @_copula.default
     def _correlated(self) -> Copula:
         """Two parts scatter together, but their means are chosen apart."""
-        others = [each for each in self._correlations if not self._tolerances.keys() & each[:2]]
-        return Copula.of(self._parameters, others)
+        parts = self._tolerances.keys()
+        others = ([each for each in pairs if not parts & each[:2]] for pairs in self._pairs)
+        return Copula.of(self._parameters, *others)
 
     @_copula_of_units.default
     def _correlated_with_parts(self) -> Copula:
-        return Copula.of(self._parameters, self._correlations) if self._tolerances else self._copula
+        return Copula.of(self._parameters, *self._pairs) if self._tolerances else self._copula
 
     @_box.default
     def _constrained(self) -> Box:
@@ -134,17 +151,15 @@ class Ranges(alframe.Directions, alframe.NormalScores):
                 "a constraint on a part with a tolerance limits its mean, so it cannot name a "
                 "random input or a corner too"
             )
-        axes = [self._parameters.get(name) for name in terms]
-        if any(isinstance(a, Distribution) for a in axes) and any(
-            getattr(a, "every", 0) for a in axes
-        ):
+        axes = [axis for name in terms if isinstance(axis := self._parameters.get(name), Axis)]
+        if any(axis.is_random for axis in axes) and any(axis.every for axis in axes):
             raise alframe.ArgumentError("a constraint cannot name both a corner and a random input")
         ends = {"min": -slack, "max": slack}
         return {key: x + ends[key] if key in ends else x for key, x in constraint.items()}
 
     def _is_unset(self, name: str) -> bool:
         axis = self._parameters.get(name)
-        return isinstance(axis, Distribution) or (isinstance(axis, Axis) and axis.every)
+        return isinstance(axis, Axis) and (axis.is_random or axis.every)
 
     def at(self, values: Mapping[int, float]) -> "Ranges":
         parameters = dict(self._parameters)
@@ -152,7 +167,7 @@ class Ranges(alframe.Directions, alframe.NormalScores):
             axis, name = self._box.axes[column], self.names[column]
             if isinstance(axis, Tolerance):
                 parameters[name] = axis.around(value)
-            elif axis.choices or isinstance(axis, Distribution):
+            elif axis.choices or axis.is_random:
                 parameters[name] = axis.shown(value)
             else:
                 is_whole = isinstance(axis.shown(value), int)
@@ -169,7 +184,7 @@ class Ranges(alframe.Directions, alframe.NormalScores):
                     key: each[key] - known for key in ("min", "max") if key in each
                 }
                 constraints.append({"terms": rest, **ends})
-        return Ranges(parameters, constraints, self._correlations)
+        return Ranges(parameters, constraints, *self._pairs)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -183,9 +198,15 @@ class Ranges(alframe.Directions, alframe.NormalScores):
 
     @property
     def correlations(self) -> list[Correlation]:
-        if not self._correlations:  # or the description of every earlier space would change
+        if not self._pairs[0]:  # or the description of every earlier space would change
             raise AttributeError("this space has no correlations")
-        return list(self._correlations)
+        return list(self._pairs[0])
+
+    @property
+    def rank_correlations(self) -> list[Correlation]:
+        if not self._pairs[1]:
+            raise AttributeError("this space has no rank correlations")
+        return list(self._pairs[1])
 
     @property
     def constraints(self) -> list[dict[str, Any]]:
@@ -242,11 +263,11 @@ class Ranges(alframe.Directions, alframe.NormalScores):
 
     @functools.cached_property
     def random_columns(self) -> tuple[int, ...]:
-        return tuple(k for k, axis in enumerate(self._box.axes) if isinstance(axis, Distribution))
+        return tuple(k for k, axis in enumerate(self._box.axes) if axis.is_random)
 
     @property
     def measure(self) -> str | None:
-        is_stated = self.random_columns or self._correlations
+        is_stated = self.random_columns or any(self._pairs)
         return "the parameters' own distributions" if is_stated else None
 
     def from_scores(self, scores: Array, held: Mapping[int, Any] | None = None) -> Array:
@@ -280,7 +301,8 @@ class Ranges(alframe.Directions, alframe.NormalScores):
         lines = list(changes.changes(old, self._parameters))
         if read_constraints(earlier.get("constraints")) != self._constraints:
             lines.append("the constraints have changed")
-        if read_correlations(earlier.get("correlations")) != self._correlations:
+        pairs = [read_correlations(earlier.get(key)) for key in self.file_options]
+        if pairs != self._pairs:
             lines.append("the correlations have changed")
         return points, lines
 
@@ -289,9 +311,9 @@ class Ranges(alframe.Directions, alframe.NormalScores):
         for name, axis in zip(self.names, self._box.axes, strict=True):
             if len(axis.choices) > 2:
                 return f"the {axis.count} choices of {name!r} have no order"
-            if isinstance(axis, Distribution | Tolerance):
+            if axis.is_random or isinstance(axis, Tolerance):
                 return f"{name!r} has a distribution, and planes are proven only on even ranges"
-        return "planes are proven only on independent ranges" if self._correlations else None
+        return "planes are proven only on independent ranges" if any(self._pairs) else None
 
     @property
     def boundary_name(self) -> str:

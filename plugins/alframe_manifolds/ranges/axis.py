@@ -36,6 +36,11 @@ class Axis(alframe.Axis):
         return self.units
 
     @property
+    def is_random(self) -> bool:
+        """Whether the user gave it a distribution."""
+        return False
+
+    @property
     def is_linear(self) -> bool:
         """Whether its own scale is that of its values."""
         return not self.log

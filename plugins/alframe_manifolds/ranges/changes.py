@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Iterator, Mapping
+from typing import TypeGuard
 
 import numpy as np
 
@@ -64,7 +65,7 @@ def changes(old: Mapping[str, Parameter], new: Mapping[str, Parameter]) -> Itera
     for name, now in new.items():
         if (was := old[name]) == now:
             continue
-        if isinstance(was, Listed) and isinstance(now, Listed) and was.log == now.log:
+        if _is_list(was) and _is_list(now) and was.log == now.log:
             before, after = _entries(was), _entries(now)
             added = [entry for entry in after if entry not in before]
             removed = [entry for entry in before if entry not in after]
@@ -74,6 +75,10 @@ def changes(old: Mapping[str, Parameter], new: Mapping[str, Parameter]) -> Itera
             yield f"{name!r} {' and '.join(news) or 'has its choices in another order'}"
         else:
             yield f"{name!r} was {_described(was)}, and is now {_described(now)}"
+
+
+def _is_list(parameter: Parameter) -> TypeGuard[Listed]:
+    return isinstance(parameter, Listed) and not parameter.is_random
 
 
 def _names(parameter: Parameter) -> tuple[str, ...]:
@@ -97,4 +102,5 @@ def _brief(entries: list[Fixed]) -> str:
 def _described(parameter: Parameter) -> str:
     if not isinstance(parameter, Axis):
         return f"fixed at {parameter!r}"
-    return f"one of {_brief(list(parameter.choices))}" if parameter.choices else str(parameter)
+    is_named = parameter.choices and not parameter.is_random
+    return f"one of {_brief(list(parameter.choices))}" if is_named else str(parameter)

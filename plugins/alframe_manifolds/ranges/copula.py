@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import numbers
-import reprlib
+import math
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import attrs
 import numpy as np
@@ -14,40 +13,12 @@ from alframe import ArgumentError
 from alframe.geometry import Array
 from alframe.options import unknown
 from alframe_manifolds.ranges.axis import Axis
+from alframe_manifolds.ranges.correlations import Correlation, read_correlations
 from alframe_manifolds.ranges.distribution import Distribution
 from alframe_manifolds.ranges.tolerance import Tolerance
 
-Correlation: TypeAlias = tuple[str, str, float]
-
 NODES = 48  # of the Gauss-Hermite sum
 MOST_CORRELATED = 128
-EXAMPLE = "such as [('load', 'depth', 0.3)]"
-
-
-def read_correlations(given: Any) -> list[Correlation]:
-    given = () if given is None else given
-    if not isinstance(given, list | tuple):
-        raise ArgumentError(f"correlations must be a list, {EXAMPLE}, not {reprlib.repr(given)}")
-    pairs: dict[frozenset[str], Correlation] = {}
-    for entry in given:
-        match entry:
-            case [str() as first, str() as second, numbers.Real() as value]:
-                pair, value = frozenset((first, second)), float(value)  # type: ignore[assignment]
-            case _:
-                raise ArgumentError(
-                    f"each correlation is two names and a number, {EXAMPLE}, not "
-                    f"{reprlib.repr(entry)}"
-                )
-        if len(pair) == 1 or pair in pairs:
-            fault = "is given twice" if pair in pairs else "needs two different parameters"
-            raise ArgumentError(f"the correlation of {first!r} and {second!r} {fault}")
-        if not abs(float(value)) < 1:
-            raise ArgumentError(
-                f"the correlation of {first!r} and {second!r} must be above -1 and below 1, not "
-                f"{value}. If one decides the other, let the oracle work it out"
-            )
-        pairs[pair] = first, second, float(value)
-    return list(pairs.values())
 
 
 @attrs.frozen(eq=False)
@@ -59,7 +30,13 @@ class Copula:
     matrix: Array
 
     @classmethod
-    def of(cls, parameters: Mapping[str, Any], correlations: Sequence[Correlation]) -> Copula:
+    def of(
+        cls,
+        parameters: Mapping[str, Any],
+        of_values: Sequence[Correlation],
+        of_ranks: Sequence[Correlation],
+    ) -> Copula:
+        correlations = read_correlations([*of_values, *of_ranks])  # no pair may be in both
         axes = {name: axis for name, axis in parameters.items() if isinstance(axis, Axis)}
         named = dict.fromkeys(name for *pair, _ in correlations for name in map(str, pair))
         for name in named:
@@ -68,9 +45,11 @@ class Copula:
             raise ArgumentError(f"at most {MOST_CORRELATED} parameters can be correlated")
         names = [name for name in axes if name in named]
         matrix = np.eye(len(names))
-        for first, second, wanted in correlations:
+        for number, (first, second, wanted) in enumerate(correlations):
             try:
-                value = score_correlation(_scatter(axes[first]), _scatter(axes[second]), wanted)
+                value = 2 * math.sin(math.pi * wanted / 6)
+                if number < len(of_values):
+                    value = score_correlation(_scatter(axes[first]), _scatter(axes[second]), wanted)
             except ArgumentError as error:
                 raise ArgumentError(
                     f"the correlation of {first!r} and {second!r} {error}"
@@ -138,16 +117,16 @@ def _require_continuous(name: str, parameters: Mapping[str, Any]) -> None:
         raise ArgumentError(
             f"{name!r} cannot be correlated: only a distribution or a range without steps can"
         )
-    if isinstance(axis, Distribution) and not axis.map.has_variance:
-        raise ArgumentError(
-            f"{name!r} has no finite variance, so give it low and high to correlate"
-        )
 
 
 def score_correlation(first: Axis, second: Axis, wanted: float) -> float:
     """The correlation of two parameters' scores under which their values have the `wanted` one."""
     from scipy.optimize import brentq
 
+    if any(isinstance(a, Distribution) and not a.map.has_variance for a in (first, second)):
+        raise ArgumentError(
+            "does not exist, since one has no finite variance. Give rank_correlations"
+        )
     nodes, weights = np.polynomial.hermite_e.hermegauss(NODES)
     weights /= weights.sum()
 

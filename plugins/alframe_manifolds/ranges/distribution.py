@@ -19,6 +19,8 @@ from alframe_manifolds.ranges.axis import FARTHEST, LARGEST, Axis, read_number
 from alframe_manifolds.ranges.families import FAMILIES, Law
 from alframe_manifolds.ranges.score_map import ScoreMap, score_map
 
+MEASURED = "For a histogram or for measured data, give the numbers as values, with their weights"
+
 
 @attrs.frozen(slots=False)
 class Distribution(Axis):
@@ -39,6 +41,10 @@ class Distribution(Axis):
     def __str__(self) -> str:
         (_, name), *numbers = self.given.items()
         return f"{name} with {', '.join(f'{key} {value:.15g}' for key, value in numbers)}"
+
+    @property
+    def is_random(self) -> bool:
+        return True
 
     @property
     def is_linear(self) -> bool:
@@ -80,7 +86,7 @@ def is_from_scipy(given: Any) -> bool:
     return any(kind.__module__.startswith("scipy.stats") for kind in type(given).__mro__)
 
 
-def read_distribution(given: Mapping[str, Any]) -> Distribution:
+def read_numbers(given: Mapping[str, Any]) -> tuple[str, dict[str, float]]:
     """From a dict whose `distribution` is a name, or a frozen distribution of SciPy's."""
     numbers = {key: value for key, value in given.items() if value is not None}
     if not isinstance(name := numbers.pop("distribution", None), str):
@@ -103,6 +109,22 @@ def read_distribution(given: Mapping[str, Any]) -> Distribution:
     for key in ("sd", "cv", "scale"):
         if numbers.get(key, 1) <= 0:
             raise ArgumentError(f"{key} must be positive, not {numbers[key]:g}")
+    return name, numbers
+
+
+def discrete_law(name: str, numbers: Mapping[str, float]) -> Any:
+    """SciPy's, or None if it is continuous."""
+    if not hasattr(law := _scipy().get(name), "pmf") or law is None:
+        return None
+    _require_arguments(name, numbers, _shapes(law), [*_shapes(law), "loc", "low", "high"])
+    return law(**{key: x for key, x in numbers.items() if key not in ("low", "high")})
+
+
+def read_distribution(given: Mapping[str, Any]) -> Distribution:
+    name, numbers = read_numbers(given)
+    if discrete_law(name, numbers):
+        raise ArgumentError(f"{name!r} is discrete, so it takes no step and no range as its mean")
+    low, high = numbers.get("low", -math.inf), numbers.get("high", math.inf)
     is_named = name in FAMILIES and not (
         name in _scipy() and numbers.keys() & {"a", "loc", "scale"}
     )
@@ -112,10 +134,12 @@ def read_distribution(given: Mapping[str, Any]) -> Distribution:
     return Distribution(*support, law=law, given={"distribution": name, **numbers})
 
 
+@functools.cache
 def _scipy() -> dict[str, Any]:
     from scipy import stats
 
-    return {name: law for name, law in vars(stats).items() if isinstance(law, stats.rv_continuous)}
+    kinds = stats.rv_continuous, stats.rv_discrete
+    return {name: law for name, law in vars(stats).items() if isinstance(law, kinds)}
 
 
 def _shapes(law: Any) -> list[str]:
@@ -127,17 +151,15 @@ def _unfrozen(frozen: Any) -> tuple[str, dict[str, float]]:
 
     is_frozen = isinstance(frozen, stats.distributions.rv_frozen)
     law = frozen.dist if is_frozen else frozen
-    if isinstance(law, stats.rv_discrete):
-        raise ArgumentError("a distribution must be continuous. For whole numbers, give values")
     kinds = {name: type(each) for name, each in _scipy().items()}
     if not is_frozen or kinds.get(law.name) is not type(law):
         raise ArgumentError(
-            "a distribution is a name, or a continuous one of scipy.stats called with its "
-            f"arguments, such as scipy.stats.norm(0, 1), not {reprlib.repr(frozen)}. One of your "
-            "own making could not be saved; for measured rows, use the 'empirical' density"
+            "a distribution is a name, or one of scipy.stats called with its arguments, such as "
+            f"scipy.stats.norm(0, 1), not {reprlib.repr(frozen)}. {MEASURED}"
         )
-    arguments = dict(zip([*_shapes(law), "loc", "scale"], frozen.args, strict=False))
-    return law.name, {"loc": 0.0, "scale": 1.0} | arguments | frozen.kwds
+    defaults = {"loc": 0.0} if hasattr(law, "pmf") else {"loc": 0.0, "scale": 1.0}
+    arguments = dict(zip([*_shapes(law), *defaults], frozen.args, strict=False))
+    return law.name, defaults | arguments | frozen.kwds
 
 
 def _by_moments(name: str, numbers: Mapping[str, float]) -> Law:
@@ -160,7 +182,7 @@ def _by_arguments(name: str, numbers: Mapping[str, float]) -> Law:
         nearest = difflib.get_close_matches(name, [*FAMILIES, *laws], 1)
         raise ArgumentError(
             f"unknown distribution {name!r}.{''.join(f' Did you mean {n!r}?' for n in nearest)} "
-            f"Valid: {', '.join(FAMILIES)}, and the continuous ones of scipy.stats"
+            f"Valid: {', '.join(FAMILIES)}, and those of scipy.stats. {MEASURED}"
         )
     shapes = _shapes(laws[name])
     _require_arguments(name, numbers, shapes, [*shapes, "loc", "scale", "low", "high"])

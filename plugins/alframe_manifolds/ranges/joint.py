@@ -15,7 +15,6 @@ from alframe_manifolds.ranges.axis import Axis
 from alframe_manifolds.ranges.box import Box
 from alframe_manifolds.ranges.constraints import Inequalities
 from alframe_manifolds.ranges.copula import Copula
-from alframe_manifolds.ranges.distribution import Distribution
 from alframe_manifolds.ranges.parameters import Parameter
 from alframe_manifolds.ranges.remainder import constrained
 
@@ -28,7 +27,7 @@ def joint(
 ) -> Box:
     """The points that can be asked, with their measure."""
     names = [name for name, axis in parameters.items() if isinstance(axis, Axis)]
-    random = {name for name in names if isinstance(parameters[name], Distribution)}
+    random = {name for name, axis in zip(names, copula.axes, strict=True) if axis.is_random}
     random |= {names[column] for column in copula.columns}
     if not random:
         return constrained(parameters, constraints)

@@ -3,7 +3,7 @@
 import itertools
 import numbers
 import reprlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -13,12 +13,24 @@ import numpy as np
 from alframe import ArgumentError
 from alframe.options import MAX_DIM, unknown
 from alframe_manifolds.ranges.axis import LARGEST, Axis, Choices, Held, Listed, read_number
-from alframe_manifolds.ranges.distribution import is_from_scipy, read_distribution
+from alframe_manifolds.ranges.distribution import (
+    MEASURED,
+    discrete_law,
+    is_from_scipy,
+    read_distribution,
+    read_numbers,
+)
 from alframe_manifolds.ranges.steps import Steps
 from alframe_manifolds.ranges.tolerance import read_part, read_tolerance
+from alframe_manifolds.ranges.weighted import (
+    MAX_VALUES,
+    Weighted,
+    WeightedChoices,
+    counted,
+    stepped,
+)
 
 FINEST = 1e-12  # of the limits' size: float64 must tell neighbouring values well apart
-MAX_VALUES = 100_000
 MAX_CHOICES = 1000
 MAX_CONSTRAINTS = 256
 
@@ -59,16 +71,16 @@ def _parameter(given: Any) -> Parameter:
     if not isinstance(given, Mapping):
         raise ArgumentError(
             "give (low, high), a dict with low and high, values, choices or a distribution, or a "
-            f"number or text that stays fixed, not {reprlib.repr(given)}"
+            f"number or text that stays fixed, not {reprlib.repr(given)}. {MEASURED}"
         )
     if not isinstance(unit := given.get("unit"), str | None):
         raise ArgumentError(f"unit must be text, not {reprlib.repr(unit)}")
     if not isinstance(every := given.get("every", False), bool | np.bool_):
         raise ArgumentError(f"every must be true or false, not {every!r}")
-    if every and "distribution" in given:
+    if every and given.keys() & {"distribution", "weights"}:
         raise ArgumentError(
             "every is for corners, which a unit meets at all their values, and does not go with a "
-            "distribution. Give values, choices, or low and high"
+            "distribution or with weights. Give values, choices, or low and high"
         )
     parameter = _from_dict({k: value for k, value in given.items() if k not in ("unit", "every")})
     if not isinstance(parameter, Axis):
@@ -80,12 +92,14 @@ def _from_dict(given: Mapping[str, Any]) -> Parameter:
     if "distribution" in given:
         mean: Any = given.get("mean")
         if not isinstance(mean, Mapping | tuple | list | np.ndarray):
-            return read_distribution(given)
+            return _random(given)
         if isinstance(mean, Mapping) and set(mean) == {"at"}:
             return read_part({**given, "mean": mean["at"]})
         if isinstance(mean := _parameter(mean), Axis):
             return read_tolerance(given, mean)
-        return read_distribution({**given, "mean": mean})
+        return _random({**given, "mean": mean})
+    if "weights" in given:
+        return _weighted(given)
     if "at" in given:
         at = read_number("at", given["at"])
         axis = _range(given, bool(given.get("log")))
@@ -108,6 +122,43 @@ def _from_dict(given: Mapping[str, Any]) -> Parameter:
     if log and axis.low < 1 / LARGEST:
         raise ArgumentError(f"a log scale needs positive limits, but low is {axis.low:g}")
     return axis
+
+
+def _random(given: Mapping[str, Any]) -> Axis:
+    if given.get("step") is not None:
+        if (step := read_number("step", given["step"])) <= 0:
+            raise ArgumentError(f"step must be positive, not {step:g}")
+        return stepped(read_distribution({**given, "step": None}), step)
+    name, numbers = read_numbers(given)
+    law = discrete_law(name, numbers)
+    return counted(law, {"distribution": name, **numbers}) if law else read_distribution(given)
+
+
+def _weighted(given: Mapping[str, Any]) -> Weighted:
+    """Those of an entry that is listed twice add up, as in measured data."""
+    rest = {key: value for key, value in given.items() if key != "weights"}
+    if (key := "choices" if "choices" in rest else "values") not in rest:
+        raise ArgumentError("weights go with values or choices")
+    entries = _entries(rest, key, MAX_VALUES, beside=rest)
+    weights = [
+        read_number("each of weights", x) for x in _entries(given, "weights", MAX_VALUES, given)
+    ]
+    if len(weights) != len(entries) or min(weights) < 0:
+        raise ArgumentError(f"weights must hold a number of at least 0 for each of the {key}")
+    sums: dict[Any, float] = defaultdict(float)
+    for entry, weight in zip(entries, weights, strict=True):
+        if weight:
+            sums[entry if isinstance(entry, str) else read_number(f"each of {key}", entry)] += (
+                weight
+            )
+    axis = _from_dict(rest | {key: list(sums)})
+    assert isinstance(axis, Listed)
+    masses = tuple(sums[entry] for entry in axis.choices or axis.values)
+    if axis.choices:
+        return WeightedChoices(
+            0.0, axis.high, values=axis.values, weights=masses, names=axis.choices
+        )
+    return Weighted(axis.low, axis.high, axis.log, values=axis.values, weights=masses)
 
 
 def _range(given: Mapping[str, Any], log: bool) -> Axis:
@@ -202,7 +253,7 @@ def _require_keys(given: Mapping[str, Any], valid: Collection[str]) -> None:
 def _require_distinct(key: str, entries: Iterable[Any]) -> None:
     ((entry, count),) = Counter(entries).most_common(1)
     if count > 1:
-        raise ArgumentError(f"{key} holds {entry!r} more than once")
+        raise ArgumentError(f"{key} holds {entry!r} more than once. Random ones need weights")
 
 
 def _require_apart(low: float, high: float) -> float:

@@ -138,10 +138,10 @@ class ScoreMap:
 
     @functools.cached_property
     def has_variance(self) -> bool:
-        if math.isfinite(self.high - self.low):
-            return True
-        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-            return math.isfinite(self.law.var())
+        """Whether the tails' shares of it dwindle. SciPy gives a number for some that have none."""
+        scores = np.array([[-6.0, 6.0], [-7.0, 7.0]])
+        near, far = np.abs(self.values(scores) - self.median) * np.exp(-(scores**2) / 4)
+        return bool(math.isfinite(self.high - self.low) or (far < near).all())
 
 
 @functools.lru_cache(maxsize=256)

@@ -83,7 +83,7 @@ class Tolerance(Axis):
 def read_tolerance(given: Mapping[str, Any], mean: Axis) -> Tolerance:
     if extra := sorted(given.keys() - {"distribution", "mean", "sd", "cv"}):
         raise ArgumentError(f"{extra[0]} does not go with a range as the mean")
-    if mean.choices or mean.every or isinstance(mean, Distribution | Tolerance):
+    if mean.choices or mean.every or mean.is_random or isinstance(mean, Tolerance):
         raise ArgumentError("the mean must be a number, a range or a list of values")
     for end in (mean.low, mean.high):
         law = read_distribution({**given, "mean": end}).given

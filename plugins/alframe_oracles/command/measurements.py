@@ -17,7 +17,7 @@ import numpy as np
 import alframe
 from alframe.options import unknown
 from alframe.tables import FileTable, read_file
-from alframe.tables.numbers import is_number
+from alframe.tables.numbers import NumberReader, is_number
 from alframe_oracles.command.process import NoAnswer
 
 MAX_NAMES = 10_000  # beyond these, only limited names are kept
@@ -79,9 +79,11 @@ class Measurements:
         """Logs often go to the error output, so patterns are sought there too."""
         self._matched_in_errors |= self._matches(line)
 
-    def _matches(self, line: str) -> Iterator[tuple[str, float | str]]:
+    def _matches(self, whole: str) -> Iterator[tuple[str, float | str]]:
         for name, pattern in self._patterns.items():
-            for match in pattern.finditer(line):
+            # It may allow for the spaces that a line begins with, or leave them out.
+            for match in list(pattern.finditer(whole.strip())) or pattern.finditer(whole):
+                line = match.string
                 start, end = match.span(1)
                 is_cut = (end == match.end() and AFTER_NUMBER.match(line, end)) or (
                     start == match.start() and BEFORE_NUMBER.search(line, max(start - 3, 0), start)
@@ -104,15 +106,26 @@ class Measurements:
                 values[name] = values.pop(paths[0])
         self._values = values
 
-    def take_table(self, path: Path) -> None:
+    def are_in_a_table(self, path: Path) -> bool:
+        """Whether no line has given a limited number, and a header names one."""
+        with contextlib.suppress(alframe.ArgumentError):
+            if not any(map(self.spelling, self.wanted)):
+                return any(map(read_file(path, self._limited).has, self._limited))
+        return False
+
+    def take_table(self, path: Path, last_row: bool = False) -> None:
         """A column for each measurement, or a row for each with its name in front."""
         try:
-            table = read_file(path, self._limited)
+            table, self._values = read_file(path, self._limited), {}
             if any(map(is_number, table.labels)) or not any(map(table.has, self._limited)):
                 mark = "," if table.delimiter == ";" else None
                 self._values = self._rows_of(read_file(path, decimal=mark))
                 if self._values:
                     return
+            rows = _data_rows(table)
+            table = table.take(rows[-1:] if last_row else rows)
+            # A program writes no thousands separators.
+            table.reader = NumberReader(usual=None if table.delimiter == ";" else ".")
             for name in filter(None, map(str.strip, table.labels)):
                 is_wanted = name.casefold() in self.wanted
                 with contextlib.nullcontext() if is_wanted else contextlib.suppress(ValueError):
@@ -161,6 +174,15 @@ class Measurements:
             limited[name] = values[given]
             others.pop(given, None)
         return limited | {name: v for name, v in others.items() if not isinstance(v, str)}
+
+
+def _data_rows(table: FileTable) -> list[int]:
+    """All but comments, and a row of units under the header."""
+    columns = table.passed_on(typed=False)
+    rows = [row for row, cell in enumerate(columns[0]) if not str(cell).lstrip().startswith("#")]
+    cells = (str(column[rows[0]]).replace(",", ".") for column in columns) if rows[1:] else ["0"]
+    has_units = all(isinstance(x := number_in(cell), str) and not _is_failed(x) for cell in cells)
+    return rows[has_units:]
 
 
 def _series(table: FileTable, name: str) -> Any:

@@ -26,6 +26,7 @@ SIGNATURE = re.compile(
 ERROR = re.compile(
     r"(?:Error|ERROR|Fatal error|PPerror)(?::| on line| in |\()|doAnalyses:|Simulation interrupted"
     r"|.*(?:simulation\(s\) aborted|simulation interrupted|no such command available)"
+    r"|Warning ?: IC on non-existent node"
     r"|Misplaced operator|Expression err|Syntax err|Closing \S+ not found"
 )
 STDERR_ERROR = re.compile(r"(?i)(?:error|fatal)\b")
@@ -34,10 +35,17 @@ LACKS_VALUE = re.compile(r'Error: (?:RHS "(.*)" invalid|&(\w+): no such variable
 NOT_REACHED = re.compile(r"Error: measure\s++(\S++)[^:]*+:\s*+out of interval")
 FAILED_COMMAND = re.compile(r"meas\s++\w++\s++(\S++).* failed!")
 UNDEFINED = re.compile(r"Undefined parameter \[(.*)\]")
-EMPTY_WINDOW = re.compile(
-    r"\S+\s*=\s*0\.0+e\+00 from=\s*(-?nan|-?\d\.\d+e[-+]\d+) to=\s*(-?\d\.\d+e[-+]\d+)"
+ZERO = re.compile(r"\S+\s*=\s*-?0\.0+e\+00\b.*")
+NO_STEP = re.compile(
+    r"Error: measure\s++(\S++)\s++(?:rms|avg|integ\w*)\(\w+\)\s*+: out of interval"
 )
-NO_QUIT = 'Note: No ".plot", ".print", or ".fourier" lines'
+WINDOWED = re.compile(
+    r"(?im)^([ \t]*\.?meas(?:ure)?[ \t]+)(\w+)[ \t]+(\S+)"
+    r"[ \t]+(?:avg|pp|integ\w*|m(?:ax|in)(?:_at)?)[ \t]+(.*(?:\n[ \t]*\+.*)*)"
+)
+WINDOW_START = re.compile(r"(?i)\b(?:from|to)\s*=")
+PROBE = "alframe_"  # begins the name of a measurement that only tries another's window
+NO_QUIT = ('Note: No ".plot", ".print", or ".fourier" lines', "Note: Simulation executed from")
 FAREWELL = re.compile(r"(?m)^(?:ngspice-\S+ done|Note: Simulation executed from \.control.*)\s*\Z")
 
 
@@ -53,6 +61,22 @@ def included(text: str) -> list[str]:
     """The files that a netlist or a start file reads."""
     names = ("".join(groups) for groups in INCLUDE.findall(text))
     return [os.path.expandvars(os.path.expanduser(name)) for name in names]  # noqa: PTH111
+
+
+def with_probes(netlist: str) -> str:
+    """Over a window without a step most measurements give 0, but `rms` reports an error.
+
+    So each gets an `rms` over the same window beside it.
+    """
+
+    def probed(match: re.Match[str]) -> str:
+        command, analysis, name, rest = match.groups()
+        if not (window := WINDOW_START.search(rest)) or ">" in rest[window.start() :]:
+            return match[0]
+        rest = f"time {rest[window.start() :]}" if analysis.lower() == "tran" else rest
+        return f"{match[0]}\n{command}{analysis} {PROBE}{name} rms {rest}"
+
+    return WINDOWED.sub(probed, netlist)
 
 
 def log_of(arguments: Sequence[str]) -> str | None:
@@ -77,6 +101,8 @@ class Messages:
         self._lacking: list[re.Match[str]] = []
         self._formula_failed = self._lacks_quit = False
         self._not_reached: set[str] = set()
+        self._zeros: set[str] = set()
+        self._empty_windows: set[str] = set()
         # Each analysis prints its `.measure`s under a heading, and leaves out those that fail.
         self._heading = ""
         self._under: dict[str, set[str]] = {}
@@ -88,12 +114,13 @@ class Messages:
             self._heading, self._under[line] = line, set()
         elif match := FAILED_COMMAND.fullmatch(line):
             self._outdated.add(match[1].casefold())
-        elif self._is_ngspice and "=" in line and len(self._outdated) < MAX_NAMES:
+        elif (
+            self._is_ngspice and "=" in line and len(self._outdated) + len(self._zeros) < MAX_NAMES
+        ):
             self._outdated.discard(name := line.partition("=")[0].strip().casefold())
             if len(names := self._under.get(self._heading, set())) < MAX_NAMES:
                 names.add(name)
-            if (match := EMPTY_WINDOW.fullmatch(line)) and not float(match[1]) <= float(match[2]):
-                self._error = self._error or f"{name} is measured after the simulation's end"
+            (self._zeros.add if ZERO.match(line) else self._zeros.discard)(name)
         self._take(line, ERROR.match(line))  # a script may have joined the two streams
 
     def take_error(self, line: str) -> None:
@@ -103,6 +130,8 @@ class Messages:
         self._is_ngspice = self._is_ngspice or bool(SIGNATURE.match(line))
         if len(self._not_reached) + len(self._undefined) + len(self._lacking) >= MAX_NAMES:
             self._error = self._error or f"over {MAX_NAMES:,} measurements failed"
+        elif (match := NO_STEP.match(line)) and len(self._empty_windows) < MAX_NAMES:
+            self._empty_windows.add(match[1].casefold())
         elif match := NOT_REACHED.match(line):
             self._not_reached.add(match[1].casefold())
         elif match := UNDEFINED.match(line):
@@ -131,12 +160,19 @@ class Messages:
             terms = set(re.findall(r"\w+", (match[1] or match[2] or "").casefold()))
             if not (is_no and terms & self._not_reached):
                 faults.append(match.string)
+        for name in () if is_no else sorted(self._empty_windows):
+            if not name.startswith(PROBE) or (name := name.removeprefix(PROBE)) in self._zeros:
+                faults.append(
+                    f"{name} is measured between two steps, or before or after the simulation"
+                )
         if self._formula_failed and not self._undefined:
             faults.append("a formula cannot be computed")
         if fault := self._error or next(iter(faults), None):
             raise NoAnswer(f"gave no answer, because ngspice reported: {fault:.300}")
         if self._lacks_quit and is_answer:
-            raise NoAnswer("exited with 1 only for lack of a `quit`. End .control with `quit 0`")
+            raise NoAnswer(
+                "has no `quit`, so its exit code says nothing. End .control with `quit 0`"
+            )
         return 0 if self._lacks_quit and code == 1 else code
 
     def complete_numbers(self) -> None:

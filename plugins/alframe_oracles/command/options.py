@@ -27,6 +27,18 @@ def as_inputs(value: Any) -> tuple[str, ...]:
     return tuple(map(os.fspath, value))
 
 
+def as_templates(value: Any) -> tuple[str, ...]:
+    paths: Any = () if value is None else [value] if isinstance(value, str | os.PathLike) else value
+    if not (_is_paths(paths) and all(paths)):
+        raise ArgumentError(f"template must be a path or a list of paths, not {value!r}")
+    return tuple(dict.fromkeys(map(os.fspath, paths)))
+
+
+def is_rows(_: Any, field: Any, value: Any) -> None:
+    if value not in ("all", "last"):
+        raise ArgumentError(f'rows must be "all" or "last", not {value!r}')
+
+
 def as_exit_codes(value: Any) -> bool | tuple[int, ...]:
     if isinstance(value, bool):
         return value

@@ -5,10 +5,10 @@ import functools
 import hashlib
 import logging
 import os
+import secrets
 import shlex
 import shutil
 import tempfile
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
@@ -20,16 +20,21 @@ from attrs.validators import optional
 import alframe
 from alframe.fingerprint import digest
 from alframe.geometry import Array
+from alframe.locks import held
 from alframe.options import number, printable
 from alframe_oracles.command import named_files, ngspice, options, placeholders
 from alframe_oracles.command.named_files import is_file, way
-from alframe_oracles.command.placeholders import Template, filled_arguments
+from alframe_oracles.command.placeholders import Template, filled_arguments, names_of
 from alframe_oracles.command.process import NoAnswer, Process
 from alframe_oracles.command.reading import Reading
-from alframe_oracles.command.workspace import Workspace, files_within
+from alframe_oracles.command.workspace import (
+    Workspace,
+    files_within,
+    remove_abandoned,
+    temporary_root,
+)
 
 _running: dict[Process, "Command"] = {}
-_shared_results: dict[str, threading.Lock] = {}
 
 
 @attrs.define
@@ -67,10 +72,11 @@ class Command(alframe.Oracle):
     Parameters
     ----------
     arguments : list of str
-        The program and its arguments. ``{name}`` becomes that value, at full precision, and stays
-        within its argument. Points without names have ``{x0}``, ``{x1}`` and so on, and a pool has
-        ``{index}`` and its shown columns. ``{here}`` is the folder that paths start from. Write
-        ``{{`` and ``}}`` for braces.
+        The program and its arguments. ``{name}`` becomes that value, and stays within its argument.
+        A number has at most 20 characters, or a format as in ``{name:8.3f}``. Points without names
+        have ``{x0}``, ``{x1}`` and so on, and a pool has ``{index}`` and its shown columns.
+        ``{here}`` is the folder that paths start from, and ``{seed}`` is `Query.seed`. Write ``{{``
+        and ``}}`` for braces.
     timeout : float, optional
         The seconds allowed for each question.
     exit_codes : bool or list of int, default False
@@ -79,9 +85,9 @@ class Command(alframe.Oracle):
         codes that always mean no.
     skip_failures : bool, default False
         Go on after a failure, and ask there again in the next run.
-    template : path, optional
-        An input file of up to 256 MiB, in which ``${name}`` becomes that value, unquoted. Write
-        ``$${`` for ``${``. The program then runs in a private copy of the template's folder.
+    template : path or list of path, optional
+        Input files of up to 256 MiB, in which ``${name}`` or ``${name:.6e}`` becomes that value,
+        unquoted. Write ``$${`` for ``${``. The program then runs in a private copy of the folder.
     keep_failures : path, optional
         A folder in which to keep each run that failed or gave no number: its command line, the
         files that it wrote and the last 4 MiB of each output.
@@ -90,6 +96,8 @@ class Command(alframe.Oracle):
         JSON, in which a nested number is ``outer.inner`` or just ``inner``; a table with a column
         or a row for each measurement; or lines. The program then runs in a private copy of the
         folder. With an absolute path, runs that share the file take turns.
+    rows : {"all", "last"}, default "all"
+        Whether a column of `result_file` is a series, or a history of which the end counts.
     patterns : dict, optional
         For a measurement, a regular expression with one group, which holds the number. It is
         sought in each line of both outputs, or of `result_file`.
@@ -107,14 +115,18 @@ class Command(alframe.Oracle):
 
     Notes
     -----
+    The program starts in `folder`. But if the arguments name a file that lies only in a folder on
+    the way to the templates, it starts there. So it does in the templates' own folder, if they are
+    given by absolute paths or lie outside.
+
     A private copy mirrors the folder, with its links. It holds the files that the command names,
     and up to 1,000 others with 32 MiB in all, the nearest and smallest first.
 
     A line of output may have 4,096 characters and a line of JSON 4 MiB. Beyond 10,000 names, only
     the limited ones are kept.
 
-    When the program ends, times out or is interrupted, its whole process group is killed. A child
-    that starts its own session escapes that, and so does the program if alframe gets SIGKILL. The
+    When the program ends, times out or is interrupted, and also if alframe is killed, its whole
+    process group is killed. A child that starts its own session escapes that. The
     program has no terminal, so ``ssh`` and ``sudo`` cannot ask for a password.
 
     Windows runs ``.bat`` and ``.cmd`` files through a shell, so for those a value with anything
@@ -133,7 +145,7 @@ class Command(alframe.Oracle):
     timeout: float | None = attrs.field(default=None, validator=optional(number(1e-3, 1e9)))
     exit_codes: bool | tuple[int, ...] = attrs.field(default=False, converter=options.as_exit_codes)
     skip_failures: bool = attrs.field(default=False, validator=options.is_flag)
-    template: str | os.PathLike[str] | None = attrs.field(default=None, validator=options.is_path)
+    template: tuple[str, ...] = attrs.field(default=None, converter=options.as_templates)
     keep_failures: str | os.PathLike[str] | None = attrs.field(
         default=None, validator=options.is_path
     )
@@ -143,11 +155,12 @@ class Command(alframe.Oracle):
     patterns: tuple[tuple[str, str], ...] = attrs.field(default=(), converter=options.as_patterns)
     inputs: tuple[str, ...] = attrs.field(default=(), converter=options.as_inputs)
     folder: str | os.PathLike[str] | None = attrs.field(default=None, validator=options.is_path)
-    _template: Template | None = attrs.field(default=None, init=False, repr=False, eq=False)
+    rows: str = attrs.field(default="all", validator=options.is_rows)
+    _templates: list[Template] = attrs.field(factory=list, init=False, repr=False, eq=False)
     _writes: _Writes = attrs.field(factory=_Writes, init=False, repr=False, eq=False)
 
     file_options: ClassVar[dict[str, str]] = {
-        "template": "path",
+        "template": "as given",
         "keep_failures": "path",
         "folder": "folder",
     }
@@ -158,8 +171,9 @@ class Command(alframe.Oracle):
         for name in (os.curdir, *self.inputs):
             if not (self._home / name).exists():
                 raise alframe.ArgumentError(f"{self._home / name} does not exist")
-        if self.template:
-            object.__setattr__(self, "_template", Template(str(self._home / self.template)))
+        if self.rows == "last" and (self.patterns or not self.result_file):
+            raise alframe.ArgumentError("rows is for a table in result_file, without patterns")
+        self._templates.extend(Template(str(self._home / name)) for name in self.template)
 
     def __call__(self, point: Array) -> Any:
         with self._process() as process:
@@ -192,9 +206,18 @@ class Command(alframe.Oracle):
         paths = self._named_files()
         # A study that is moved with its files stays the same study.
         spelt = [argument.replace(f"{self._home}{os.sep}", "") for argument in self.arguments]
-        reading = self.exit_codes, str(self.result_file), sorted(self.patterns)
+        reading = self.exit_codes, str(self.result_file), sorted(self.patterns), self.rows
         contents = sorted((path.name, _hash_of(path)) for path in paths)
-        return digest(spelt, self._template and _as_bytes(self._template.text), reading, contents)
+        return digest(spelt, [_as_bytes(each.text) for each in self._templates], reading, contents)
+
+    def assumptions(self) -> list[str]:
+        fields = sorted(field.replace(":", " as ") for field in self._fields if ":" in field)
+        how = ", ".join([*fields, "the others " * bool(fields) + "in at most 20 characters"])
+        return [f"the black box includes the rounding of the numbers written for it: {how:.300}"]
+
+    @property
+    def _fields(self) -> set[str]:
+        return placeholders.fields_in(self.arguments).union(*(t.fields for t in self._templates))
 
     def has_only_changed_itself(self) -> bool:
         """A file that every run rewrites is an output, and no edit of the user's."""
@@ -205,11 +228,11 @@ class Command(alframe.Oracle):
     def _named_files(self) -> set[Path]:
         here = {"here": os.path.relpath(self._home, self._beside)}
         arguments = placeholders.starred(self.arguments, {"here": os.curdir})
-        text = self._template.starred(here) if self._template else ""
-        paths = {(self._beside / each).resolve() for each in self._named(arguments, text, True)}
+        texts = [template.starred(here) for template in self._templates]
+        paths = {(self._beside / each).resolve() for each in self._named(arguments, texts, True)}
         if Path(arguments[0]).name == arguments[0] and (program := shutil.which(arguments[0])):
             paths.add(Path(program).resolve())
-        own = self.result_file, self._template and self._template.path
+        own = self.result_file, *(template.path for template in self._templates)
         return paths - {(self._beside / each).resolve() for each in own if each}
 
     def caption(self) -> str:
@@ -223,7 +246,14 @@ class Command(alframe.Oracle):
     @property
     def _beside(self) -> Path:
         """The folder that the program seems to run in."""
-        return self._template.path.parent if self._template else self._home
+        if not self._templates:
+            return self._home
+        common = Path(os.path.commonpath([each.path.parent for each in self._templates]))
+        if any(Path(name).is_absolute() or os.pardir in Path(name).parts for name in self.template):
+            return common
+        lacking = [name for name in self.arguments if not is_file(self._home / name)]
+        inner = (common, *common.parents)[: len(common.relative_to(self._home).parts)]
+        return next((f for f in inner if any(is_file(f / name) for name in lacking)), self._home)
 
     @property
     def _is_ngspice(self) -> bool:
@@ -239,18 +269,24 @@ class Command(alframe.Oracle):
             ways += [start / name, *(start / name / file.relative_to(path) for file in inner)]
         return ways
 
-    def _named(self, arguments: Sequence[str], text: str, wildcards: bool = False) -> list[Path]:
+    def _named(
+        self, arguments: Sequence[str], texts: Sequence[str], wildcards: bool = False
+    ) -> list[Path]:
         """The ways from the program's folder to the files that are declared, or named anywhere."""
         home, beside, ways = self._home, self._beside, self._declared()
         for argument in arguments:
-            found = named_files.existing(
-                named_files.OPTION.findall(argument)[0][1], home, wildcards
-            )
-            ways += [way(beside, home) / name for name in found]
+            for folder in {home, beside}:
+                name = named_files.OPTION.findall(argument)[0][1]
+                found = named_files.existing(name, folder, wildcards)
+                ways += [way(beside, folder) / each for each in found]
         scripts = [argument for argument in arguments if " " in argument]  # as for `sh -c`
         start_files = ngspice.START_FILES if self._is_ngspice else ()
-        for each in ("\n".join([*scripts, *start_files]), text):
-            ways += named_files.named_in(each, [beside, home], wildcards)
+        for text in ("\n".join([*scripts, *start_files]), *texts):
+            ways += named_files.named_in(text, [beside, home], wildcards)
+        for template, text in zip(self._templates, texts, strict=True):
+            if (folder := template.path.parent) != beside:
+                named = named_files.named_in(text, [folder], wildcards)
+                ways += [way(beside, folder) / each for each in named]
         return named_files.with_their_own(ways, beside)
 
     @contextlib.contextmanager
@@ -265,7 +301,8 @@ class Command(alframe.Oracle):
         self, process: Process, values: Mapping[str, Any], query: alframe.Query | None = None
     ) -> Any:
         spec, classes = (query.spec, query.classes) if query else ((), ())
-        values = {"here": self._home, **values}
+        seed = query.seed if query else 1 + secrets.randbelow(2**31 - 2)
+        values = {"here": self._home, "seed": seed, **values}
         result = filled_arguments([os.fspath(self.result_file or "")], values)[0]
         is_ngspice = ngspice.is_program(self.arguments[0])
         reading = Reading(spec, classes, dict(self.patterns), is_ngspice, bool(self.keep_failures))
@@ -276,11 +313,7 @@ class Command(alframe.Oracle):
             try:
                 answer = self._run(process, arguments, space, result, reading)
             except NoAnswer as failure:
-                message = f"{shlex.join(arguments):.500} {failure}"
-                if excerpt := reading.errors.excerpt:
-                    message += f"\nIts error output ended:\n{excerpt}"
-                elif excerpt := reading.output.excerpt:
-                    message += f"\nIts output ended:\n{excerpt}"
+                message = f"{shlex.join(arguments):.500} {failure}{reading.excerpt}"
                 if space and space.left_out:
                     message += (
                         f"\nIt ran in a copy of {self._beside} that had no room for "
@@ -302,10 +335,11 @@ class Command(alframe.Oracle):
         reading: Reading,
     ) -> Any:
         folder = space.folder if space else self._home
-        is_shared = result and Path(result).is_absolute()
-        turn = _shared_results.setdefault(str(result), threading.Lock()) if is_shared else None
         log = ngspice.log_of(arguments)
-        with turn or contextlib.nullcontext():
+        with contextlib.ExitStack() as stack:
+            if (shared := Path(result)).is_absolute():
+                shared.parent.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(held(shared.resolve().with_name(f".{shared.name}.turn")))
             before = {name: _version(folder / name) for name in (result, log) if name}
             with self._writes.watching(self._named_files):
                 code = process.run(arguments, folder, self.timeout, reading.sinks)
@@ -319,44 +353,51 @@ class Command(alframe.Oracle):
                 return reading.from_output()
             if result not in fresh:
                 raise NoAnswer(f"did not write its result_file {result}")
-            return reading.from_file(folder / result)
+            return reading.from_file(folder / result, self.rows == "last")
 
     @contextlib.contextmanager
     def _prepared(
         self, values: Mapping[str, Any], result: str
     ) -> Iterator[tuple[list[str], Workspace | None]]:
         """The arguments, and the copy of the folder to run in if one is needed."""
-        arguments, template = filled_arguments(self.arguments, values), self._template
-        if not (template or result):
+        arguments, paths = (
+            filled_arguments(self.arguments, values),
+            [t.path for t in self._templates],
+        )
+        if not self._writes.runs:
+            remove_abandoned()
+        if not (paths or result):
             yield arguments, None
             return
-        path = template.path if template else None
-        excluded = [path, self._beside / result if result else None, self._kept]
-        with tempfile.TemporaryDirectory(prefix="alframe-run-", ignore_cleanup_errors=True) as root:
-            space = Workspace(self._beside, Path(root), list(filter(None, excluded)))
-            if self._is_ngspice and values["here"] == self._home:
+        beside, is_ngspice = self._beside, self._is_ngspice
+        excluded = [*paths, beside / result if result else None, self._kept]
+        with temporary_root() as root:
+            space = Workspace(beside, root, list(filter(None, excluded)))
+            if is_ngspice and values["here"] == self._home:
                 values = {**values, "here": space.link_to(self._home)}
-            text = template.filled(values) if template else ""
-            arguments = space.translated(self.arguments, arguments, self._home, path)
-            for each in (
-                *self._declared(),
-                *self._named(filled_arguments(self.arguments, values), text),
-            ):
+            texts = [template.filled(values) for template in self._templates]
+            arguments = space.translated(self.arguments, arguments, self._home, paths)
+            named = self._named(filled_arguments(self.arguments, values), texts)
+            for each in (*self._declared(), *named):
                 space.bring(each)
             space.bring_neighbours()
-            if path:
-                space.write(path, _as_bytes(text))
+            for path, text in zip(paths, texts, strict=True):
+                space.write(path, _as_bytes(ngspice.with_probes(text) if is_ngspice else text))
+            for each in named if is_ngspice else ():
+                if not each.is_absolute() and (beside / each).resolve() not in map(
+                    Path.resolve, paths
+                ):
+                    space.rewrite(each, ngspice.with_probes)
             yield arguments, space
 
     def _remark_unused(self, query: alframe.Query) -> None:
         """A forgotten placeholder leaves a program that runs, and never varies."""
-        values, is_row = query.values, query.index is not None
-        used = placeholders.names_in(self.arguments)
-        used |= self._template.names if self._template else set()
+        values, is_row, used = query.values, query.index is not None, names_of(self._fields)
         if is_row and used & {"index", *values}:
             return  # any one of these may be enough to tell the row
         for name in ["index"] if is_row else [name for name in values if name not in used]:
-            lack = f"{self._template.path.name} has no $" if self._template else "no argument has "
+            files = " or ".join(template.path.name for template in self._templates)
+            lack = f"{files} has no $" if files else "no argument has "
             _warn_once(f"{lack}{{{name}}}, so {name} has no effect")
 
     @property

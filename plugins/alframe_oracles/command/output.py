@@ -37,7 +37,7 @@ class Lines:
         self._open = rest[: MAX_LINE + 1]
         for line in lines:
             for take in self._takers:
-                take(line.strip() if len(line) <= MAX_LINE else line[:MAX_LINE] + "…")
+                take(line if len(line) <= MAX_LINE else line[:MAX_LINE] + "…")
 
 
 class Tail:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, TypeAlias
 
 import alframe
+from alframe_oracles.command.guard import tell_guard
 
 GRACE_SECONDS = 2.0  # for the program's children to finish writing after it has ended
 
@@ -54,7 +55,7 @@ class Process:
     def run(
         self,
         arguments: list[str],
-        folder: Path | None,
+        folder: Path,
         timeout: float | None,
         sinks: tuple[Sink, Sink],
     ) -> int:
@@ -102,8 +103,9 @@ class Process:
             child, self._child = self._child, None
             if child:
                 _kill_with_children(child)
+                tell_guard(-child.pid)
 
-    def _attend(self, arguments: list[str], folder: Path | None, sinks: tuple[Sink, Sink]) -> None:
+    def _attend(self, arguments: list[str], folder: Path, sinks: tuple[Sink, Sink]) -> None:
         try:
             if sys.platform == "win32" or signal.getsignal(signal.SIGCHLD) is signal.SIG_DFL:
                 self._code = self._call(arguments, folder, sinks)
@@ -125,21 +127,24 @@ class Process:
             self._ended.set()
 
     def _call(
-        self, arguments: list[str], folder: Path | None, sinks: tuple[Sink, Sink], *passed: int
+        self, arguments: list[str], folder: Path, sinks: tuple[Sink, Sink], *passed: int
     ) -> int | None:
         with STARTING, self._lock:
             if self._stopped:
                 return None
+            tell_guard(0)
             child = self._child = subprocess.Popen(
                 arguments,
                 bufsize=0,
                 cwd=folder,
+                env=os.environ | {"PWD": str(folder)},  # which make and scripts take for the folder
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 pass_fds=passed,
                 start_new_session=True,  # one process group, so that its children can be ended
             )
+            tell_guard(child.pid)
         for pipe, sink in zip((child.stdout, child.stderr), sinks, strict=True):
             reader = threading.Thread(target=_drain, args=(pipe, sink), daemon=True)
             reader.start()

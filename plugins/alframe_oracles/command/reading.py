@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
+
 import alframe
 from alframe.tables.delimited import decoded
 from alframe_oracles.command import ngspice
@@ -39,15 +41,33 @@ class Reading:
         is_ngspice: bool = False,
         is_kept: bool = False,
     ) -> None:
+        self.searched: Tail | None = None
+        """The result file, once it has been read as lines."""
         self._spec, self._classes, self._patterns = spec, classes, patterns
         size = LONG_TAIL if spec or is_kept else SHORT_TAIL
         self.output, self.errors = Tail(size), Tail(size)
-        self._numbers = numbers = Measurements(spec, patterns)
-        self._messages = messages = ngspice.Messages(numbers, is_ngspice)
+        self._numbers = Measurements(spec, patterns)
+        self._messages = ngspice.Messages(self._numbers, is_ngspice)
         self.sinks: tuple[Sink, Sink] = (
-            [self.output.feed, Lines(messages.take_output, numbers.take_line).feed],
-            [self.errors.feed, Lines(messages.take_error, numbers.take_error_line).feed],
+            [self.output.feed, Lines(self._take_output).feed],
+            [self.errors.feed, Lines(self._take_error).feed],
         )
+
+    def _take_output(self, line: str) -> None:
+        self._messages.take_output(line.strip())
+        if not line.startswith(ngspice.PROBE):
+            self._numbers.take_line(line)
+
+    def _take_error(self, line: str) -> None:
+        self._messages.take_error(line.strip())
+        self._numbers.take_error_line(line)
+
+    @property
+    def excerpt(self) -> str:
+        """The end of what should have held the answer, or of what says why it does not."""
+        tails = {"result_file": self.searched, "error output": self.errors, "output": self.output}
+        ends = (f"\nIts {name} ended:\n{t.excerpt}" for name, t in tails.items() if t and t.excerpt)
+        return next(ends, "")
 
     def take_log(self, file: BinaryIO) -> None:
         """A file that stands for the output."""
@@ -97,21 +117,23 @@ class Reading:
         self._messages.complete_numbers()
         return self._numbers.read()
 
-    def from_file(self, path: Path) -> Any:
+    def from_file(self, path: Path, last_row: bool) -> Any:
         """What the program printed has no part in the answer."""
         if path.stat().st_size > MAX_RESULT_BYTES:
             raise NoAnswer(f"wrote a result above the limit of {MAX_RESULT_BYTES >> 20} MiB")
         file = Reading(self._spec, self._classes, self._patterns)
         suffix, is_data = path.suffix.lower(), bool(self._spec and not self._patterns)
-        if is_data and suffix in TABLES:
-            file._numbers.take_table(path)
-            return file._numbers.read()
-        text = decoded(path.read_bytes())
+        text = "" if is_data and suffix in TABLES else decoded(path.read_bytes())
         if is_data and suffix in (".jsonl", ".ndjson"):  # a list of records without its brackets
             text = "[" + ",".join(filter(str.strip, text.split("\n"))) + "]"
         if is_data and (suffix == ".json" or JSON_START.match(text)):
             file._numbers.take_json(text)
-            return file._numbers.read()
+            found = file._numbers.read()
+            return {name: np.ravel(x)[-1] for name, x in found.items()} if last_row else found
         file.take_log(io.BytesIO(text.encode()))
         file.require_success(0)
+        self.searched = file.output
+        if is_data and (suffix in TABLES or file._numbers.are_in_a_table(path)):
+            file._numbers.take_table(path, last_row)
+            return file._numbers.read()
         return file.from_output()

@@ -8,16 +8,46 @@ reaches an original.
 import collections
 import contextlib
 import os
+import secrets
 import shutil
-from collections.abc import Collection, Sequence
+import tempfile
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
-from alframe_oracles.command.named_files import OPTION, is_file, is_folder, is_journal, text_of, way
+from alframe.locks import abandoned, held
+from alframe_oracles.command.named_files import (
+    MAX_SEARCHED,
+    OPTION,
+    is_file,
+    is_folder,
+    is_journal,
+    text_of,
+    way,
+)
 from alframe_oracles.command.process import STARTING
 
 # Of the files that the command does not name.
 MAX_FILES, MAX_BYTES = 1000, 2**25
+PREFIX = "alframe-run-"
 NO_INPUTS = (".git", ".hg", ".svn", "__pycache__")
+
+
+@contextlib.contextmanager
+def temporary_root() -> Iterator[Path]:
+    """A folder, with a lock beside it by which a later run knows whether its owner lives."""
+    name = f"{PREFIX}{secrets.token_hex(8)}"
+    with (
+        held(Path(tempfile.gettempdir(), f"{name}.lock")),
+        tempfile.TemporaryDirectory(prefix=f"{name}-", ignore_cleanup_errors=True) as root,
+    ):
+        yield Path(root)
+
+
+def remove_abandoned() -> None:
+    """The copies of runs that were killed."""
+    for lock in abandoned(Path(tempfile.gettempdir()), f"{PREFIX}{16 * '[0-9a-f]'}.lock"):
+        for root in lock.parent.glob(f"{lock.stem}-*"):
+            shutil.rmtree(root, ignore_errors=True)
 
 
 class Workspace:
@@ -91,13 +121,25 @@ class Workspace:
         return files, folders
 
     def _may_hold_inputs(self, folder: Path) -> bool:
-        is_ours = folder.name.startswith("alframe-run-") or folder.resolve() in self._excluded
+        is_ours = folder.name.startswith(PREFIX) or folder.resolve() in self._excluded
         return not (is_ours or folder.name in NO_INPUTS or is_file(folder / "pyvenv.cfg"))
 
-    def write(self, template: Path, content: bytes) -> None:
+    def write(self, original: Path, content: bytes) -> None:
+        """In place of a file's copy."""
+        self.bring(way(self._original, original.parent))
+        filled = self._mirrored(original.parent.resolve()) / original.name
+        filled.parent.mkdir(parents=True, exist_ok=True)
         with STARTING:
-            (filled := self.folder / template.name).write_bytes(content)
-        filled.chmod(template.stat().st_mode | 0o200)
+            filled.write_bytes(content)
+        filled.chmod(original.stat().st_mode | 0o200)
+
+    def rewrite(self, way: Path, change: Callable[[str], str]) -> None:
+        """Change the copy of a small text."""
+        if is_file(copy := self.folder / way) and copy.stat().st_size < MAX_SEARCHED:
+            text = copy.read_bytes().decode("utf-8", "surrogateescape")
+            if (changed := change(text)) != text:
+                copy.chmod(copy.stat().st_mode | 0o200)
+                copy.write_bytes(changed.encode("utf-8", "surrogateescape"))
 
     def link_to(self, folder: Path) -> str:
         """A way to the folder without spaces or capitals, which ngspice would split or lower."""
@@ -108,7 +150,7 @@ class Workspace:
         return os.path.relpath(self._root / "here", self.folder)
 
     def translated(
-        self, given: Sequence[str], filled: Sequence[str], home: Path, template: Path | None
+        self, given: Sequence[str], filled: Sequence[str], home: Path, templates: Sequence[Path]
     ) -> list[str]:
         """The arguments, whose paths start from `home`, with paths that lead to the copies."""
         arguments = []
@@ -118,9 +160,10 @@ class Workspace:
             # A bare word is a file only if the user wrote it, and as the program it is on PATH.
             if not (has_slash or (position and pattern == argument)):
                 pass
-            elif template and is_file(path) and path.samefile(template):
-                name = os.path.join(os.curdir, template.name) if not position else template.name  # noqa: PTH118
-            elif template and name == template.name:
+            elif same := [each for each in templates if is_file(path) and path.samefile(each)]:
+                name = str(way(self._original, same[0].parent) / same[0].name)
+                name = name if position else os.path.join(os.curdir, name)  # noqa: PTH118
+            elif not is_file(path) and is_file(self._original / name):
                 pass
             elif not position and is_file(path) and not _is_own_script(path, home):
                 name = str(path)  # an installed program finds its libraries by its own place

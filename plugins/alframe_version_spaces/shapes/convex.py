@@ -63,7 +63,9 @@ class Body(Shape):
     def premise(self) -> str:
         each = " for each choice" * any(axis.choices for axis in self.scale.axes)
         scores = ", which for a distribution is its normal score and not its value"
-        scores *= bool(alframe.random_columns(self.scale.manifold))
+        scores *= any(
+            not self.scale.axes[k].count for k in alframe.random_columns(self.scale.manifold)
+        )
         return f"the {self.side} side is convex{each}, in each parameter's own scale{scores}"
 
     @property

@@ -62,11 +62,13 @@ class Frame(NamedTuple):
 def frames(manifold: alframe.Manifold, rng: np.random.Generator) -> list[Frame]:
     """The manifold's own, and others in which a sum or a product of its parameters is linear."""
     points = manifold.sample(SAMPLE, rng)
-    axes = {
-        column: (manifold.box_axes or ())[column] for column in alframe.random_columns(manifold)
-    }
+    random = {k: (manifold.box_axes or ())[k] for k in alframe.random_columns(manifold)}
+    axes = {column: axis for column, axis in random.items() if not axis.count}
     for column, axis in axes.items():
         points[:, column] = axis.nearest(WIDER * axis.position(points[:, column]))
+    if counts := [column for column in random if column not in axes]:
+        assert isinstance(manifold, alframe.NormalScores)
+        points[:, counts] = manifold.from_scores(WIDER * manifold.to_scores(points))[:, counts]
     coordinates = manifold.model_coordinates(points)
     own = Frame.around(coordinates)
     center, scale, values = own.center.copy(), own.scale.copy(), []

@@ -178,6 +178,7 @@ class Tails:
         asked, chosen = Points.joined(*chooser.asked).points, list[Array]()
         candidates = chooser.source.located(self._points(scores))
         allowed = chooser.allowed(candidates)
+        scores = self._manifold.to_scores(candidates.points)  # many lead to the same count
         gaps = squared_distances(scores, self._manifold.to_scores(asked)).min(axis=1, initial=1e6)
         lengths = (scores**2).sum(axis=1) + 1e-9
         while len(chosen) < count:
