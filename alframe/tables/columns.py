@@ -5,23 +5,33 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 
+from alframe.errors import ArgumentError
 from alframe.tables.file_table import fit
 
 HEADER_WITHIN = 200  # lines
+TROUBLE = re.compile(r"(?i)\*\*|error|fail|diverg|abort|\bnan\b")
+NUMBER_START = re.compile(r"[-+.]*\d")
 PADDED_QUOTE = re.compile(r'" +(?:[,;\t]|$)')
 
 
 def tidied(content: bytes, expected: Sequence[str], to_beat: int) -> bytes | None:
     """As a plain CSV file with the same lines, if its header then has more `expected` names."""
     start = content[: 2**20].decode(errors="replace").splitlines()[:HEADER_WITHIN]
-    headers = list(_headers(start, expected))
+    headers = list(_headers(start, expected))[::-1]
     count, line, delimiter = max(headers, key=lambda header: header[0], default=(0, 0, ""))
     if not count or count + bool(PADDED_QUOTE.search(start[line])) <= to_beat:
         return None
     writer = csv.writer(file := io.StringIO(), delimiter=delimiter.replace(" ", "\t"))
+    width = len(_cells(start[line], delimiter))
     for number, text in enumerate(content.decode().splitlines()):
-        is_kept = number == line or (number > line and not _is_comment(text))
-        writer.writerow(_cells(text, delimiter) if is_kept else [])
+        cells = _cells(text, delimiter) if number >= line else []
+        is_prose = cells and len(cells) != width and not NUMBER_START.match(cells[0])
+        if _is_comment(text) or (is_prose and delimiter == " " and not TROUBLE.search(text)):
+            # One that may be another header stays, for the reader to refuse.
+            cells = cells if len(cells) == width and fit(cells, expected) else []
+        elif delimiter == " " and len(cells) not in (0, width) and not is_prose:
+            raise ArgumentError(f"line {number + 1} has {len(cells)} cells, and the header {width}")
+        writer.writerow(cells)
     return file.getvalue().encode()
 
 
@@ -31,10 +41,12 @@ def _headers(lines: list[str], expected: Sequence[str]) -> Iterator[tuple[int, i
     for number, line in reversed(list(enumerate(lines))):
         for delimiter in ",;\t " if line.strip() else "":
             cells = _cells(line, delimiter)
-            is_joined = delimiter == " " and re.search("[,;=]", re.sub('"[^"]*"', "", line))
+            is_joined = delimiter == " " and re.search(
+                "[,;=]", re.sub(r'"[^"]*"|\(.*?\)', "", line)
+            )
             if below.get(delimiter) == len(cells) and not is_joined:
                 yield fit(cells, expected), number, delimiter
-            if not _is_comment(line) and any(re.match(r"[-+.]*\d", cell) for cell in cells):
+            if not _is_comment(line) and any(map(NUMBER_START.match, cells)):
                 below[delimiter] = len(cells)
 
 
@@ -44,6 +56,7 @@ def _is_comment(line: str) -> bool:
 
 def _cells(line: str, delimiter: str) -> list[str]:
     line = line.lstrip(" #")
-    line = line.replace("\t", " ").strip() if delimiter == " " else line
+    if delimiter == " ":  # without units in brackets, and the parentheses around quoted names
+        line = re.sub(r'\s\[[^]]*]|^\((?=")|(?<=")\)$', "", line.strip()).replace("\t", " ")
     cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     return [cell.strip() for cell in cells]

@@ -5,6 +5,7 @@ import itertools
 import operator
 import posixpath
 import re
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -39,7 +40,12 @@ def read_workbook(
 
     try:
         _inspect(path)
-        with calamine.CalamineWorkbook.from_path(path) as book:
+        with (
+            warnings.catch_warnings(
+                action="ignore", category=DeprecationWarning
+            ),  # on merged cells
+            calamine.CalamineWorkbook.from_path(path) as book,
+        ):
             names = [
                 each.name
                 for each in book.sheets_metadata

@@ -27,6 +27,7 @@ def bridge(x):
         ({"distribution": "binom", "n": 10, "p": 0.2, "loc": 5}, 6, stats.binom(10, 0.2).pmf(1)),
         ({"distribution": "geom", "p": 0.5, "high": 3}, 1, 4 / 7),
         ({"values": [5, 1, 5, 9, 7], "weights": [1, 1, 2, 4, 0]}, 5, 3 / 8),
+        (stats.randint(1, 7, loc=10), 16, 1 / 6),
         (ROAD, 1, 0.02),
         (STRENGTH | {"step": 4}, 104, stats.norm.cdf(0.75) - stats.norm.cdf(0.25)),
     ],

@@ -150,6 +150,10 @@ TABLES = {
     "hash.csv": "# Cd,Cl\n1.250,0\n0.375,0\n",
     "ruled.prn": "Index Cd\n-------------\n0 1.250\n1 0.375\n",
     "one.dat": "# Cd\n1.250\n0.375\n",
+    "xyce.prn": "Index TIME Cd V\n0 0 1.250 0\n1 1 0.375 0\nEnd of Xyce(TM) Simulation\n",
+    "log.lammps": "run 2\nStep Cd\n0 1.250\nStep Cd\n1 0.375\nLoop time of 0.1 on 1 procs\n",
+    "fluent.out": '"cd-rfile"\n("Time Step" "Cl" "Cd")\n1 0 1.250\n2 0 0.375\n',
+    "ratio.csv": "step,Cd\n-,1\n1,1.250\n2,0.375\n",
     "steps.jsonl": '{"Cd": 1.25}\n{"Cd": 0.375}\n',
 }
 
@@ -161,10 +165,21 @@ def test_result_tables_as_solvers_write_them(name):
     assert ask(["cp", "given", name], result_file=name, rows="last") == 0.375
 
 
-def test_a_last_row_that_was_cut_short_is_no_answer():
-    put("given", "step Cl Cd\n1 0 1.25\n2 0\n")
-    with pytest.raises(alframe.OracleError, match="Cd"):
-        ask(["cp", "given", "out.dat"], result_file="out.dat", rows="last")
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("step Cl Cd\n1 0 1.25\n2 0\n", "last"),
+        ("step,Cd,Cl\n1,0.5,0.1\nstep,Cl,Cd\n2,0.1,0.3\n", "last"),
+        ("# step Cd p\n# Cd in percent\n1 300 2\n", "last"),
+        ("step Cd\n1 0.5\nERROR: lost atoms here\n", "last"),
+        ("node,Cd\ninlet,none\noutlet,0.3\n", "all"),
+        ("step Cd\n1 ******\n2 0.3\n", "all"),
+    ],
+)
+def test_a_damaged_or_ambiguous_table_is_no_answer(text, rows):
+    put("given", text)
+    with pytest.raises(alframe.OracleError):
+        ask(["cp", "given", "out.dat"], result_file="out.dat", rows=rows)
 
 
 @pytest.mark.parametrize("pattern", [r"^\s+7\s+(\S+)", r"^7\s+(\S+)$"])
@@ -251,5 +266,7 @@ def test_a_zero_from_ngspice_counts_only_if_its_window_holds_a_step(form, is_inc
                 run(f"{function} v(a) {window}")
         assert run(f"{function} v(ground) from=30u to=60u") == 0
     assert run("min v(z) from=0 to=50u", start="") == run("min v(z)", start="") == 0
+    with pytest.raises(alframe.OracleError, match="between two steps"):
+        run("max v(a)\n* late\n\n+ from=200u to=300u")
     with pytest.raises(alframe.OracleError, match="nosuch"):
         run("max v(a)", more="\n.ic v(nosuch)=9")

@@ -15,6 +15,7 @@ from alframe.tables.table import name_key
 Correlation: TypeAlias = tuple[str, str, float]
 
 EXAMPLE = "such as [('load', 'depth', 0.3)]"
+SQUARE = "a table of correlations must be square, with the same names on both sides"
 ROUNDING = 1e-6
 
 
@@ -64,13 +65,13 @@ def _pairs(data: Any, parameters: Collection[str]) -> Iterator[Correlation]:
         rows, columns = table.words(naming[0]), [name for name in columns if name not in others]
     elif table.index is not None and list(table.index) != list(range(table.count)):
         rows = list(map(str, table.index))
+    if len(columns) != table.count:
+        raise ArgumentError(SQUARE)
     names, rows = (
         [_spelt(name, parameters) for name in each] for each in (columns, rows or columns)
     )
-    if sorted(names) != sorted(rows) or not len(set(names)) == len(names) == table.count:
-        raise ArgumentError(
-            "a table of correlations must be square, with the same names on both sides"
-        )
+    if sorted(names) != sorted(rows) or len(set(names)) != len(names):
+        raise ArgumentError(SQUARE)
     matrix = np.column_stack([table.numbers(name.strip(), gaps=True) for name in columns])
     matrix = matrix[[rows.index(name) for name in names]].astype(float)
     for row, column in np.argwhere(np.abs(matrix - matrix.T) > ROUNDING).tolist():

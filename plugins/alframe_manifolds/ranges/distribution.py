@@ -117,7 +117,7 @@ def discrete_law(name: str, numbers: Mapping[str, float]) -> Any:
     if not hasattr(law := _scipy().get(name), "pmf") or law is None:
         return None
     _require_arguments(name, numbers, _shapes(law), [*_shapes(law), "loc", "low", "high"])
-    return law(**{key: x for key, x in numbers.items() if key not in ("low", "high")})
+    return law(**{key: numbers[key] for key in (*_shapes(law), "loc") if key in numbers})
 
 
 def read_distribution(given: Mapping[str, Any]) -> Distribution:

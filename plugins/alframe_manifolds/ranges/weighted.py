@@ -87,7 +87,8 @@ def counted(law: Any, given: Mapping[str, Any]) -> Weighted:
         if not math.isfinite(median := float(law.median())):
             raise ArgumentError("these arguments are not possible for this distribution")
         first, last = law.support()
-        low, high = max(first, given.get("low", first)), min(last, given.get("high", last))
+        cuts = {key: x for key, x in given.items() if key not in law.kwds}  # randint has its own
+        low, high = max(first, cuts.get("low", first)), min(last, cuts.get("high", last))
         values = median + round(np.clip(median, low, high) - median)
         values = values + np.arange(-MAX_VALUES, MAX_VALUES + 1)
         values = values[(low <= values) & (values <= high)]

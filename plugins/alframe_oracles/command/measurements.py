@@ -8,7 +8,7 @@ import contextlib
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ import numpy as np
 import alframe
 from alframe.options import unknown
 from alframe.tables import FileTable, read_file
+from alframe.tables.columns import TROUBLE
 from alframe.tables.numbers import NumberReader, is_number
 from alframe_oracles.command.process import NoAnswer
 
@@ -106,10 +107,10 @@ class Measurements:
                 values[name] = values.pop(paths[0])
         self._values = values
 
-    def are_in_a_table(self, path: Path) -> bool:
-        """Whether no line has given a limited number, and a header names one."""
+    def are_in_a_table(self, path: Path, is_expected: bool) -> bool:
+        """Whether a header names a limited number. Unless a table `is_expected`, lines go first."""
         with contextlib.suppress(alframe.ArgumentError):
-            if not any(map(self.spelling, self.wanted)):
+            if is_expected or not any(map(self.spelling, self.wanted)):
                 return any(map(read_file(path, self._limited).has, self._limited))
         return False
 
@@ -122,7 +123,7 @@ class Measurements:
                 self._values = self._rows_of(read_file(path, decimal=mark))
                 if self._values:
                     return
-            rows = _data_rows(table)
+            rows = _data_rows(table, [table.position(n) for n in self._limited if table.has(n)])
             table = table.take(rows[-1:] if last_row else rows)
             # A program writes no thousands separators.
             table.reader = NumberReader(usual=None if table.delimiter == ";" else ".")
@@ -176,13 +177,33 @@ class Measurements:
         return limited | {name: v for name, v in others.items() if not isinstance(v, str)}
 
 
-def _data_rows(table: FileTable) -> list[int]:
-    """All but comments, and a row of units under the header."""
-    columns = table.passed_on(typed=False)
-    rows = [row for row, cell in enumerate(columns[0]) if not str(cell).lstrip().startswith("#")]
-    cells = (str(column[rows[0]]).replace(",", ".") for column in columns) if rows[1:] else ["0"]
-    has_units = all(isinstance(x := number_in(cell), str) and not _is_failed(x) for cell in cells)
-    return rows[has_units:]
+def _data_rows(table: FileTable, limited: Sequence[int]) -> list[int]:
+    """All but comments, repeated headers, units, and remarks among numbered rows.
+
+    `limited` has the positions of the columns that count.
+    """
+    header, kept = [label.strip(" #").casefold() for label in table.labels], []
+    rows = list(zip(*table.passed_on(typed=False), strict=True))
+    is_numbered = 0 not in limited and all(
+        _is_value(row[0]) for row in rows[1:] if any(_is_value(row[k]) for k in limited)
+    )
+    for number, row in enumerate(rows):
+        words = [str(cell).strip(" #").casefold() for cell in row]
+        if words != header and not _is_value(row[0]) and {header[k] for k in limited} & set(words):
+            raise NoAnswer(
+                f"wrote a second header, with other columns, on line {table.lines[number]}"
+            )
+        is_units = not number and rows[1:] and _is_value(rows[1][0])
+        is_units = is_units and not any(_is_value(word) and word != "1" for word in words)
+        is_remark = is_units or (is_numbered and not any(_is_value(row[k]) for k in limited))
+        is_remark = is_remark and not _is_value(row[0]) and not TROUBLE.search(" ".join(words))
+        if not (is_remark or words == header or str(row[0]).lstrip().startswith("#")):
+            kept.append(number)
+    return kept
+
+
+def _is_value(cell: Any) -> bool:
+    return not isinstance(number_in(str(cell).replace(",", ".")), str)
 
 
 def _series(table: FileTable, name: str) -> Any:

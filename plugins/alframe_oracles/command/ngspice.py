@@ -41,8 +41,9 @@ NO_STEP = re.compile(
 )
 WINDOWED = re.compile(
     r"(?im)^([ \t]*\.?meas(?:ure)?[ \t]+)(\w+)[ \t]+(\S+)"
-    r"[ \t]+(?:avg|pp|integ\w*|m(?:ax|in)(?:_at)?)[ \t]+(.*(?:\n[ \t]*\+.*)*)"
+    r"[ \t]+(?:avg|pp|integ\w*|m(?:ax|in)(?:_at)?)[ \t]+(.*(?:(?:\s++\*.*+)*+\s*+(?<=\s)\+.*)*)"
 )
+NOWHERE = re.compile(r"\S+\s*=\s*0\.0+e\+00 at=\s*0\.0+e\+00")
 WINDOW_START = re.compile(r"(?i)\b(?:from|to)\s*=")
 PROBE = "alframe_"  # begins the name of a measurement that only tries another's window
 NO_QUIT = ('Note: No ".plot", ".print", or ".fourier" lines', "Note: Simulation executed from")
@@ -64,17 +65,19 @@ def included(text: str) -> list[str]:
 
 
 def with_probes(netlist: str) -> str:
-    """Over a window without a step most measurements give 0, but `rms` reports an error.
+    """Over a window without a step, most measurements give 0.
 
-    So each gets an `rms` over the same window beside it.
+    So each gets a `max` and a `min` beside it, which only then are both 0 at 0.
     """
 
     def probed(match: re.Match[str]) -> str:
         command, analysis, name, rest = match.groups()
+        rest = re.sub(r"\n\s*\*.*", "", rest)  # comments
         if not (window := WINDOW_START.search(rest)) or ">" in rest[window.start() :]:
             return match[0]
         rest = f"time {rest[window.start() :]}" if analysis.lower() == "tran" else rest
-        return f"{match[0]}\n{command}{analysis} {PROBE}{name} rms {rest}"
+        probes = (f"{command}{analysis} {PROBE}{end}_{name} {end} {rest}" for end in ("max", "min"))
+        return "\n".join([match[0], *probes])
 
     return WINDOWED.sub(probed, netlist)
 
@@ -101,7 +104,7 @@ class Messages:
         self._lacking: list[re.Match[str]] = []
         self._formula_failed = self._lacks_quit = False
         self._not_reached: set[str] = set()
-        self._zeros: set[str] = set()
+        self._zero: list[str] = []  # a measurement that gave 0, and its probes that agree
         self._empty_windows: set[str] = set()
         # Each analysis prints its `.measure`s under a heading, and leaves out those that fail.
         self._heading = ""
@@ -114,13 +117,15 @@ class Messages:
             self._heading, self._under[line] = line, set()
         elif match := FAILED_COMMAND.fullmatch(line):
             self._outdated.add(match[1].casefold())
-        elif (
-            self._is_ngspice and "=" in line and len(self._outdated) + len(self._zeros) < MAX_NAMES
-        ):
+        elif self._is_ngspice and "=" in line and len(self._outdated) < MAX_NAMES:
             self._outdated.discard(name := line.partition("=")[0].strip().casefold())
             if len(names := self._under.get(self._heading, set())) < MAX_NAMES:
                 names.add(name)
-            (self._zeros.add if ZERO.match(line) else self._zeros.discard)(name)
+            if not name.startswith(PROBE):
+                self._zero = [name] * bool(ZERO.match(line))
+            elif self._zero and NOWHERE.match(line):
+                self._zero.append(name)
+                self._empty_windows.update(self._zero[:1] * (len(self._zero) == 3))
         self._take(line, ERROR.match(line))  # a script may have joined the two streams
 
     def take_error(self, line: str) -> None:
@@ -161,10 +166,9 @@ class Messages:
             if not (is_no and terms & self._not_reached):
                 faults.append(match.string)
         for name in () if is_no else sorted(self._empty_windows):
-            if not name.startswith(PROBE) or (name := name.removeprefix(PROBE)) in self._zeros:
-                faults.append(
-                    f"{name} is measured between two steps, or before or after the simulation"
-                )
+            faults.append(
+                f"{name} is measured between two steps, or before or after the simulation"
+            )
         if self._formula_failed and not self._undefined:
             faults.append("a formula cannot be computed")
         if fault := self._error or next(iter(faults), None):

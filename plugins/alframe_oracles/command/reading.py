@@ -133,7 +133,7 @@ class Reading:
         file.take_log(io.BytesIO(text.encode()))
         file.require_success(0)
         self.searched = file.output
-        if is_data and (suffix in TABLES or file._numbers.are_in_a_table(path)):
+        if is_data and (suffix in TABLES or file._numbers.are_in_a_table(path, last_row)):
             file._numbers.take_table(path, last_row)
             return file._numbers.read()
         return file.from_output()
