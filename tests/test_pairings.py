@@ -53,7 +53,9 @@ def documented():
     header, _, *rows = ([cell.strip() for cell in line.split("|")] for line in lines)
     names = [name.strip("`") for name in header[1:]]
     return {
-        row[0]: {n: cell != "no" for n, cell in zip(names, row[1:], strict=True)} for row in rows
+        space: {n: cell != "no" for n, cell in zip(names, row[1:], strict=True)}
+        for row in rows
+        for space in row[0].split("; ")
     }
 
 
@@ -84,7 +86,7 @@ def scores(space, points):
 
 def test_the_table_is_complete():
     table = documented()
-    assert list(table) == list(MANIFOLDS)
+    assert sorted(table) == sorted(MANIFOLDS)
     assert {re.match("`(.*?)`", row)[1] for row in table} == set(built_in("manifold"))
     assert set(table["`pool`"]) == {*built_in("density"), *built_in("version-space")}
 

@@ -39,6 +39,9 @@ class EveryRun(Rule):
         each = self._each(self.rule.margins, manifold, points)
         return None if each is None else each.min(axis=0)
 
+    def margin(self, manifold: Manifold, points: Array, limit: int) -> Array:
+        return np.asarray(self._each(self.rule.margin, manifold, points, limit).min(axis=0))
+
     @property
     def chance(self) -> float | None:
         return self.rule.chance

@@ -108,7 +108,7 @@ def find_failure(
             return rule
         return EveryRun(rule, lambda points: roles.runs(changed(points) if changed else points))
 
-    rule, hints = of_units(findings.rule), findings.failed
+    rule, hints = of_units(findings.rule.roughened()), findings.failed
     is_told_apart = findings.spec and not changed and tells_limits_apart(rule, manifold)
     spec = findings.spec if is_told_apart else ()
     chosen = None if limit is None else _named(findings, limit, bool(spec))
@@ -144,7 +144,7 @@ def _without_scatter(
     manifold = sampler.manifold
 
     def of_limits(columns: list[int]) -> Margin:
-        return lambda points: np.asarray(rule.margins(manifold, points))[:, columns].min(axis=1)
+        return lambda points: np.min([rule.margin(manifold, points, k) for k in columns], axis=0)
 
     margin = of_limits(chosen) if chosen else functools.partial(rule.scores, manifold)
     event, limits = sampler.event(margin), {}

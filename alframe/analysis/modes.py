@@ -72,7 +72,7 @@ def find_modes(findings: Findings) -> list[FailureMode]:
     def margins(column: int | None, points: Array) -> Array:
         if column is None:
             return by_blocks(functools.partial(rule.scores, manifold), points)
-        return by_blocks(lambda block: findings.margins(block)[:, column], points)
+        return by_blocks(lambda block: rule.margin(manifold, block, column), points)
 
     def rates(column: int | None, points: Array) -> Array:
         if column is None:

@@ -19,6 +19,10 @@ Margin = Callable[[Array], Array]  # of points; negative in an event
 
 DOUBT = 0.025  # a point with this chance of the other label counts toward the likely range
 DEVIATIONS = 1.96
+# The error aimed at and the rows of a level, finely and roughly; and the same among many scores.
+EFFORTS = ((0.012, 4000), (0.04, 2000)), ((0.02, 2000), (0.06, 1000))
+MANY_SCORES = 64
+SAMPLING_DEVIATIONS = 2.6  # more than the model's, since a sure model leaves only this error
 ENOUGH = 4000  # failures, at which plain sampling ends
 MOST_DRAWN, MOST_NUMBERS = 2**21, 2**25
 RATE_BANDS = 0.03 * 0.01 ** np.arange(6)
@@ -49,7 +53,7 @@ class WeightedPoints(NamedTuple):
             low = betaincinv(hits, count - hits + 1, DOUBT) if hits else 0.0
             high = betaincinv(hits + 1, count - hits, 1 - DOUBT) if hits < count else 1.0
             return float(low), float(high)
-        factor = math.exp(DEVIATIONS * self.error)
+        factor = math.exp(SAMPLING_DEVIATIONS * self.error)
         return mass / factor, min(
             mass * factor or (self.sampled.resolution if self.sampled else 0), 1
         )
@@ -75,7 +79,7 @@ class Sampler:
             return self._counted(margin, *listed)
         if has_scores:
             assert isinstance(manifold, NormalScores)
-            effort = (0.04, 2000) if roughly else (0.012, 4000)
+            effort = EFFORTS[manifold.point_size > MANY_SCORES][roughly]
             with contextlib.suppress(TooConstrainedError):
                 scored, start = (
                     in_scores(manifold, margin, self.held),

@@ -49,6 +49,14 @@ class Rule(ABC):
         leave, negative where it fails, in units that can be compared between limits. Optional."""
         return None
 
+    def margin(self, manifold: Manifold, points: Array, limit: int) -> Array:
+        """One column of the `margins`. Write it where that is quicker."""
+        return np.asarray(self.margins(manifold, points))[:, limit]
+
+    def roughened(self) -> Rule:
+        """One whose failing mass is like the truth's, where a mean leaves small effects out."""
+        return self
+
     def lowered(self, manifold: Manifold, points: Array, deviations: float) -> Array:
         """The scores of two classes, less so many of their standard deviations.
 

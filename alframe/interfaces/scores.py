@@ -82,7 +82,9 @@ def in_scores(
 
     def of_block(scores: Array) -> Array:
         points, values = manifold.from_scores(scores, held), np.full(len(scores), np.nan)
-        if (inside := manifold.contains(points)).any():
+        if (inside := manifold.contains(points)).all():
+            return function(points)
+        if inside.any():
             values[inside] = function(points[inside])
         return values
 

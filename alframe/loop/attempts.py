@@ -146,9 +146,8 @@ class Attempts:
         if (hypotheses.estimated_error or 0) < KNOWN * mass:
             return None
         turn = attrs.evolve(turn, count=PROPOSED, skipped=(), left=np.inf)
-        questions = turn.new_among(hypotheses.propose(turn), Role.SEARCH)
-        questions = [question for question in questions if question.role is Role.SEARCH]
-        if not questions:
+        questions = turn.new_among(hypotheses.propose(turn), Role.CUT)
+        if not (points := [question.point for question in questions if question.role is Role.CUT]):
             return None
-        passes = rule().labels(manifold, np.array([question.point for question in questions]))
-        return questions[int(passes.argmax())] if passes.any() else None
+        passes = rule().labels(manifold, np.array(points))
+        return Question(points[int(passes.argmax())], Role.SEARCH) if passes.any() else None

@@ -24,9 +24,10 @@ RAREST = 1e-16  # the probability at which the search for the event ends
 ACCEPTED = 0.4  # the share of moves at which the length of a step is aimed
 CORRELATION = 4.0  # about how much a level's chains raise its variance over independent draws
 FEWEST_INSIDE = 2e-3  # the share of scores that constraints must leave
-BATCH = 8192
+BATCH, MOST_NUMBERS = 8192, 2**21  # rows, and numbers in them
 MOST_BATCHES = 24
 MOST_HINTS, HINTED = 32, 0.15  # and the share of importance samples around them
+MANY = 32  # scores
 WIDE = 0.1  # the share of importance samples that look in every direction, for a lost mode
 
 
@@ -157,16 +158,17 @@ def rare_event(
     '3e-07'
     """
     population = subset_simulation(margin, size, rng, count)
-    failing = population.margins < 0
+    failing, inside = population.margins < 0, population.inside
     weights = population.weights[failing]
     found = RareEvent(float(weights.sum()), population.error, population.scores[failing], weights)
     if not found.probability:
         found = found._replace(error=0.0, resolution=3 * float(population.weights.min()))
+    del population  # among many scores it is large
     parts = [part for part in (found, known) if part and part.probability]
     hints = np.zeros((0, size)) if hints is None else hints
     if not (parts or len(hints)):
         return found
-    sample = functools.partial(_importance_sampling, margin, rng, error, population.inside)
+    sample = functools.partial(_importance_sampling, margin, rng, error, inside)
     sampled = sample(_Mixture.around(parts, hints, rng), batches=2)
     if sampled.probability and sampled.error > error:
         # Fresh draws, so that the choice of the mixture does not bias the estimate.
@@ -175,7 +177,7 @@ def rare_event(
     is_more = sampled.probability * (1 - 2 * sampled.error) > found.probability
     if sampled.probability and (sampled.error < found.error or is_more or not found.probability):
         # The share inside the constraints was counted in the first level.
-        counted = (1 - population.inside) / count
+        counted = (1 - inside) / count
         return sampled._replace(error=math.sqrt(sampled.error**2 + counted))
     return max([found, *parts], key=lambda part: part.probability)
 
@@ -189,11 +191,12 @@ def _importance_sampling(
     batches: int,
 ) -> RareEvent:
     kept, probability, error = list[tuple[Array, Array]](), 0.0, math.inf
+    batch = min(BATCH, MOST_NUMBERS // mixture.means.shape[1])
     while error > goal and len(kept) < batches:
-        scores = mixture.sample(BATCH, rng)
+        scores = mixture.sample(batch, rng)
         scores = scores[margin(scores) < 0]
         kept.append((scores, mixture.weights(scores) / inside))
-        drawn = BATCH * len(kept)
+        drawn = batch * len(kept)
         weights = np.concatenate([each[1] for each in kept]) / drawn
         if probability := float(weights.sum()):
             error = math.sqrt(max(np.sum((weights / probability) ** 2) - 1 / drawn, 0))
@@ -221,8 +224,10 @@ class _Mixture(NamedTuple):
             for group in np.unique(groups):
                 own = particles[groups == group]
                 share = (len(own) / len(rows)) ** 0.7
-                laws.append((own.mean(axis=0), np.ones(size), share))
-                laws.append((own.mean(axis=0), np.maximum(1.1 * own.std(axis=0), 0.15), share))
+                mean, spreads = own.mean(axis=0), np.maximum(1.1 * own.std(axis=0), 0.15)
+                if size > MANY:
+                    mean, spreads = _without_noise(mean, spreads)
+                laws += [(mean, np.ones(size), share), (mean, spreads, share)]
         total = sum(law[2] for law in laws) or 1.0
         hints = hints[np.argsort((hints**2).sum(axis=1))[:MOST_HINTS]]
         laws += [(hint, np.ones(size), total * HINTED / len(hints)) for hint in hints]
@@ -233,8 +238,10 @@ class _Mixture(NamedTuple):
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         laws = rng.choice(len(self.shares), count, p=self.shares)
-        noise = rng.standard_normal((count, self.means.shape[1]))
-        return np.asarray(self.means[laws] + self.spreads[laws] * noise)
+        scores = rng.standard_normal((count, self.means.shape[1]))
+        scores *= self.spreads[laws]
+        scores += self.means[laws]
+        return scores
 
     def weights(self, scores: Array) -> Array:
         """The standard normal density over this one."""
@@ -244,6 +251,18 @@ class _Mixture(NamedTuple):
         logs -= (self.means**2 * precisions).sum(axis=1) / 2
         peaks = logs.max(axis=1, initial=-np.inf)
         return np.asarray(np.exp(-peaks) / np.exp(logs - peaks[:, None]).sum(axis=1))
+
+
+def _without_noise(mean: Array, spreads: Array) -> tuple[Array, Array]:
+    """Scores that do not stand out keep a spread of 1, and their means shrink as James and Stein's.
+
+    Most means are mere noise, unless all scores matter. Then the scatter of the spreads shows it.
+    """
+    offsets = np.abs(spreads / np.median(spreads) - 1)
+    error = 1.48 * float(min(np.median(np.abs(mean)), 3 * np.median(offsets)))
+    is_idle = np.abs(mean) < 3 * error
+    kept = max(1 - is_idle.sum() * error**2 / (np.sum(mean[is_idle] ** 2) + 1e-300), 0)
+    return np.where(is_idle, kept * mean, mean), np.where(offsets < 3 * error, 1.0, spreads)
 
 
 def clusters(rows: Array, count: int) -> Array:

@@ -104,6 +104,7 @@ def test_workers_that_are_kept_busy():
     assert (check["mistakes"], len(read(check["answers"]))) == (0, 9)
 
 
+@pytest.mark.slow
 def test_a_killed_check_keeps_every_answer():
     spec = SQUARE + "spec = { v = { max = 1 } }\n"
     script = "echo >> calls; n=$(wc -l < calls); [ $n = 5 ] && kill -9 $PPID; "

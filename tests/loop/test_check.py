@@ -189,6 +189,7 @@ def test_labelled_rows_of_a_pool_are_free():
     assert np.mean(result.classifier.predict(rows) != (rows[:, 0] > 0.2)) <= result.error_bound
 
 
+@pytest.mark.slow
 def test_under_noise_a_fixed_sample_asks_every_draw():
     steps = alframe.manifold("ranges", parameters={"x": {"low": 0, "high": 10, "step": 1}})
     rng = np.random.default_rng(0)

@@ -64,6 +64,7 @@ def test_runs_that_never_give_a_number_are_no_result(tmp_path, broken, stop):
     assert np.array_equal(mended.history.labels, mended.history.points[:, 0] <= 0.5)
 
 
+@pytest.mark.slow
 def test_skips_are_named_where_they_prevent_a_bound():
     def oracle(x):
         if x[0] * x[1] > 0.4:

@@ -208,6 +208,7 @@ def test_what_an_oracle_writes_itself_costs_no_question(learn):
     assert not calls
 
 
+@pytest.mark.slow
 def test_a_fingerprint_is_the_same_in_every_process():
     command = [sys.executable, "-c", SCRIPT + "print(digest(oracle))"]
     runs = ({**os.environ, "PYTHONHASHSEED": seed} for seed in "12")

@@ -119,6 +119,7 @@ def test_parameters_with_a_distribution_stay_random_within_a_setting():
 SETTING = {"a": 0.5, "b": 0.5}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("journal", [False, True])
 def test_repeated_checks_count_all_their_points_and_show_in_the_report(tmp_path, journal):
     settings = {"max_labels": 8, "seed": 0, "journal": tmp_path / "j" if journal else None}

@@ -6,12 +6,12 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 
 import numpy as np
 import pytest
 
 import alframe
+from tests.processes import eventually, is_alive
 from tests.truth import answer, plane, true_error, unit_vector
 
 SPACE = alframe.manifold("sphere", dim=9)
@@ -28,14 +28,6 @@ def stored(path):
     return alframe.Learner(
         SPACE, error=1e-3, journal=alframe.Journal(path, read_only=True)
     ).n_labels
-
-
-def eventually(condition):
-    for _ in range(3000):
-        if condition():
-            return True
-        time.sleep(0.01)
-    return False
 
 
 class Slow(alframe.Oracle):
@@ -139,6 +131,7 @@ alframe.learn(space, oracle, error=1e-3, journal="run.db", workers=int(sys.argv[
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "workers"), [("SIGTERM", 3), ("SIGHUP", 1)])
 def test_a_signal_ends_the_programs_and_stores_no_skip(path, name, workers):
     pids, number = path.parent / "pids", getattr(signal, name)
@@ -148,9 +141,7 @@ def test_a_signal_ends_the_programs_and_stores_no_skip(path, name, workers):
         assert eventually(lambda: pids.exists() and len(pids.read_text().split()) == workers)
         run.send_signal(number)
     assert run.returncode == -number
-    for pid in pids.read_text().split():
-        with pytest.raises(ProcessLookupError):
-            os.kill(int(pid), 0)
+    assert eventually(lambda: not any(map(is_alive, pids.read_text().split())))
     assert len(alframe.Learner(SPACE, error=1e-3, journal=path).pending) == workers
 
 
@@ -159,7 +150,6 @@ def test_dask_runs_the_oracle_and_a_question_that_kills_its_worker_counts_as_fai
     distributed = pytest.importorskip("distributed")
 
     def oracle(x):
-        import os
         import pathlib
 
         try:

@@ -86,6 +86,7 @@ def test_a_product_carries_over_each_factor():
     assert product(3, a=(0, 1), t=(0, 50)).adopt_points(earlier, np.zeros((0, 2))) is None
 
 
+@pytest.mark.slow
 def test_a_journal_goes_on_under_changed_parameters(tmp_path):
     def study(space, **stop):
         def passes(point):

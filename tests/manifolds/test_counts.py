@@ -41,6 +41,7 @@ def test_samples_scores_and_masses_follow_the_distribution(given, value, probabi
     assert ranges(**space.parameters).box_axes == space.box_axes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1])
 def test_a_rare_failure_under_a_count(seed, tmp_path):
     space = ranges(n=stats.poisson(2), strength=STRENGTH)

@@ -6,10 +6,8 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -17,6 +15,7 @@ import pytest
 
 import alframe
 from alframe_oracles.command import Command, placeholders
+from tests.processes import eventually, is_alive
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the programs are shell scripts")
 
@@ -29,22 +28,8 @@ def shell(script, *arguments, **options):
     return Command(["sh", "-c", script, *arguments], **options)
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return condition()
-
-
 def has_ended(pid_file):
-    pid = int(pid_file.read_text())
-    try:
-        os.kill(pid, 0)
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
-    except ProcessLookupError:
-        return True
-    except FileNotFoundError:
-        return False
+    return not is_alive(int(pid_file.read_text()))
 
 
 @pytest.mark.parametrize(
@@ -214,6 +199,7 @@ def test_a_lost_exit_code_is_a_failure(sigchld, monkeypatch):
             oracle(POINT)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stop", "workers"), [(signal.SIGTERM, 1), (signal.SIGHUP, 1), (signal.SIGTERM, 2)]
 )

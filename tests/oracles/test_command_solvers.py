@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ import pytest
 
 import alframe
 from tests.cli.commands import cli, write
+from tests.processes import eventually, is_alive
 
 SPACE = alframe.manifold("ranges", parameters={"a": (-1, 1)})
 SPEC = (alframe.Limit("Cd", "max", 1),)
@@ -192,18 +192,6 @@ def test_a_pattern_meets_an_indented_line_and_an_error_shows_the_file(pattern):
         ask(["cp", "-v", "given", "job.dat"], **options)
 
 
-def is_alive(pid):
-    stat = Path(f"/proc/{pid}/stat")
-    return stat.exists() and stat.read_text().split()[2] != "Z"
-
-
-def until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_after_a_kill_the_programs_end_and_the_next_run_removes_only_what_the_dead_left(tmp_path):
@@ -220,10 +208,10 @@ def test_after_a_kill_the_programs_end_and_the_next_run_removes_only_what_the_de
     runs = [start(f"sleep 600 & echo $! > {{here}}/{name}; wait") for name in ("dead", "live")]
     files = [Path("job", name) for name in ("dead", "live")]
     try:
-        until(lambda: all(file.exists() and file.read_text() for file in files))
+        assert eventually(lambda: all(file.exists() and file.read_text() for file in files))
         dead, live = (int(file.read_text()) for file in files)
         os.killpg(runs[0].pid, signal.SIGKILL)
-        until(lambda: not is_alive(dead))
+        assert eventually(lambda: not is_alive(dead))
         assert start("echo yes").wait() == 0
         assert is_alive(live) and len(list(Path("tmp").glob("alframe-run-*/"))) == 2
     finally:
@@ -249,6 +237,7 @@ v3 ground 0 0
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("ngspice"), reason="ngspice is not installed")
 @pytest.mark.parametrize(
     "form", [".measure tran Cd %s", ".control\nrun\nmeas tran Cd %s\nquit\n.endc"]

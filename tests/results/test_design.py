@@ -65,6 +65,7 @@ def test_the_design_space_of_a_plain_study_is_that_of_the_closed_form():
     )
 
 
+@pytest.mark.slow
 def test_no_advice_picks_a_lucky_value_for_a_random_input():
     result = plain()
     assert set(result.safest.values) == {"a", "b"}
@@ -219,6 +220,7 @@ def test_one_design_is_bounded_on_the_same_journal(goal, status, tmp_path):
     assert "b" not in result.importance and "at a=10, b=2.6" in result.reason
 
 
+@pytest.mark.slow
 def test_the_report_leads_with_the_design_and_draws_only_settings(tmp_path):
     aimed().save_report(tmp_path / "report.html")
     text = BeautifulSoup((tmp_path / "report.html").read_bytes(), "html.parser").get_text()
@@ -286,6 +288,7 @@ def test_numbers_that_collapse_where_another_limit_is_broken_do_not_spoil_the_de
     assert fails.mean() < 0.015 and best.failure_probability.likely[1] < 0.03
 
 
+@pytest.mark.slow
 def test_a_setting_must_keep_a_constraint_at_every_corner():
     parameters = {"a": (1, 9), "t": {"values": [0, 3], "every": True}, "u": normal(0, sd=0.1)}
     limit = {"terms": {"a": 1, "t": 1}, "max": 8}

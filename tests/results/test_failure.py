@@ -167,6 +167,7 @@ def test_a_plane_on_a_sphere_a_pool_and_a_grid_have_one_too():
     assert grid.failure_probability().note is None
 
 
+@pytest.mark.slow
 def test_batches_and_skips_keep_to_the_constraints_and_the_support():
     parameters = {"a": stats.lognorm(0.3), "b": stats.lognorm(0.3)}
     constraints = [{"terms": {"a": 1, "b": -1}, "min": 0}]

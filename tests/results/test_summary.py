@@ -135,6 +135,7 @@ def test_a_refuted_result_recommends_only_going_on(tmp_path):
     assert np.array_equal(resumed.history.points[: refuted.n_labels], refuted.history.points)
 
 
+@pytest.mark.slow
 def test_a_refuted_study_goes_on_with_the_line_that_it_names(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     study = Study(write("s.toml", STUDY))

@@ -94,6 +94,7 @@ def test_shares_follow_the_density():
     assert result.shares == {"yes": 0.25, "no": 0.75, "undecided": 0}
 
 
+@pytest.mark.slow
 def test_an_estimate_proves_no_share(grid):
     assert grid.shares == {"yes": 0, "no": 0, "undecided": 1}
     assert "No point is proven" in grid.report() and "% proven" not in grid.report()

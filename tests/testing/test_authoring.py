@@ -69,6 +69,7 @@ def test_a_new_plugin_obeys_the_laws(tmp_path, kind):
         assert len((tmp_path / "site/alframe_mine_2.py").read_text().splitlines()) <= 40
 
 
+@pytest.mark.slow
 def test_a_broken_law_is_shown_with_exit_code_1(tmp_path):
     generate(tmp_path, "mine", "density")
     install(tmp_path, "mine", lambda source: source.replace("2 * rng.beta", "2 * np.random.beta"))

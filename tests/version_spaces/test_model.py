@@ -143,6 +143,7 @@ def test_the_built_in_model_stands_in_until_the_estimator_can_be_fitted():
     assert not hasattr(classifier, "estimator_")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", [None, RandomForestClassifier(3)])
 def test_a_resumed_run_asks_and_fits_the_same(estimator, tmp_path):
     rows, labels = blobs()

@@ -45,6 +45,7 @@ def exact_corners(rows):
     return unit(np.array(edges, dtype=float))
 
 
+@pytest.mark.slow
 @given(SEEDS, st.sampled_from([1, 1e-3, 1e-9]))
 def test_the_radius_holds_every_corner(seed, width):
     rng = np.random.default_rng(seed)
@@ -223,6 +224,7 @@ def test_answers_may_come_in_batches_from_other_points_and_with_gaps():
     assert angle(result.classifier.normals[0], oracle.classifier.normals[0]) <= result.radii[0]
 
 
+@pytest.mark.slow
 def test_it_works_around_a_zone_that_cannot_be_measured():
     def bench(x):
         if not 0.1 < x[0] < 0.8:

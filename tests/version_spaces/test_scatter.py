@@ -66,6 +66,7 @@ def test_repeats_confirm_one_setting_and_refuse_another(measured):
     assert safe.limit <= 0.1 < 1 - norm.cdf(0.2) <= unsafe.limit
 
 
+@pytest.mark.slow
 def test_two_limits_count_together():
     rng = np.random.default_rng(0)
 
@@ -79,6 +80,7 @@ def test_two_limits_count_together():
     assert result.classifier.pass_rate([[0.6, 0.6]])[0] == pytest.approx(0.25, abs=0.15)
 
 
+@pytest.mark.slow
 def test_guessing_is_learned():
     rng = np.random.default_rng(0)
 
@@ -90,6 +92,7 @@ def test_guessing_is_learned():
     assert result.classifier.pass_rate([[0.3]])[0] == pytest.approx(0.5, abs=0.2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", [SPEC, None])
 def test_scatter_is_noticed_with_no_option(spec):
     oracle = gauge(0) if spec else verdicts(0)

@@ -39,6 +39,7 @@ def checked(request):
     return alframe.learn(SQUARE, disc, version_space=CLAIMS[request.param], error=0.03, seed=0)
 
 
+@pytest.mark.slow
 def test_proven_points_make_the_check_cheap(checked):
     assert (checked.status, checked.confidence, checked.n_audited) == ("certified", 0.95, 20)
     assert checked.history.roles.count("check") < checked.n_checked / 3
@@ -262,6 +263,7 @@ def test_a_changed_space_is_proven_afresh(claim, tmp_path):
     assert_sound(after)
 
 
+@pytest.mark.slow
 @BOTH
 def test_batches_with_skips_and_examples(claim):
     examples = [(point, bool(disc(point))) for point in POINTS[:10]]

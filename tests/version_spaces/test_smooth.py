@@ -167,6 +167,7 @@ def test_a_batch_spreads_along_the_boundary():
     assert np.median(np.abs(DISC.simulate(batch)["distance"] - 0.33)) < 0.05
 
 
+@pytest.mark.slow
 def test_it_learns_around_a_part_where_questions_are_skipped():
     run, skips = learner(), 0
     while run.n_labels < 40:

@@ -58,6 +58,7 @@ def test_likely_holds_under_awkward_scatter(name, widest):
     assert sum(task.is_false(window) for r in results if (window := r.window())) <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["observer", "normal", "stalls-in-2d"])
 def test_an_edge_has_one_likely_range(name, tmp_path):
     task = unruly.TASKS[name]
@@ -73,6 +74,7 @@ def test_an_edge_has_one_likely_range(name, tmp_path):
     assert loaded.predict_proba(points) == pytest.approx(result.classifier.predict_proba(points))
 
 
+@pytest.mark.slow
 def test_each_of_two_limits_that_overlap_has_its_own_probability():
     rng, spec = np.random.default_rng(0), {"u": {"max": 1}, "v": {"max": 1.2}}
 
@@ -87,6 +89,7 @@ def test_each_of_two_limits_that_overlap_has_its_own_probability():
     assert alone.likely[0] < truth["v <= 1.2"] < alone.likely[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [0.05, 0.6])
 def test_scatter_has_a_failure_mode_at_each_end(size):
     rng, spec = np.random.default_rng(0), {"y": {"max": 1.2}}

@@ -14,6 +14,7 @@ def learn(task, labels, oracle=None, **settings):
     return alframe.learn(space, oracle or task.measure, **settings)
 
 
+@pytest.mark.slow
 def test_it_learns_a_power_grid_and_its_nearest_limits_in_few_runs():
     task = TASKS["grid3"]
     result = learn(task, 22)

@@ -31,7 +31,8 @@ def units_of(findings: Findings, given: frozenset[int] = frozenset()) -> Units:
     roles = Roles(findings.manifold, given)
     if roles.scattering and not findings.density.is_own_measure:
         raise ArgumentError("a design goes by the parameters' distributions, so leave density out")
-    return Units(roles, findings.rule, findings.answer_rule)
+    rule = findings.rule.roughened() if roles.scattering else findings.rule
+    return Units(roles, rule, findings.answer_rule)
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)

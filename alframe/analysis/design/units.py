@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from alframe.analysis.design.draws import COMMON, Draws, draw, quantile
-from alframe.geometry import Array, blocks
+from alframe.geometry import Array, blocks, by_blocks
 from alframe.interfaces import Rule
 from alframe.interfaces.roles import Roles
 from alframe.statistics.rare_events import clusters
@@ -18,6 +18,8 @@ from alframe.statistics.rare_events import clusters
 CRASH_DEVIATIONS = 1.0  # by which a design keeps back from where runs give no answer
 PILOT = 256  # draws at each setting, in each round that looks for the failures
 MOST_CENTERS = 8
+STEP = 0.1  # in scores, over which a slope is taken
+FEW = 8  # scores. Among more, the mean of some draws is mostly noise
 
 
 class Fate(NamedTuple):
@@ -88,7 +90,8 @@ class Units:
         from scipy.special import ndtri
 
         centers = None
-        for _ in range(math.ceil(-ndtri(risk) / 1.7) if self.size and risk < COMMON else 0):
+        n_levels = math.ceil(-ndtri(risk) / 1.7) + (self.size > FEW)
+        for _ in range(n_levels if self.size and risk < COMMON else 0):
             pilot = draw(PILOT * (4 if len(settings) == 1 else 1), self.size, risk, centers)
             parts, weights = self.parts(settings, pilot, 0)
             margins = parts.min(axis=(1, 2))
@@ -97,6 +100,29 @@ class Units:
             worst = np.sqrt(weights) * (margins <= level[:, None]) + 1e-300
             masses = np.cumsum((worst / worst.sum(axis=1, keepdims=True)).mean(axis=0))
             scores = pilot.scores[np.searchsorted(masses[:-1], (np.arange(256) + 0.5) / 256)]
-            groups = clusters(scores, MOST_CENTERS)
-            centers = np.array([scores[groups == k].mean(axis=0) for k in np.unique(groups)])
+            if self.size > FEW:
+                centers = self._downhill(scores[2::4], settings, level, margins.std(axis=1))
+            else:
+                groups = clusters(scores, MOST_CENTERS)
+                centers = np.array([scores[groups == k].mean(axis=0) for k in np.unique(groups)])
         return draw(count, self.size, risk, centers)
+
+    def _downhill(self, scores: Array, settings: Array, levels: Array, spreads: Array) -> Array:
+        """Each row's part along the slope of the margin, at the setting that it suits best."""
+
+        def margins(settings: Array, scores: Array) -> Array:
+            """A column a setting."""
+            draws = Draws(scores, np.ones(len(scores)))
+            return np.asarray(self.parts(settings, draws, 0)[0].min(axis=(1, 2)).T)
+
+        heights = (margins(settings, scores) - levels) / (spreads + 1e-300)
+        owners, slopes = np.abs(heights).argmin(axis=1), np.zeros(scores.shape)
+        steps = STEP * np.eye(self.size + 1, self.size, -1)
+        for owner in np.unique(owners):
+            around = (scores[owners == owner, None] + steps).reshape(-1, self.size)
+            own = functools.partial(margins, settings[[owner]])
+            found = by_blocks(own, around, self.size * len(self.roles.corners))
+            found = found.reshape(-1, len(steps))
+            slopes[owners == owner] = found[:, 1:] - found[:, :1]
+        shares = (slopes * scores).sum(axis=1) / ((slopes**2).sum(axis=1) + 1e-300)
+        return np.where(slopes.any(axis=1, keepdims=True), shares[:, None] * slopes, scores)

@@ -281,6 +281,8 @@ class Ranges(alframe.Directions, alframe.NormalScores):
 
     def model_coordinates(self, points: Array) -> Array:
         """Positions, but a column for each choice: two are as far apart as the ends of a range."""
+        if not self._box.unordered:
+            return self._box.positions(points)
         columns = zip(self._box.axes, points.T, self._box.positions(points).T, strict=True)
         return np.column_stack(
             [

@@ -32,16 +32,25 @@ class Box:
     @functools.cached_property
     def units(self) -> Array:
         """Two rows: each axis's middle and half width, in its own scale."""
-        return np.transpose([axis.units for axis in self.axes])
+        return np.transpose([axis.units for axis in self.axes]).copy()
 
     def positions(self, points: Array, units: Array | None = None) -> Array:
         scaled = np.array(points, dtype=float)
-        for column, axis in enumerate(self.axes):
-            if not axis.is_linear:
-                scaled[:, column] = axis.scaled(scaled[:, column])
+        for column in self._curved:
+            scaled[:, column] = self.axes[column].scaled(scaled[:, column])
         middle, half = self.units if units is None else units
         with np.errstate(over="ignore"):
-            return np.asarray(np.clip((scaled - middle) / half, -LARGEST, LARGEST))
+            scaled -= middle
+            scaled /= half
+        return np.clip(scaled, -LARGEST, LARGEST, out=scaled)
+
+    @functools.cached_property
+    def _curved(self) -> list[int]:
+        return [column for column, axis in enumerate(self.axes) if not axis.is_linear]
+
+    @functools.cached_property
+    def unordered(self) -> list[int]:
+        return [column for column, axis in enumerate(self.axes) if axis.choices]
 
     def on_axes(self, positions: Array) -> Array:
         """Each number's nearest value that its axis allows."""
@@ -55,15 +64,15 @@ class Box:
         return self.pulled_in(self.on_axes(positions))
 
     @functools.cached_property
-    def _has_tolerance(self) -> Array:
-        return np.array([axis.setting is not axis for axis in self.axes])
+    def _limits(self) -> Array:
+        """A rare part with a tolerance lies beyond its axis's."""
+        pairs = ((a.low, a.high) if a.setting is a else (-np.inf, np.inf) for a in self.axes)
+        return np.transpose(list(pairs)).copy()
 
     def contains(self, points: Array) -> Array:
-        low, high = np.transpose([(axis.low, axis.high) for axis in self.axes])
-        inside = (((low <= points) & (points <= high)) | self._has_tolerance).all(axis=1)
-        for axis, column in zip(self.axes, points.T, strict=True):
-            if axis.choices:  # nothing lies between two choices
-                inside &= axis.can_ask(column)
+        inside = ((self._limits[0] <= points) & (points <= self._limits[1])).all(axis=1)
+        for column in self.unordered:  # nothing lies between two choices
+            inside &= self.axes[column].can_ask(points[:, column])
         return np.asarray(inside)
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:

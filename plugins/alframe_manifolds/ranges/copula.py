@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,16 +13,16 @@ import numpy as np
 from alframe import ArgumentError
 from alframe.geometry import Array
 from alframe.options import unknown
-from alframe_manifolds.ranges.axis import Axis
+from alframe_manifolds.ranges.axis import FARTHEST, Axis
 from alframe_manifolds.ranges.correlations import Correlation, read_correlations
-from alframe_manifolds.ranges.distribution import Distribution
+from alframe_manifolds.ranges.distribution import Distribution, Normal
 from alframe_manifolds.ranges.tolerance import Tolerance
 
 NODES = 48  # of the Gauss-Hermite sum
 MOST_CORRELATED = 128
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Copula:
     """The axes' own measures, tied by a correlation of the normal scores of some `columns`."""
 
@@ -65,7 +66,7 @@ class Copula:
         return cls(tuple(axes.values()), [list(axes).index(name) for name in names], matrix)
 
     def from_scores(self, scores: Array, held: Mapping[int, Any]) -> Array:
-        own = np.array(scores, dtype=float)
+        own = np.array(scores, dtype=float, copy=bool(self.columns) or None)
         exact = [column for column in held if not isinstance(self.axes[column], Tolerance)]
         if self.columns:
             # With the held ones first, the factor gives the others their law given those.
@@ -77,14 +78,25 @@ class Copula:
                 own[:, column] = self.axes[column].to_scores(np.atleast_1d(held[column]))
             own[:, known] = np.linalg.solve(factor[: len(known), : len(known)], own[:, known].T).T
             own[:, columns] = own[:, columns] @ factor.T
-        for column, axis in enumerate(self.axes):
+        others, (means, deviations) = self._split
+        points: Array = np.clip(own, -FARTHEST, FARTHEST)
+        points *= deviations
+        points += means
+        for column in {*others, *held}:
             if column not in held:
-                own[:, column] = axis.from_scores(own[:, column])
-            elif isinstance(axis, Tolerance):
-                own[:, column] = axis.built(held[column], own[:, column])
+                points[:, column] = self.axes[column].from_scores(own[:, column])
+            elif isinstance(axis := self.axes[column], Tolerance):
+                points[:, column] = axis.built(held[column], own[:, column])
             else:
-                own[:, column] = held[column]
-        return own
+                points[:, column] = held[column]
+        return points
+
+    @functools.cached_property
+    def _split(self) -> tuple[list[int], Array]:
+        """The columns that are not normal, and two rows with the others' moments."""
+        moments = [axis.moments if isinstance(axis, Normal) else (0.0, 1.0) for axis in self.axes]
+        others = [column for column, axis in enumerate(self.axes) if not isinstance(axis, Normal)]
+        return others, np.transpose(moments).copy()
 
     def to_scores(self, points: Array) -> Array:
         scores = self._own_scores(points)
@@ -102,7 +114,11 @@ class Copula:
         )
 
     def _own_scores(self, points: Array) -> Array:
-        return np.column_stack([a.to_scores(x) for a, x in zip(self.axes, points.T, strict=True)])
+        others, (means, deviations) = self._split
+        scores = np.clip((points - means) / deviations, -FARTHEST - 1, FARTHEST + 1)
+        for column in others:
+            scores[:, column] = self.axes[column].to_scores(points[:, column])
+        return np.asarray(scores)
 
 
 def _scatter(axis: Axis) -> Axis:

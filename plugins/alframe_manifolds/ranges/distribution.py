@@ -82,6 +82,37 @@ class Distribution(Axis):
         return self.map.pdf(values)
 
 
+@attrs.frozen(slots=False)
+class Normal(Distribution):
+    """One that is not truncated. Its scores are linear, so many are worked out at once."""
+
+    @property
+    def is_linear(self) -> bool:
+        return True
+
+    def scaled(self, values: Any) -> Any:
+        return values
+
+    def unscaled(self, values: Any) -> Any:
+        return values
+
+    @functools.cached_property
+    def moments(self) -> tuple[float, float]:
+        arguments = dict(self.law[1])
+        return arguments.get("loc", 0.0), arguments.get("scale", 1.0)
+
+    @functools.cached_property
+    def units(self) -> tuple[float, float]:
+        return self.moments[0], SCORE_SPAN * self.moments[1]
+
+    def from_scores(self, scores: Array) -> Array:
+        return np.asarray(self.moments[0] + self.moments[1] * np.clip(scores, -FARTHEST, FARTHEST))
+
+    def to_scores(self, values: Array) -> Array:
+        scores = (values - self.moments[0]) / self.moments[1]
+        return np.asarray(np.clip(scores, -FARTHEST - 1, FARTHEST + 1))
+
+
 def is_from_scipy(given: Any) -> bool:
     return any(kind.__module__.startswith("scipy.stats") for kind in type(given).__mro__)
 
@@ -131,7 +162,8 @@ def read_distribution(given: Mapping[str, Any]) -> Distribution:
     family, arguments = _by_moments(name, numbers) if is_named else _by_arguments(name, numbers)
     law = family, tuple(sorted(arguments.items())), low, high
     support = np.clip([score_map(*law).low, score_map(*law).high], -LARGEST, LARGEST).tolist()
-    return Distribution(*support, law=law, given={"distribution": name, **numbers})
+    kind = Normal if (family, low, high) == ("norm", -math.inf, math.inf) else Distribution
+    return kind(*support, law=law, given={"distribution": name, **numbers})
 
 
 @functools.cache

@@ -51,7 +51,7 @@ class Source:
     def located(self, points: Array) -> Points:
         points = np.asarray(points, dtype=float).reshape(-1, self.manifold.point_size)
         rows = self.frame.rows(self.manifold, points) if len(points) else self.frame.center[:0]
-        return Points(points, rows.reshape(len(points), len(self.frame.center)))
+        return Points(points, rows.reshape(len(points), self.frame.size))
 
     def is_wanted(self, points: Array) -> Array:
         if self.wanted is None or not len(points):

@@ -28,6 +28,9 @@ class Prior(NamedTuple):
     """The noise of a measured value, as a share of that value."""
     anisotropy: tuple[float, float]
     """How much the logarithms of the lengths, and of the slopes, differ between coordinates."""
+    lengths: Array | float = 1.0
+    slopes: Array | float = 1.0
+    """Factors on each coordinate's medians."""
 
 
 class Face:
@@ -47,6 +50,7 @@ class Face:
     ) -> None:
         self.rows, self.prior, self._rounding, self._blur = rows, prior, rounding, blur
         self.values = np.full(len(rows), np.nan) if values is None else values
+        self._is_measured = ~np.isnan(self.values)
         self.precisions, self.shifts = np.full(len(rows), LEAST_SITE), np.zeros(len(rows))
         size = rows.shape[1]
         self._medians, common = np.transpose(prior[:5])
@@ -73,10 +77,11 @@ class Face:
             logs = self.tuning * self._spreads
             length, slope, height, nugget, relative_noise = self._medians * np.exp(logs[:5])
             lengths, slopes = np.exp(logs[5:]).reshape(2, -1)
+            lengths, slopes = lengths * self.prior.lengths, slopes * self.prior.slopes
             self._kernel = Kernel(length * lengths, slope * slopes, height, self._blur * nugget)
             relative = (relative_noise * self.values) ** 2
             self._errors = relative + (1 - self._blur**2) * nugget**2 + self._rounding**2
-            self._relative = np.nan_to_num(relative)
+            self._relative = np.where(self._is_measured, relative, 0)
             curved, bend = self._kernel.curved(rows, rows)
             self._covariance = curved + self._kernel.flat(rows, rows)
         targets, own = self._with_values(self.shifts / self.precisions, 1 / self.precisions)
@@ -97,9 +102,11 @@ class Face:
 
     def _with_values(self, means: Array, variances: Array) -> tuple[Array, Array]:
         """Normal beliefs about the rows, once they take in the measured values."""
-        gains = np.nan_to_num(variances / (variances + self._errors))
-        left = np.where(gains, gains * self._errors, variances)
-        return (1 - gains) * means + gains * np.nan_to_num(self.values), left
+        if not self._is_measured.any():
+            return means, variances
+        gains = variances / (variances + self._errors)
+        means = np.where(self._is_measured, (1 - gains) * means + gains * self.values, means)
+        return means, np.where(self._is_measured, gains * self._errors, variances)
 
     def _gradient(self, excess: Array, curved: Array, bend: Array, measured: Array) -> Array:
         """Of the log evidence by the logarithms; each is half the trace of `excess` times dK."""

@@ -10,6 +10,7 @@ import numpy as np
 import alframe
 from alframe.geometry import BLOCK, Array, by_blocks
 from alframe_version_spaces.smooth.process import Process
+from alframe_version_spaces.smooth.relevance import MANY
 
 SWITCH = 0.3  # shrinks a coordinate with two values, so that choices are taken to be alike
 SAMPLE = 512
@@ -27,6 +28,13 @@ class Frame(NamedTuple):
     """Pairs of a coordinate, and the column of a point that takes its place as it is."""
     logs: tuple[tuple[int, int], ...] = ()
     """The same, where its logarithm does."""
+    radial: bool = False
+    """Whether a last coordinate is the sum of the others' squares. Among many inputs, answers are
+    too few to show that each of them bends a little."""
+
+    @property
+    def size(self) -> int:
+        return len(self.center) + self.radial
 
     @classmethod
     def around(cls, coordinates: Array) -> Frame:
@@ -36,16 +44,20 @@ class Frame(NamedTuple):
         return cls(coordinates.mean(axis=0), radius / weights)
 
     def rows(self, manifold: alframe.Manifold, points: Array) -> Array:
-        coordinates = np.array(manifold.model_coordinates(points), dtype=float)
+        coordinates = np.asarray(manifold.model_coordinates(points), dtype=float)
+        coordinates = coordinates.copy() if self.values or self.logs else coordinates
         for coordinate, column in self.values:
             coordinates[:, coordinate] = points[:, column]
         for coordinate, column in self.logs:
             coordinates[:, coordinate] = np.log(np.maximum(points[:, column], 1e-300))
-        return np.asarray(np.clip((coordinates - self.center) / self.scale, -1e3, 1e3))
+        rows: Array = coordinates - self.center
+        rows *= 1 / self.scale
+        np.clip(rows, -1e3, 1e3, out=rows)
+        return np.column_stack([rows, np.einsum("ij,ij->i", rows, rows)]) if self.radial else rows
 
     def rows_of(self, manifold: alframe.Manifold, answers: Sequence[alframe.Answer]) -> Array:
         points = np.array([answer.point for answer in answers])
-        return self.rows(manifold, points) if answers else np.zeros((0, len(self.center)))
+        return self.rows(manifold, points) if answers else np.zeros((0, self.size))
 
     def apply(
         self,
@@ -55,8 +67,8 @@ class Frame(NamedTuple):
         faces: Iterable[Process],
     ) -> Array:
         """A function of rows. Few are taken at once, since each meets every center of a face."""
-        width = min(16 * max(max(face.centers.shape) for face in faces), BLOCK // 64)
-        return by_blocks(lambda block: function(self.rows(manifold, block)), points, width)
+        width = min(8 * max(len(face.centers) for face in faces), BLOCK // 256)
+        return by_blocks(lambda some: by_blocks(function, self.rows(manifold, some), width), points)
 
 
 def frames(manifold: alframe.Manifold, rng: np.random.Generator) -> list[Frame]:
@@ -84,7 +96,8 @@ def frames(manifold: alframe.Manifold, rng: np.random.Generator) -> list[Frame]:
             values.append((place := int(is_own.argmax()), column))
             center[place], scale[place] = middle, scale[place] * (high - low)
     others = [Frame(center, scale, tuple(values)), _in_logarithms(manifold, points, own)]
-    return [own, *(frame for frame in others if frame.values or frame.logs)]
+    found = [own, *(frame for frame in others if frame.values or frame.logs)]
+    return [frame._replace(radial=len(random) >= MANY) for frame in found]
 
 
 def _in_logarithms(manifold: alframe.Manifold, points: Array, own: Frame) -> Frame:

@@ -16,6 +16,7 @@ from alframe_version_spaces.smooth.questions import Chooser
 from alframe_version_spaces.smooth.repeats import Repeats
 from alframe_version_spaces.smooth.rule import SmoothRule
 from alframe_version_spaces.smooth.scatter.questions import next_questions
+from alframe_version_spaces.smooth.schedule import batch_of
 
 MOST_PROPOSED = 32
 MOST_ASKED = 3000  # questions for learning; since a fit takes fewer, more would tell little
@@ -28,6 +29,7 @@ class Regions(alframe.Hypotheses):
         self._n_asked = 0
         self._model = Model(context)
         self._repeats = Repeats(context)
+        self._latest_batch: tuple[object, list[alframe.Question]] = None, []
 
     def observe(self, answer: alframe.Answer) -> None:
         self._answers.append(answer)
@@ -98,9 +100,43 @@ class Regions(alframe.Hypotheses):
                 f"smooth asks at most {MOST_ASKED:,} questions to learn. Lower max_labels, or "
                 "give an error to stop on"
             )
-        source = Source(
-            context.manifold, self._model.frame, turn, self._listed, wanted, self.scatters
-        )
+        count, batch = min(turn.count, MOST_PROPOSED), batch_of(len(answers), context)
+        is_batched = len(batch) > 1 and not (wanted or turn.skipped or self._listed is not None)
+        repeat = functools.partial(self._repeats.question, self._exact_rule, answers, turn)
+        may_repeat = not (self.scatters or wanted)  # a proof's audit has its own repeats
+        chosen = repeat() if may_repeat and (not is_batched or len(answers) == batch.start) else []
+        if is_batched:
+            taken = {answer.question.key for answer in answers[batch.start :]}
+            ready = (each for each in self._batch(batch) if each.key not in taken)
+            chosen += turn.new_among(ready, alframe.Role.CUT)
+        if not chosen or (len(chosen) < count and not is_batched):
+            chosen += self._questions(answers, turn, count - len(chosen), wanted)
+        return chosen or (repeat(is_last=True) if may_repeat else [])
+
+    def _batch(self, batch: range) -> list[alframe.Question]:
+        """It depends on the answers before it alone, so a resumed run finds the same."""
+        if self._latest_batch[0] != (key := (batch, self.scatters)):
+            answers, chosen = self._answers[: batch.start], list[alframe.Question]()
+            closed = {answer.question.key for answer in answers}
+            while count := min(len(batch) - len(chosen), MOST_PROPOSED):
+                turn = alframe.Turn(
+                    count, chosen[:], (), 0, closed, self.context.seed, len(answers)
+                )
+                if not (more := self._questions(answers, turn, count)):
+                    break
+                chosen += more[:count]
+            self._latest_batch = key, chosen
+        return self._latest_batch[1]
+
+    def _questions(
+        self,
+        answers: Sequence[alframe.Answer],
+        turn: alframe.Turn,
+        count: int,
+        wanted: Wanted | None = None,
+    ) -> list[alframe.Question]:
+        context, model = self.context, self._model
+        source = Source(context.manifold, model.frame, turn, self._listed, wanted, self.scatters)
         chooser = Chooser(
             source,
             source.located(context.density.sample(context.manifold, questions.PROBES, turn.rng)),
@@ -109,21 +145,14 @@ class Regions(alframe.Hypotheses):
                 for entries in (answers, turn.pending, turn.skipped)
             ),
         )
-        count = min(turn.count, MOST_PROPOSED)
         if self.scatters:
-            return next_questions(chooser, context, self._model.fit_scatter, answers, count)
-        repeat = functools.partial(self._repeats.question, self._exact_rule, answers, turn)
-        if wanted:  # a proof's audit has its own repeats
-            return self._points(chooser, count)
-        again = repeat()
-        new = self._points(chooser, count - len(again)) if count > len(again) else []
-        return [*again, *new] or repeat(is_last=True)
-
-    def _points(self, chooser: Chooser, count: int) -> list[Array]:
-        context, answers = self.context, self._answers
+            return next_questions(chooser, context, model.fit_scatter, answers, count)
+        fitted = functools.partial(model.fit, answers)
         if self._tails:
-            return self._tails.next_points(chooser, answers, self._exact_rule, count)
-        return policy.next_points(chooser, context, answers, self._exact_rule, count)
+            points = self._tails.next_points(chooser, answers, fitted, count)
+        else:
+            points = policy.next_points(chooser, context, answers, fitted, count)
+        return list(map(source.question, points))
 
     def why_stuck(self, turn: alframe.Turn) -> str:
         if self._n_asked >= MOST_ASKED:

@@ -64,16 +64,18 @@ class Margins:
         self.is_rough = True
         if self._mislead(rows, labels, known, faces):
             return self._signs.learn(rows, labels, own), ~labels
-        processes, explained = [], np.zeros(len(rows), dtype=bool)
+        parts, explained = [], np.zeros(len(rows), dtype=bool)
         for search, column in faces:
             readings = Readings.of(column)
             explained |= ~readings.passed & search.accounts_for(readings)
             kept = least_certain(known, np.nan_to_num(np.abs(column)), MOST_NUMBERS)
-            if not (process := search.process(rows[kept], readings.at(kept))):
+            if not (part := search.region(rows[kept], readings.at(kept))):
                 return self._signs.learn(rows, labels, own), ~labels
-            processes.append(process)
+            parts.append(part)
         self.is_rough = any(search.face.prior is LOOSE for search, _ in faces)
-        return Region(tuple(processes), measured=True), explained
+        processes = tuple(process for part in parts for process in part.faces)
+        surprises = tuple(row for part in parts for row in part.surprises)
+        return Region(processes, measured=True, surprises=surprises), explained
 
     @property
     def score(self) -> float:

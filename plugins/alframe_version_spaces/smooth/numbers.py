@@ -9,9 +9,10 @@ import numpy as np
 
 from alframe import Limit
 from alframe.geometry import Array
+from alframe_version_spaces.smooth import relevance
 from alframe_version_spaces.smooth.face import Face, Prior
-from alframe_version_spaces.smooth.process import Process
 from alframe_version_spaces.smooth.readings import FIRST, Readings
+from alframe_version_spaces.smooth.region import Region
 from alframe_version_spaces.smooth.warp import LEAST_RATIO, Warp
 
 PRIOR = Prior(
@@ -24,6 +25,8 @@ PRIOR = Prior(
 )
 # For numbers with cliffs or kinks: only those near the limit are taken at their word.
 LOOSE = PRIOR._replace(length=(4.4, 0.5), relative_noise=(0.35, 0.15))
+# For a few inputs among many. The others' slopes must stay alike, or some would be found by luck.
+SPARSE = PRIOR._replace(height=(0.3, 1.5), slope=(1.0, 0.3), anisotropy=(0.7, 0.05))
 TRIAL_STEPS = 8
 TUNING_STEPS = 10
 SWEEPS, SIGN_SWEEPS = 4, 10
@@ -32,6 +35,7 @@ SHARP = 0.03  # the share of the numbers' roughness that is still allowed in the
 ROUNDING = 12**-0.5  # the deviation of a reading from the smooth quantity, in steps
 CENSORED_BEYOND = 0.5  # of the most extreme number on their side, which censored ones exceed
 RESOLVED = 1e-3  # of how much the numbers vary
+CLEAR = 0.1  # likewise, the margin of a clear pass
 SURENESS = np.geomspace(1, 1e-3, 31)  # factors on a fit's deviates
 HUMBLING = 4.0  # in log likelihood, what it costs to shrink them by a factor of e
 CONTRADICTED = 1.5  # deviations
@@ -62,11 +66,15 @@ class Regression(NamedTuple):
         # A decay may round to zero, and then tells the logarithm only its side.
         is_compared, trials = numbers / warps[-1].pole < 1 - LEAST_RATIO, []
         plain = [(warp, PRIOR) for warp in (*warps, Warp(knee=typical / 2))]
-        for raw, prior in (*plain, (warps[-1], LOOSE)):
+        sparse = [(warp, SPARSE) for warp in warps if rows.shape[1] >= relevance.MANY]
+        for raw, usual in (*plain, (warps[-1], LOOSE), *sparse):
             unit = spread(raw._replace(unit=np.abs(numbers).max())(numbers)[0])
             # Clipped numbers show only a part of their range.
             warp = raw._replace(unit=unit * np.abs(numbers).max() / np.mean(~readings.censored))
             values, slopes = warp.where_usable(numbers)
+            prior = relevance.narrowed(usual, rows[present], values) if usual is SPARSE else usual
+            if prior is None:
+                continue
             face = Face(rows[present], prior, values, ROUNDING * readings.step * slopes)
             for _ in range(TRIAL_STEPS):
                 face.condition(tune=True)
@@ -123,7 +131,7 @@ class Regression(NamedTuple):
         deviates[kept] = np.where(is_resolved, signs, face.deviates)
         return deviates
 
-    def process(self, rows: Array, readings: Readings) -> Process | None:
+    def region(self, rows: Array, readings: Readings) -> Region | None:
         """No surer than its held-out signs allow. None if it contradicts one of its answers."""
         from scipy.special import log_ndtr
 
@@ -136,7 +144,9 @@ class Regression(NamedTuple):
         fits = log_ndtr(np.outer(SURENESS, held_out)).sum(axis=1) + HUMBLING * np.log(SURENESS)
         process = face.process()
         # A smaller mean with the same variance is the same boundary, with more doubt.
-        return attrs.evolve(process, weights=process.weights * SURENESS[fits.argmax()])
+        process = attrs.evolve(process, weights=process.weights * SURENESS[fits.argmax()])
+        surprises = face.rows[~passed & (face.means > CLEAR)]
+        return Region((process,), measured=True, surprises=tuple(surprises))
 
 
 def _levels(values: Array) -> Array:

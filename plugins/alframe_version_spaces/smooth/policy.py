@@ -39,14 +39,14 @@ def next_points(
         regions = (present[rng.choice(len(present), p=errors / errors.sum())],)
     if not context.noise and (beside := chooser.confirm(regions, count)):
         return beside
-    if asked % EXPLORING == 0 and (far := _far_point(chooser, regions)):
-        return far
-    return chooser.refine(regions, count) or chooser.explore(count)
+    n_far = sum(number % EXPLORING == 0 for number in range(asked, asked + count))
+    far = _far_points(chooser, regions, n_far) if n_far else []
+    return chooser.refine(regions, count, far) or chooser.explore(count)
 
 
-def _far_point(chooser: Chooser, regions: Sequence[Region]) -> list[Array]:
+def _far_points(chooser: Chooser, regions: Sequence[Region], count: int) -> list[Array]:
     """One in a large gap. Once numbers have placed the boundary, any gap is the greater risk."""
     if (far := chooser.fill_gap(regions)) or not any(region.measured for region in regions):
         return far
     is_settled = expected_error(least_deviates(regions, chooser.probes.rows)) < SETTLED
-    return chooser.explore(1) if is_settled else []
+    return chooser.explore(count) if is_settled else []

@@ -11,6 +11,9 @@ import numpy as np
 from alframe.geometry import Array
 
 JITTER = 1e-11  # of the prior's variance, added to all noise so that matrices factorise
+MANY_CENTERS = 150
+LEFT_OUT = 2e-3  # of a center's noise: the variance of the prior that a shorter basis may miss
+ENDLESS = 1e4  # a length from which on a coordinate has no part in the Cauchy term
 
 
 def squared_distances(rows: Array, columns: Array, plus: float = 0) -> Array:
@@ -53,13 +56,15 @@ class Kernel(NamedTuple):
         return covariance
 
     def flat(self, rows: Array, columns: Array) -> Array:
-        products: Array = (rows * self.slopes**2) @ columns.T
+        products: Array = rows @ (columns * self.slopes**2).T
         products += 1
         return products
 
     def closeness(self, rows: Array, columns: Array) -> Array:
         """1 / (1 + r²), with r in lengths."""
-        squares = squared_distances(rows / self.lengths, columns / self.lengths, plus=1)
+        bent = np.s_[:] if self.lengths.max() < ENDLESS else self.lengths < ENDLESS
+        lengths = self.lengths[bent]
+        squares = squared_distances(rows[:, bent] / lengths, columns[:, bent] / lengths, plus=1)
         return np.reciprocal(squares, out=squares)
 
     def curved(self, rows: Array, columns: Array) -> tuple[Array, Array]:
@@ -70,7 +75,7 @@ class Kernel(NamedTuple):
         return curved, bend
 
     def variances(self, rows: Array) -> Array:
-        return np.asarray(1 + self.height**2 + rows**2 @ self.slopes**2)
+        return np.asarray(1 + self.height**2 + (rows * rows) @ self.slopes**2)
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -82,17 +87,19 @@ class Process:
     """The variance of the value at each center."""
 
     def means(self, rows: Array) -> Array:
-        linear = self.kernel.slopes**2 * (self.weights @ self.centers)
-        curved = self.kernel.closeness(rows, self.centers) @ (self.kernel.height**2 * self.weights)
-        return np.asarray(curved + rows @ linear + self.weights.sum())
+        centers, weights, linear = self._for_means
+        return np.asarray(
+            self.kernel.closeness(rows, centers) @ weights + rows @ linear[0] + linear[1]
+        )
 
     def moments(self, rows: Array) -> tuple[Array, Array, Array]:
         """Means, variances without the nugget, and E such that the prior's covariance lost EEᵀ."""
         from scipy.linalg import blas
 
-        cross, prior = self.kernel(rows, self.centers), self.kernel.variances(rows)
-        means = cross @ self.weights
-        explained = blas.dtrmm(1.0, self._root, cross.T, lower=True, overwrite_b=True).T
+        centers, weights, root = self._basis
+        cross, prior = self.kernel(rows, centers), self.kernel.variances(rows)
+        means = cross @ weights
+        explained = blas.dtrmm(1.0, root, cross.T, lower=True, overwrite_b=True).T
         left = prior - np.einsum("ij,ij->i", explained, explained)
         return means, np.maximum(left, JITTER * prior), explained
 
@@ -112,6 +119,21 @@ class Process:
         explained = self.moments(rows)[2] if explained is None else explained
         return np.asarray(self.kernel(rows, rows) - explained @ explained.T)
 
+    def roughened(self) -> Process:
+        """With the slopes along straight coordinates drawn from the posterior, and not at its mean.
+
+        Many small slopes each have a mean near zero, and yet together they widen the scatter.
+        """
+        kernel, centers = self.kernel, self.centers
+        if not (straight := kernel.lengths >= ENDLESS).any():
+            return self
+        drawn = straight * np.random.default_rng(0).standard_normal(len(straight)) / kernel.slopes
+        root = inverse_root(kernel(centers, centers), self.noise)
+        weights = self.weights - root @ (centers @ (kernel.slopes**2 * drawn)) @ root
+        # Two opposite centers that tell nothing add just these slopes to the mean.
+        centers, noise = np.vstack([centers, drawn, -drawn]), np.r_[self.noise, 1e12, 1e12]
+        return Process(kernel, centers, np.r_[weights, 0.5, -0.5], noise)
+
     def data(self) -> dict[str, Any]:
         kernel = dict(zip(("lengths", "slopes", "height", "blur"), self.kernel, strict=True))
         return kernel | {"centers": self.centers, "weights": self.weights, "noise": self.noise}
@@ -123,8 +145,38 @@ class Process:
         return cls(kernel, np.zeros((1, size)), np.array([mean]), np.array([1e-9]))
 
     @functools.cached_property
-    def _root(self) -> Array:
-        return inverse_root(self.kernel(self.centers, self.centers), self.noise)
+    def _for_means(self) -> tuple[Array, Array, tuple[Array, float]]:
+        is_few = len(self.centers) <= MANY_CENTERS
+        centers, weights = (self.centers, self.weights) if is_few else self._basis[:2]
+        linear = self.kernel.slopes**2 * (weights @ centers), float(weights.sum())
+        return centers, self.kernel.height**2 * weights, linear
+
+    @functools.cached_property
+    def _basis(self) -> tuple[Array, Array, Array]:
+        """Centers, their weights, and the lower triangle that gives what they explain.
+
+        Among many noisy centers a few span the rest, as a pivoted Cholesky factor shows.
+        """
+        from scipy.linalg import lapack, solve_triangular
+
+        covariance, sizes = self.kernel(self.centers, self.centers), np.sqrt(self.noise)
+        if len(sizes) > MANY_CENTERS:
+            scaled = covariance / sizes / sizes[:, None]
+            factor, order, rank, _ = lapack.dpstrf(scaled, tol=LEFT_OUT, lower=True)
+            if 0 < rank < 0.7 * len(sizes):
+                features, order = np.tril(factor[:, :rank]), order - 1
+                targets = (covariance @ self.weights / sizes + sizes * self.weights)[order]
+                left = np.linalg.inv(np.eye(rank) + features.T @ features)
+                whiten = solve_triangular(
+                    features[:rank], np.diag(1 / sizes[order[:rank]]), lower=True
+                )
+                # The transpose of the factor of a flipped matrix is lower too, once flipped back.
+                told = np.linalg.cholesky((np.eye(rank) * (1 + 1e-9) - left)[::-1, ::-1]).T[
+                    ::-1, ::-1
+                ]
+                weights = left @ (targets @ features) @ whiten
+                return self.centers[order[:rank]], weights, np.asfortranarray(told @ whiten)
+        return self.centers, self.weights, inverse_root(covariance, self.noise)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Process, (self.kernel, self.centers, self.weights, self.noise)  # without the root

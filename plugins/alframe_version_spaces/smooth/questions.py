@@ -119,14 +119,17 @@ class Chooser:
             self.best(near, utilities, chosen)
         return chosen
 
-    def refine(self, regions: Sequence[Region], count: int) -> list[Array]:
-        """The points whose answers would most shrink the uncertainty, summed over the density."""
+    def refine(self, regions: Sequence[Region], count: int, far: list[Array]) -> list[Array]:
+        """The points that most shrink the uncertainty over the density, and after them `far`."""
+        if len(far) >= count:
+            return far
         candidates, masses = self._candidates(regions)
         allowed = self.allowed(candidates)
         rows = np.vstack([candidates.rows, self.pending.rows[-MOST_RECENT:]])
         padding = (0, len(rows) - len(masses))
         uncertainties = uncertainties_at(regions, rows, np.pad(masses * allowed, padding))
-        return self.most_telling(candidates, allowed, uncertainties, len(rows), [], count)
+        chosen = self.most_telling(candidates, allowed, uncertainties, len(rows), far[:], count)
+        return chosen[len(far) :] + far
 
     def most_telling(
         self,

@@ -26,6 +26,8 @@ class Region(NamedTuple):
     """For the region where runs give usable numbers, the limits that are broken outside it."""
     whole: Region | None = None
     """If it leaves out runs that break another limit, the rougher fit to all of them."""
+    surprises: tuple[Array, ...] = ()
+    """The rows of runs that failed, where the other runs' numbers lead to a clear pass."""
 
     def means(self, rows: Array) -> Array:
         return np.asarray(self.side * np.min([face.means(rows) for face in self.faces], axis=0))

@@ -60,6 +60,16 @@ class SmoothRule(alframe.Rule):
                 means[:, limit] = np.minimum(means[:, limit], means[:, column])
         return means[:, : self.n_limits]
 
+    def margin(self, manifold: alframe.Manifold, points: Array, limit: int) -> Array:
+        if self.regions[limit].whole:
+            return super().margin(manifold, points, limit)
+        own = self.regions[limit], *(each for each in self.regions if limit in each.limits)
+        return attrs.evolve(self, regions=own).scores(manifold, points)
+
+    def roughened(self) -> SmoothRule:
+        regions = (r._replace(faces=tuple(f.roughened() for f in r.faces)) for r in self.regions)
+        return attrs.evolve(self, regions=tuple(regions))
+
     def _each(self, function: Any, manifold: alframe.Manifold, points: Array) -> Array:
         """A column a region."""
 

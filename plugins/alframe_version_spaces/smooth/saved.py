@@ -81,6 +81,7 @@ class SavedFrame:
     scale: list[float] = attrs.field(validator=deep_iterable(POSITIVE))
     values: tuple[tuple[int, int], ...] = ()
     logs: tuple[tuple[int, int], ...] = ()
+    radial: bool = False
     limits: int = attrs.field(validator=[ge(0), le(10**6)])
 
     def frame(self, size: int, width: int) -> Frame:
@@ -88,7 +89,9 @@ class SavedFrame:
             raise ValueError(f"center and scale must have {size} coordinates")
         if not all(0 <= k < size and 0 <= column < width for k, column in self.values + self.logs):
             raise ValueError("values and logs must pair coordinates with columns")
-        return Frame(np.array(self.center), np.array(self.scale), self.values, self.logs)
+        return Frame(
+            np.array(self.center), np.array(self.scale), self.values, self.logs, self.radial
+        )
 
 
 @attrs.frozen(kw_only=True)
@@ -104,7 +107,9 @@ class SavedRegions(SavedFrame):
         if not (self.limits <= most and named <= set(range(self.limits))):
             raise ValueError("limits must count some of the regions")
         regions = tuple(
-            Region(tuple(face.process(size) for face in r.faces), r.side, limits=r.breaks)
+            Region(
+                tuple(face.process(size + self.radial) for face in r.faces), r.side, limits=r.breaks
+            )
             for r in self.regions
         )
         return SmoothRule(self.frame(size, width), regions, self.classes, self.limits)
@@ -122,7 +127,7 @@ class SavedCauses(SavedFrame):
             raise ValueError("correlations has the wrong size")
         if any(cause.limit >= self.limits for cause in self.causes):
             raise ValueError("a cause names a limit that there is not")
-        causes = tuple(cause.cause(size) for cause in self.causes)
+        causes = tuple(cause.cause(size + self.radial) for cause in self.causes)
         return ScatterRule(self.frame(size, width), causes, correlations, self.chance, self.limits)
 
 

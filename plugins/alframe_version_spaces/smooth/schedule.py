@@ -4,11 +4,13 @@ A search starts from nothing and depends on its answers alone. So a resumed run 
 last one, and comes to the same model however often the first was read.
 """
 
-from collections.abc import Callable, Hashable
+import itertools
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
+import alframe
 from alframe.geometry import Array
 
 T = TypeVar("T")
@@ -16,6 +18,8 @@ T = TypeVar("T")
 GROWTH = 5  # a search follows whenever the answers have grown by one part in this many
 MOST_SEARCHED = 300  # answers; the others are taken in under the kernels that these give
 MOST_FITTED = 2000
+# From so many answers on, questions come in batches of one for each so many answers.
+BATCHES_OF_NUMBERS, BATCHES_OF_LABELS = (40, 14), (100, 25)
 
 
 def last_refit(count: int, growth: int) -> int:
@@ -24,6 +28,24 @@ def last_refit(count: int, growth: int) -> int:
     while (later := fitted + 1 + fitted // growth) <= count:
         fitted = later
     return fitted
+
+
+def batch_starts(context: alframe.Context) -> Iterator[int]:
+    """The numbers of answers at which questions are chosen, for all up to the next.
+
+    One more answer among many changes a fit very little, and a number tells more than a label.
+    """
+    start, (first, growth) = 0, BATCHES_OF_NUMBERS if context.spec else BATCHES_OF_LABELS
+    while True:
+        yield start
+        start += 1 if start < first else start // growth
+
+
+def batch_of(count: int, context: alframe.Context) -> range:
+    """The one that holds the question after so many answers."""
+    return next(
+        range(*ends) for ends in itertools.pairwise(batch_starts(context)) if count < ends[1]
+    )
 
 
 class Searches:

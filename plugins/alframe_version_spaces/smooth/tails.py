@@ -21,7 +21,7 @@ from alframe_version_spaces.smooth.process import squared_distances
 from alframe_version_spaces.smooth.questions import Chooser
 from alframe_version_spaces.smooth.region import Region, least_deviates
 from alframe_version_spaces.smooth.rule import SmoothRule
-from alframe_version_spaces.smooth.schedule import last_refit
+from alframe_version_spaces.smooth.schedule import batch_of, batch_starts, last_refit
 
 PESSIMISM = 2.0  # deviations
 PARTICLES = 600  # in each level
@@ -29,6 +29,7 @@ GROWTH = 7  # particles are drawn afresh whenever the answers have grown by one 
 CANDIDATES = 200
 FARTHEST = 8.0  # the greatest score that is asked
 EXPLORING, EXPLORING_SIGNS, EXPLORING_SETTLED = 5, 9, 2  # one question in so many explores
+TRACING, FEWEST_TRACED = 3, 6  # likewise, traces a failure, from so many random inputs on
 SETTLED = 0.02  # the mass in doubt, as a share of the failing mass
 MINOR = 0.05  # the share of the probability down to which another way to fail is sought
 
@@ -93,7 +94,8 @@ class Tails:
 
     def _particles(self, answers: Sequence[alframe.Answer]) -> list[tuple[Array, Array]]:
         """Points and their weights, by the mean and by the pessimistic mean."""
-        if self._latest[0] != (count := last_refit(len(answers), GROWTH)):
+        due = last_refit(batch_of(len(answers), self._context).start, GROWTH)
+        if self._latest[0] != (count := next(k for k in batch_starts(self._context) if k >= due)):
             rule, rng = self._fit(answers[:count]), self._context.stream(4, count)
             self._latest = count, [self._drawn(rule, shift, rng) for shift in (0, PESSIMISM)]
         return self._latest[1]
@@ -138,17 +140,42 @@ class Tails:
         regions, chooser = rule.regions, chooser.in_frame(rule.frame)
         if not self._context.noise and (beside := chooser.confirm(regions, count)):
             return beside
-        points, weights = particles[asked % 2]
+        points, weights = particles[(asked if count == 1 else source.turn.rng.integers(2)) % 2]
         probes = chooser.source.located(points)
         failing, doubt = _masses(regions, probes.rows, weights)
         every = EXPLORING if any(region.measured for region in regions) else EXPLORING_SIGNS
-        is_settled = doubt < SETTLED * failing and asked % 4 < EXPLORING_SETTLED
-        if (asked % every == 0 or is_settled) and (far := self._explore(chooser, regions, failing)):
-            return far
+        n_settled = EXPLORING_SETTLED * (doubt < SETTLED * failing)
+        n_far = sum(k % every == 0 or k % 4 < n_settled for k in range(asked, asked + count))
+        n_traced = sum(k % TRACING == 0 for k in range(asked, asked + count))
+        far = self._traced(chooser, answers, regions)[:n_traced] if n_traced else []
+        if n_far := min(n_far, count - len(far)):
+            far += self._explore(chooser, regions, failing, n_far)
         # Far above the level at which the failure begins, doubt is only the model's Gaussian tail.
         weights = np.minimum(weights, 16 * weights.min())
         tail = TailChooser(chooser.source, probes, *chooser.asked, weights)
-        return tail.refine(regions, count) or self._widely(chooser, asked, count)
+        return tail.refine(regions, count, far) or self._widely(chooser, asked, count)
+
+    def _traced(
+        self, chooser: Chooser, answers: Sequence[alframe.Answer], regions: Sequence[Region]
+    ) -> list[Array]:
+        """A surprising failure with the smaller half of its scores at 0, and so on while it fails.
+
+        Among many inputs one such run does not show its cause, and a fit takes it for an island.
+        """
+        failed = chooser.answered.at(np.flatnonzero([not answer.label for answer in answers]))
+        if self._random.sum() < FEWEST_TRACED or not len(failed.rows):
+            return []
+        scores = self._manifold.to_scores(failed.points)
+        sizes = np.abs(scores[:, self._random])
+        is_due = (sizes < 1e-6).sum(axis=1) >= sizes.shape[1] // 2
+        for row in (row for region in regions for row in region.surprises):
+            is_due |= np.isclose(failed.rows, row).all(axis=1)
+        is_due &= (sizes > 1e-6).any(axis=1)
+        scores, sizes = scores[is_due][::-1], sizes[is_due][::-1]
+        middles = np.reshape([np.median(row[row > 1e-6]) for row in sizes], (-1, 1))
+        scores[:, self._random] *= sizes >= middles
+        points = self._points(scores.round(6))
+        return list(filter(chooser.source.is_open, points[chooser.source.is_wanted(points)]))
 
     def _widely(self, chooser: Chooser, asked: int, count: int) -> list[Array]:
         """Ever farther out while nothing fails, and inward if all do."""
@@ -158,8 +185,10 @@ class Tails:
             chooser, spread * rng.standard_normal((8 * count + 8, len(spread))), count
         )
 
-    def _explore(self, chooser: Chooser, regions: Sequence[Region], failing: float) -> list[Array]:
-        """A point that is predicted to pass, as far out as a failure would still matter."""
+    def _explore(
+        self, chooser: Chooser, regions: Sequence[Region], failing: float, count: int
+    ) -> list[Array]:
+        """Points that are predicted to pass, as far out as a failure would still matter."""
         from scipy.special import ndtri
 
         rng, size = chooser.source.turn.rng, int(self._random.sum())
@@ -171,7 +200,7 @@ class Tails:
         index = -ndtri(max(MINOR * failing, 1e-15))
         scores[:, self._random] = directions * index * np.maximum(slant / 1.19, 1)[:, None]
         rows = chooser.source.located(self._points(scores)).rows
-        return self._farthest(chooser, scores[least_deviates(regions, rows) > 0], 1)
+        return self._farthest(chooser, scores[least_deviates(regions, rows) > 0], count)
 
     def _farthest(self, chooser: Chooser, scores: Array, count: int) -> list[Array]:
         """Of these scores, those that lie farthest from every question, for their length."""

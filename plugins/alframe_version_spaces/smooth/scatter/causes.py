@@ -87,7 +87,9 @@ class Causes:
             )
         known, kept = _searched_and_fitted(labels)
         data = rows[known], labels[known]
-        fit = self._searches((position, prior), lambda: from_labels.Fit.search(*data, prior), *data)
+        fit = self._searches(
+            (position, prior[:6]), lambda: from_labels.Fit.search(*data, prior), *data
+        )
         return fit.extended(rows[kept], labels[kept], np.searchsorted(kept, known)).cause(position)
 
 

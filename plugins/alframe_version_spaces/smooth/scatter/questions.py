@@ -11,10 +11,10 @@ from alframe.geometry import Array
 from alframe_version_spaces.smooth.acquisition import Uncertainty
 from alframe_version_spaces.smooth.questions import Chooser
 from alframe_version_spaces.smooth.scatter.rule import ScatterRule
+from alframe_version_spaces.smooth.schedule import batch_of
 
 FIRST, FIRST_PER_COORDINATE, MOST_FIRST = 8, 4, 60  # questions, spread whatever their answers
 EXPLORING = 8  # one question in this many goes anywhere, for a missed part and for the floor
-REFIT = 40  # the model is fitted again whenever the answers have grown by one part in this many
 PROBES, DOUBTFUL, NEARBY, OUTER, MOST_RECENT = 1024, 128, 64, 48, 64
 MOST_CAUSES = 3
 
@@ -35,8 +35,7 @@ def next_questions(
     chosen = chooser.explore(n_spread) if n_spread else []
     if len(chosen) == count:
         return list(map(source.question, chosen))
-    fitted = len(answers) - len(answers) % (1 + len(answers) // REFIT)
-    rule = fit(answers[:fitted])
+    rule = fit(answers[: (fitted := batch_of(len(answers), context).start)])
     probes = source.located(context.density.sample(context.manifold, PROBES, source.turn.rng))
     candidates = _candidates(rule, probes.rows)
     inner = probes.at(candidates)

@@ -235,7 +235,7 @@ class ScatterRule(alframe.Rule):
             | {"log_variance": cause.log_variance and cause.log_variance.data()}
             for cause in self.causes
         ]
-        frame = {"center": self.frame.center, "scale": self.frame.scale, "causes": causes}
+        frame = self.frame._asdict() | {"causes": causes}
         rest = {"correlations": self.correlations, "chance": self.chance, "limits": self.n_limits}
         return frame | rest
 
