@@ -19,6 +19,7 @@ exclude_patterns = ["examples"]
 myst_heading_anchors = 3
 default_role = "literal"  # so that single backticks are code, as in Markdown
 
+autodoc_default_options = {"show-inheritance": True}
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 autodoc_inherit_docstrings = False
