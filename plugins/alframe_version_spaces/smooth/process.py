@@ -87,10 +87,8 @@ class Process:
     """The variance of the value at each center."""
 
     def means(self, rows: Array) -> Array:
-        centers, weights, linear = self._for_means
-        return np.asarray(
-            self.kernel.closeness(rows, centers) @ weights + rows @ linear[0] + linear[1]
-        )
+        centers, weights, slopes, constant = self._for_means
+        return np.asarray(self.kernel.closeness(rows, centers) @ weights + rows @ slopes + constant)
 
     def moments(self, rows: Array) -> tuple[Array, Array, Array]:
         """Means, variances without the nugget, and E such that the prior's covariance lost EEᵀ."""
@@ -145,38 +143,37 @@ class Process:
         return cls(kernel, np.zeros((1, size)), np.array([mean]), np.array([1e-9]))
 
     @functools.cached_property
-    def _for_means(self) -> tuple[Array, Array, tuple[Array, float]]:
+    def _for_means(self) -> tuple[Array, Array, Array, float]:
         is_few = len(self.centers) <= MANY_CENTERS
         centers, weights = (self.centers, self.weights) if is_few else self._basis[:2]
-        linear = self.kernel.slopes**2 * (weights @ centers), float(weights.sum())
-        return centers, self.kernel.height**2 * weights, linear
+        slopes = self.kernel.slopes**2 * (weights @ centers)
+        return centers, self.kernel.height**2 * weights, slopes, float(weights.sum())
 
     @functools.cached_property
     def _basis(self) -> tuple[Array, Array, Array]:
-        """Centers, their weights, and the lower triangle that gives what they explain.
+        """Centers, their weights, and the lower triangle that gives what they explain."""
+        covariance = self.kernel(self.centers, self.centers)
+        if len(covariance) > MANY_CENTERS and (shorter := self._shorter_basis(covariance)):
+            return shorter
+        return self.centers, self.weights, inverse_root(covariance, self.noise)
 
-        Among many noisy centers a few span the rest, as a pivoted Cholesky factor shows.
-        """
+    def _shorter_basis(self, covariance: Array) -> tuple[Array, Array, Array] | None:
+        """Among many noisy centers a few may span the rest, as a pivoted Cholesky factor shows."""
         from scipy.linalg import lapack, solve_triangular
 
-        covariance, sizes = self.kernel(self.centers, self.centers), np.sqrt(self.noise)
-        if len(sizes) > MANY_CENTERS:
-            scaled = covariance / sizes / sizes[:, None]
-            factor, order, rank, _ = lapack.dpstrf(scaled, tol=LEFT_OUT, lower=True)
-            if 0 < rank < 0.7 * len(sizes):
-                features, order = np.tril(factor[:, :rank]), order - 1
-                targets = (covariance @ self.weights / sizes + sizes * self.weights)[order]
-                left = np.linalg.inv(np.eye(rank) + features.T @ features)
-                whiten = solve_triangular(
-                    features[:rank], np.diag(1 / sizes[order[:rank]]), lower=True
-                )
-                # The transpose of the factor of a flipped matrix is lower too, once flipped back.
-                told = np.linalg.cholesky((np.eye(rank) * (1 + 1e-9) - left)[::-1, ::-1]).T[
-                    ::-1, ::-1
-                ]
-                weights = left @ (targets @ features) @ whiten
-                return self.centers[order[:rank]], weights, np.asfortranarray(told @ whiten)
-        return self.centers, self.weights, inverse_root(covariance, self.noise)
+        sizes = np.sqrt(self.noise)
+        scaled = covariance / sizes / sizes[:, None]
+        factor, order, rank, _ = lapack.dpstrf(scaled, tol=LEFT_OUT, lower=True)
+        if not 0 < rank < 0.7 * len(sizes):
+            return None
+        features, order = np.tril(factor[:, :rank]), order - 1
+        targets = (covariance @ self.weights / sizes + sizes * self.weights)[order]
+        left = np.linalg.inv(np.eye(rank) + features.T @ features)
+        whiten = solve_triangular(features[:rank], np.diag(1 / sizes[order[:rank]]), lower=True)
+        # The transpose of the factor of a flipped matrix is lower too, once flipped back.
+        told = np.flip(np.linalg.cholesky(np.flip(np.eye(rank) * (1 + 1e-9) - left)).T)
+        weights = left @ (targets @ features) @ whiten
+        return self.centers[order[:rank]], weights, np.asfortranarray(told @ whiten)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Process, (self.kernel, self.centers, self.weights, self.noise)  # without the root

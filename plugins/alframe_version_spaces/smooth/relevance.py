@@ -21,7 +21,7 @@ def narrowed(prior: Prior, rows: Array, values: Array) -> Prior | None:
     """With a slope for each input, as large as it seems to matter. None if none stands out."""
     rows, values = rows[np.isfinite(values)], values[np.isfinite(values)]
     count, size = rows.shape
-    if size < MANY or count < 8 or not values.std():
+    if count < 8 or not values.std():
         return None
     terms = np.hstack([rows, rows**2])
     terms = terms - terms.mean(axis=0)
