@@ -9,8 +9,8 @@ import pytest
 
 import alframe
 from tests.released.format_2 import CLASSIFIERS, JOURNALS
+from tests.released.stored import FILES
 
-FILES = Path(__file__).parent / "files"
 RECORDED = json.loads((FILES / "results-2.json").read_text())
 
 

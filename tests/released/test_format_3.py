@@ -10,20 +10,14 @@ import pytest
 
 import alframe
 from tests.released.format_3 import STUDIES
+from tests.released.stored import FILES, read_as_it_stood
 
-FILES = Path(__file__).parent / "files"
 RECORDED = json.loads((FILES / "results-3.json").read_text())
 
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_journal_stands_where_it_stood(name, tmp_path):
-    path = Path(shutil.copy(FILES / f"journal-3-{name}.db", tmp_path))
-    (space, _, settings), stood, before = STUDIES[name], RECORDED[name], path.read_bytes()
-    with alframe.Learner(space, journal=alframe.Journal(path, read_only=True), **settings) as run:
-        result = run.result()
-    assert path.read_bytes() == before
-    assert (result.status, result.history.points.tolist()) == (stood["status"], stood["points"])
-    assert result.failure_bounds == pytest.approx(stood["failure_bounds"])
+    read_as_it_stood(f"journal-3-{name}.db", STUDIES[name], RECORDED[name], tmp_path)
 
 
 @pytest.mark.parametrize("name", STUDIES)

@@ -1,27 +1,19 @@
 """Files of journal format 4 and classifier format 4. Never regenerate them."""
 
 import json
-import shutil
-from pathlib import Path
 
 import pytest
 
 import alframe
 from tests.released.format_4 import STUDIES
+from tests.released.stored import FILES, read_as_it_stood
 
-FILES = Path(__file__).parent / "files"
 RECORDED = json.loads((FILES / "results-4.json").read_text())
 
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_journal_stands_where_it_stood(name, tmp_path):
-    path = Path(shutil.copy(FILES / f"journal-4-{name}.db", tmp_path))
-    (space, _, settings), stood, before = STUDIES[name], RECORDED[name], path.read_bytes()
-    with alframe.Learner(space, journal=alframe.Journal(path, read_only=True), **settings) as run:
-        result = run.result()
-    assert path.read_bytes() == before
-    assert (result.status, result.history.points.tolist()) == (stood["status"], stood["points"])
-    assert result.failure_bounds == pytest.approx(stood["failure_bounds"])
+    result = read_as_it_stood(f"journal-4-{name}.db", STUDIES[name], RECORDED[name], tmp_path)
     checks = [(check.n, check.n_checks) for check in result.checks]
     assert checks == ([(20, 2)] if name == "design" else [])
 
